@@ -1,0 +1,27 @@
+//! The typed SSA form that every other part of cinch reads.
+//!
+//! Temporaries are SSA values of scalar type. A C variable stays a named [`Local`], in memory or in a
+//! mutable register, because it holds its block against a leak until its scope ends and because traces
+//! name it. Operations are total; each way to misuse one is an explicit [`Check`].
+
+mod cfg;
+mod ctype;
+mod instruction;
+mod kind;
+mod module;
+mod scalar;
+mod visit;
+
+pub use cfg::ControlFlow;
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use ctype::{CType, CTypeId, Field};
+pub use instruction::{
+    ArgClass, ArgType, BinaryOp, Block, Call, CastOp, Check, CompareOp, FloatCompareOp, FloatOp,
+    FloatUnaryOp, Instruction, Op, OverflowOp, Phi, Signedness, Terminator, UnaryOp, VarArg, VarArgSource,
+};
+pub use kind::{Kind, KindSet};
+pub use module::{
+    Architecture, BlockId, Body, DataModel, FileId, Function, FunctionId, Global, GlobalId, Initializer,
+    Linkage, Local, LocalId, Module, Parameter, Piece, Place, SourceFile, Storage, Target, ValueId, Warning,
+};
+pub use scalar::{Constant, FloatFormat, Operand, Symbol, Type};

@@ -1,0 +1,195 @@
+//! A whole program: its target, globals, functions and source files.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+use crate::{Block, CType, CTypeId, Operand, Symbol, Type};
+
+macro_rules! ids {
+    ($($name:ident $prefix:literal),*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+ids!(FileId "file", GlobalId "g", FunctionId "f", BlockId "b", ValueId "v", LocalId "l");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DataModel {
+    Lp64,
+    Ilp32,
+}
+
+/// Decides the shape of `va_list`; all targets are little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Architecture {
+    X86,
+    Arm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub architecture: Architecture,
+    pub data_model: DataModel,
+}
+
+impl Target {
+    pub fn pointer_bits(self) -> u32 {
+        match self.data_model {
+            DataModel::Lp64 => 64,
+            DataModel::Ilp32 => 32,
+        }
+    }
+
+    /// The integer type as wide as a pointer.
+    pub fn size_type(self) -> Type {
+        Type::Int(self.pointer_bits() as u8)
+    }
+}
+
+/// A position in a source file. Lines and columns count from 1; a column counts bytes, and 0 is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Place {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    /// As the user or the `#include` spelled it; opens from the working directory.
+    pub path: String,
+}
+
+/// Something that the translation could not check, which the report must name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    pub place: Option<Place>,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Module {
+    pub target: Target,
+    pub files: PrimaryMap<FileId, SourceFile>,
+    pub types: PrimaryMap<CTypeId, CType>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+    pub functions: PrimaryMap<FunctionId, Function>,
+    /// Called in order before the entry function.
+    pub constructors: Vec<FunctionId>,
+    /// Called in order at a normal exit, after the `atexit` handlers.
+    pub destructors: Vec<FunctionId>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Module {
+    pub fn new(target: Target) -> Self {
+        Self {
+            target,
+            files: PrimaryMap::new(),
+            types: PrimaryMap::new(),
+            globals: PrimaryMap::new(),
+            functions: PrimaryMap::new(),
+            constructors: Vec::new(),
+            destructors: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// `static`: its name need not be unique in a linked module.
+    Internal,
+    External,
+    /// Gives way to an external definition. Undefined, its address is null.
+    Weak,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Global {
+    /// The linker's name.
+    pub name: String,
+    /// The C variable's name; absent for string literals and other unnamed data.
+    pub source_name: Option<String>,
+    pub linkage: Linkage,
+    /// Absent for a declaration of incomplete type.
+    pub size_bytes: Option<u64>,
+    pub align_bytes: u32,
+    pub read_only: bool,
+    pub thread_local: bool,
+    /// Absent if no file defines the variable.
+    pub initializer: Option<Initializer>,
+    pub ty: Option<CTypeId>,
+    pub place: Option<Place>,
+}
+
+/// Disjoint pieces by ascending offset; every other byte is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Initializer {
+    pub pieces: Vec<(u64, Piece)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Bytes(Vec<u8>),
+    Address { symbol: Symbol, offset: i64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub name: String,
+    pub linkage: Linkage,
+    pub parameters: Vec<Parameter>,
+    pub variadic: bool,
+    /// More than one when a struct comes back in registers.
+    pub results: Vec<Type>,
+    /// Declared never to return.
+    pub no_return: bool,
+    /// Part of cinch's C library, so that a violation inside is reported at the user's call.
+    pub in_runtime: bool,
+    pub body: Option<Body>,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub ty: Type,
+    /// The callee cannot write through it: a pointer to `const`, or a struct passed by value.
+    /// Only meaningful in a function with no body.
+    pub read_only: bool,
+}
+
+/// The first block is the entry, and nothing jumps to it. The first values are the parameters.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Body {
+    pub values: PrimaryMap<ValueId, Type>,
+    pub locals: PrimaryMap<LocalId, Local>,
+    pub blocks: PrimaryMap<BlockId, Block>,
+}
+
+impl Body {
+    pub fn type_of(&self, operand: Operand) -> Type {
+        match operand {
+            Operand::Value(value) => self.values[value],
+            Operand::Constant(constant) => constant.ty(),
+        }
+    }
+}
+
+/// A variable or a compiler temporary of fixed size. It lives from an `Enter` to a `Leave` or the return.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Local {
+    /// Absent for a temporary or a compound literal.
+    pub name: Option<String>,
+    pub storage: Storage,
+    pub ty: Option<CTypeId>,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// An object, reached through `AddressOf`.
+    Memory { size_bytes: u64, align_bytes: u32 },
+    /// A scalar whose address is never taken, reached through `Get` and `Set`.
+    Register(Type),
+}

@@ -1,0 +1,105 @@
+//! Walking the operands and successors of instructions.
+
+use crate::{BlockId, Check, Op, Operand, Terminator, VarArgSource};
+
+/// Writes each walk once, for shared and for mutable references.
+macro_rules! operand_walks {
+    ($walk:ident $(, $mutable:tt)?) => {
+        impl Op {
+            pub fn $walk(&$($mutable)? self, mut visit: impl FnMut(&$($mutable)? Operand)) {
+                match self {
+                    Self::Enter(_)
+                    | Self::Resume(_)
+                    | Self::Leave(_)
+                    | Self::AddressOf { .. }
+                    | Self::Get { .. }
+                    | Self::StackSave { .. }
+                    | Self::Check(Check::Folded { .. }) => {}
+                    Self::Unary { operand: only, .. }
+                    | Self::FloatUnary { operand: only, .. }
+                    | Self::Cast { operand: only, .. }
+                    | Self::Member { base: only, .. }
+                    | Self::Narrow { base: only, .. }
+                    | Self::Load { address: only, .. }
+                    | Self::Set { value: only, .. }
+                    | Self::StackAllocate { count: only, .. }
+                    | Self::StackRestore { token: only }
+                    | Self::VaStart { list: only }
+                    | Self::VaEnd { list: only }
+                    | Self::VaArg { list: only, .. }
+                    | Self::Check(
+                        Check::FloatFits { operand: only, .. }
+                        | Check::NonZeroDivisor { divisor: only }
+                        | Check::ShiftAmount { amount: only, .. },
+                    ) => visit(only),
+                    Self::Binary { left, right, .. }
+                    | Self::Compare { left, right, .. }
+                    | Self::Overflows { left, right, .. }
+                    | Self::Float { left, right, .. }
+                    | Self::FloatCompare { left, right, .. }
+                    | Self::Index { base: left, index: right, .. }
+                    | Self::Store { address: left, value: right }
+                    | Self::VaCopy { target: left, source: right }
+                    | Self::Check(
+                        Check::NoOverflow { left, right, .. }
+                        | Check::QuotientFits { left, right }
+                        | Check::ShiftFits { left, amount: right }
+                        | Check::InBounds { index: left, length: right },
+                    ) => [left, right].into_iter().for_each(visit),
+                    Self::Select { condition: first, if_true: second, if_false: third, .. }
+                    | Self::Copy { target: first, source: second, length: third }
+                    | Self::Move { target: first, source: second, length: third }
+                    | Self::Fill { target: first, byte: second, length: third } => {
+                        [first, second, third].into_iter().for_each(visit);
+                    }
+                    Self::Call(call) => {
+                        visit(&$($mutable)? call.callee);
+                        for argument in &$($mutable)? call.arguments {
+                            visit(argument);
+                        }
+                        for argument in &$($mutable)? call.variadic {
+                            match &$($mutable)? argument.source {
+                                VarArgSource::Memory(address) => visit(address),
+                                VarArgSource::Pieces(pieces) => {
+                                    for (_, piece) in pieces {
+                                        visit(piece);
+                                    }
+                                }
+                            }
+                        }
+                    }
+                }
+            }
+        }
+
+        impl Terminator {
+            pub fn $walk(&$($mutable)? self, mut visit: impl FnMut(&$($mutable)? Operand)) {
+                match self {
+                    Self::Jump(_) | Self::Unreachable | Self::Unsupported(_) => {}
+                    Self::Branch { condition: only, .. } | Self::Switch { operand: only, .. } => visit(only),
+                    Self::Return(values) => {
+                        for value in values {
+                            visit(value);
+                        }
+                    }
+                }
+            }
+        }
+    };
+}
+operand_walks!(for_each_operand);
+operand_walks!(for_each_operand_mut, mut);
+
+impl Terminator {
+    /// In the order written; a block may come more than once.
+    pub fn successors(&self) -> Vec<BlockId> {
+        match self {
+            Self::Jump(target) => vec![*target],
+            Self::Branch { if_true, if_false, .. } => vec![*if_true, *if_false],
+            Self::Switch { cases, default, .. } => {
+                cases.iter().map(|case| case.1).chain([*default]).collect()
+            }
+            Self::Return(_) | Self::Unreachable | Self::Unsupported(_) => Vec::new(),
+        }
+    }
+}
