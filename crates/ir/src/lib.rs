@@ -9,7 +9,11 @@ mod ctype;
 mod instruction;
 mod kind;
 mod module;
+mod rewrite;
 mod scalar;
+mod text;
+mod typing;
+mod verify;
 mod visit;
 
 pub use cfg::ControlFlow;
@@ -25,3 +29,5 @@ pub use module::{
     Linkage, Local, LocalId, Module, Parameter, Piece, Place, SourceFile, Storage, Target, ValueId, Warning,
 };
 pub use scalar::{Constant, FloatFormat, Operand, Symbol, Type};
+pub use text::{Outline, ParseError, parse};
+pub use verify::{VerifyError, verify};
