@@ -1,1 +1,12 @@
+//! What a run can find, as plain data. The machine and the engines produce it, and `report` words it.
 
+mod fault;
+mod stop;
+mod violation;
+
+pub use fault::{
+    Access, AccessProblem, Arithmetic, Fault, FreeProblem, Location, ObjectClass, ObjectInfo, UnwrittenUse,
+    VarargProblem,
+};
+pub use stop::{Stop, StopReason};
+pub use violation::{Event, Input, InputSource, TraceStep, Violation};

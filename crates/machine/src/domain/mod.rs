@@ -1,0 +1,154 @@
+//! The value domain that the semantics is generic over.
+
+mod concrete;
+mod symbolic;
+
+use std::fmt::Debug;
+use std::hash::Hash;
+
+use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp, Symbol};
+
+pub use concrete::Concrete;
+pub use symbolic::{Fork, OtherSide, Symbolic};
+
+use crate::halt::Step;
+use crate::value::ObjectId;
+
+/// Something that the program does not determine. It has the same name in a search and in its replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    /// The path's nth arbitrary scalar or overwritten range.
+    Numbered(u32),
+    Address(ObjectId),
+    /// The bytes that an object starts with.
+    Contents(ObjectId),
+}
+
+impl Choice {
+    fn symbol(self) -> Symbol {
+        Symbol(match self {
+            Self::Numbered(number) => u64::from(number),
+            Self::Address(object) => 1 << 32 | u64::from(object.0),
+            Self::Contents(object) => 2 << 32 | u64::from(object.0),
+        })
+    }
+}
+
+/// Bit-vector words, and a way to learn which way a condition goes.
+///
+/// A word does not know its width, so operations take it. A condition is a word of one bit.
+///
+/// The two `decide` methods may halt with a fork. The instruction then runs again from its start on each
+/// side, so an instruction makes all its decisions before it changes the state.
+pub trait Domain: Sized + 'static {
+    type Word: Copy + Eq + Hash + Debug;
+    const ZERO: Self::Word;
+
+    fn small(value: u64) -> Self::Word;
+    /// The word's value, if it is a constant that fits.
+    fn as_small(word: Self::Word) -> Option<u64>;
+    fn constant(&mut self, width: u32, value: u128) -> Self::Word;
+
+    fn binary(&mut self, op: BinaryOp, width: u32, left: Self::Word, right: Self::Word) -> Self::Word;
+    fn compare(&mut self, op: CompareOp, width: u32, left: Self::Word, right: Self::Word) -> Self::Word;
+    fn overflows(&mut self, op: OverflowOp, width: u32, left: Self::Word, right: Self::Word) -> Self::Word;
+    fn select(&mut self, width: u32, condition: Self::Word, yes: Self::Word, no: Self::Word) -> Self::Word;
+    /// The `bits` bits of `word` from bit `low` up.
+    fn extract(&mut self, width: u32, word: Self::Word, low: u32, bits: u32) -> Self::Word;
+    fn concat(&mut self, high_width: u32, high: Self::Word, low_width: u32, low: Self::Word) -> Self::Word;
+    fn zero_extend(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word;
+    fn sign_extend(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word;
+    fn float_binary(&mut self, op: FloatOp, format: FloatFormat, left: Self::Word, right: Self::Word) -> Self::Word;
+    fn float_compare(
+        &mut self,
+        op: FloatCompareOp,
+        format: FloatFormat,
+        left: Self::Word,
+        right: Self::Word,
+    ) -> Self::Word;
+    fn convert(&mut self, conversion: Conversion, word: Self::Word) -> Self::Word;
+
+    fn choose(&mut self, choice: Choice, width: u32) -> Self::Word;
+    fn choose_byte(&mut self, choice: Choice, offset_width: u32, offset: Self::Word) -> Self::Word;
+
+    fn decide(&mut self, condition: Self::Word) -> Step<bool>;
+    /// As [`Self::decide`], for a condition that ends the path with a fault when it holds.
+    fn decide_fault(&mut self, condition: Self::Word) -> Step<bool>;
+    /// Drops the executions in which the condition is false; halts if none is left.
+    fn assume(&mut self, condition: Self::Word) -> Step<()>;
+
+    /// One value that the word can have on this path. All such examples hold together.
+    fn example(&mut self, word: Self::Word) -> u128;
+    /// Unsigned bounds on the word, not always tight.
+    fn range(&mut self, word: Self::Word) -> (u128, u128);
+    /// How many of the lowest bits are certainly zero.
+    fn trailing_zeros(&self, word: Self::Word) -> u32;
+
+    #[inline(always)]
+    fn add(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.binary(BinaryOp::Add, width, left, right)
+    }
+
+    #[inline(always)]
+    fn sub(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.binary(BinaryOp::Sub, width, left, right)
+    }
+
+    fn and(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.binary(BinaryOp::And, width, left, right)
+    }
+
+    fn or(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.binary(BinaryOp::Or, width, left, right)
+    }
+
+    fn not(&mut self, width: u32, word: Self::Word) -> Self::Word {
+        let ones = self.ones(width);
+        self.binary(BinaryOp::Xor, width, word, ones)
+    }
+
+    fn ones(&mut self, width: u32) -> Self::Word {
+        self.constant(width, cinch_smt::eval::mask(width))
+    }
+
+    fn equal(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.compare(CompareOp::Eq, width, left, right)
+    }
+
+    fn non_zero(&mut self, width: u32, word: Self::Word) -> Self::Word {
+        self.compare(CompareOp::Ne, width, word, Self::ZERO)
+    }
+
+    /// Unsigned `left < right`.
+    fn below(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.compare(CompareOp::ULt, width, left, right)
+    }
+
+    /// Unsigned `left <= right`.
+    fn at_most(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
+        self.compare(CompareOp::ULe, width, left, right)
+    }
+
+    /// Whether `length` bytes at `offset` lie within `size` bytes, with no wrapping.
+    fn fits(&mut self, width: u32, offset: Self::Word, length: Self::Word, size: Self::Word) -> Self::Word {
+        if length == Self::small(1) {
+            return self.below(width, offset, size);
+        }
+        if let (Some(offset), Some(length)) = (Self::as_small(offset), Self::as_small(length)) {
+            let end = u128::from(offset) + u128::from(length);
+            if end > cinch_smt::eval::mask(width) {
+                return Self::ZERO;
+            }
+            return self.at_most(width, Self::small(end as u64), size);
+        }
+        let short_enough = self.at_most(width, length, size);
+        let last_start = self.sub(width, size, length);
+        let early_enough = self.at_most(width, offset, last_start);
+        self.and(1, short_enough, early_enough)
+    }
+
+    /// Truncates or zero-extends.
+    fn resize(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word {
+        if to < from { self.extract(from, word, 0, to) } else { self.zero_extend(from, to, word) }
+    }
+}

@@ -1,0 +1,302 @@
+//! The one check that every access passes, and the loads, stores, copies and fills built on it.
+
+use cinch_ir::{Kind, Type};
+use cinch_smt::eval;
+use cinch_verdict::{Access, AccessProblem, Fault, ObjectClass, ObjectInfo, StopReason, UnwrittenUse};
+
+use super::address::GUARD_BYTES;
+use super::contents::Contents;
+use super::object::{Object, Permission};
+use crate::domain::Domain;
+use crate::halt::{Halt, Step};
+use crate::machine::Machine;
+use crate::value::{Confinement, ObjectId, Origin, Value};
+
+/// The member array that a pointer is confined to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MemberBounds<Word> {
+    pub start: Word,
+    pub size_bytes: u64,
+}
+
+/// How far the two ranges of a copy may overlap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Overlap {
+    Never,
+    /// Only completely, as when a struct is assigned to itself.
+    Exactly,
+    Freely,
+}
+
+impl<D: Domain> Machine<'_, D> {
+    /// The object of an access whose offset and bounds are constants and evidently valid.
+    #[inline(always)]
+    fn evidently_valid(&self, pointer: &Value<D>, size: u32, needs: Permission) -> Option<(ObjectId, &Object<D>, u64)> {
+        let id = pointer.origin.object()?;
+        let offset = D::as_small(pointer.bits)?;
+        let end = offset.checked_add(size.into())?;
+        match pointer.origin.confinement() {
+            Confinement::Whole => {}
+            Confinement::Member(member) => {
+                let bounds = self.member_bounds.get(member);
+                let start = D::as_small(bounds.start)?;
+                if offset < start || end - start > bounds.size_bytes {
+                    return None;
+                }
+            }
+            Confinement::Cursor | Confinement::EndedCursor => return None,
+        }
+        let object = self.state.objects.get(id);
+        let valid = pointer.is_written() && object.permission >= needs && end <= D::as_small(object.size)?;
+        valid.then_some((id, object, offset))
+    }
+
+    #[inline(always)]
+    pub(crate) fn load_simple(&self, pointer: &Value<D>, size: u32) -> Option<Value<D>> {
+        let (_, object, offset) = self.evidently_valid(pointer, size, Permission::Read)?;
+        object.contents.read_simple(offset, size)
+    }
+
+    pub(crate) fn load(&mut self, pointer: &Value<D>, ty: Type) -> Step<Value<D>> {
+        let (width, size) = (ty.width_bits(self.module.target), ty.size_bytes(self.module.target));
+        if is_cursor(pointer.origin) && !self.check_inline_argument(pointer, size.into(), Some(ty))? {
+            return Ok(Value::number(self.choose(width)));
+        }
+        let (id, offset) = self.check_access(pointer, D::small(size.into()), Permission::Read)?;
+        let contents = self.state.objects.get(id).contents.clone();
+        let value = self.read_contents(&contents, offset, size)?;
+        self.slice(8 * size, value, 0, width)
+    }
+
+    /// `value` is `size` bytes wide.
+    #[inline(always)]
+    pub(crate) fn store(&mut self, pointer: &Value<D>, size: u32, value: &Value<D>) -> Step<()> {
+        let (id, offset) = match self.evidently_valid(pointer, size, Permission::ReadWrite) {
+            Some((id, _, _)) => (id, pointer.bits),
+            None => self.check_access(pointer, D::small(size.into()), Permission::ReadWrite)?,
+        };
+        self.state.objects.get_mut(id).contents.write(offset, size, value);
+        Ok(())
+    }
+
+    pub(crate) fn copy(&mut self, target: &Value<D>, source: &Value<D>, length: D::Word, overlap: Overlap) -> Step<()> {
+        if self.touches_nothing(&[target, source], length)? {
+            return Ok(());
+        }
+        if is_cursor(source.origin)
+            && let Some(size) = D::as_small(length)
+            && !self.check_inline_argument(source, size, None)?
+        {
+            let (id, offset) = self.check_access(target, length, Permission::ReadWrite)?;
+            self.overwrite(id, offset, length);
+            return Ok(());
+        }
+        let (source_id, from) = self.check_access(source, length, Permission::Read)?;
+        let (target_id, to) = self.check_access(target, length, Permission::ReadWrite)?;
+        if source_id == target_id && overlap != Overlap::Freely && !self.semantics.is_competition() {
+            self.check_overlap(target_id, to, from, length, overlap)?;
+        }
+        let source = self.state.objects.get(source_id);
+        let (contents, copies_all) = (source.contents.clone(), source.size == length);
+        let target = self.state.objects.get_mut(target_id);
+        // A valid range as long as its object is the whole object.
+        if target.size == length {
+            if copies_all {
+                target.contents = contents;
+                return Ok(());
+            }
+            target.contents = Contents::zeroed();
+        }
+        target.contents.copy(to, length, contents, from);
+        self.work += D::as_small(length).map_or(0, |length| length.min(1 << 16) / 16);
+        Ok(())
+    }
+
+    pub(crate) fn fill(&mut self, target: &Value<D>, byte: &Value<D>, length: D::Word) -> Step<()> {
+        if self.touches_nothing(&[target], length)? {
+            return Ok(());
+        }
+        let byte = Value { bits: self.number(byte)?, origin: Origin::NONE, ..*byte };
+        let (id, offset) = self.check_access(target, length, Permission::ReadWrite)?;
+        let object = self.state.objects.get_mut(id);
+        if object.size == length {
+            object.contents = Contents::zeroed();
+            if byte == Value::ZERO {
+                return Ok(());
+            }
+        }
+        object.contents.fill(offset, length, byte);
+        self.work += D::as_small(length).map_or(0, |length| length.min(1 << 16) / 32);
+        Ok(())
+    }
+
+    /// Gives a valid range arbitrary contents that count as written.
+    pub(crate) fn overwrite(&mut self, id: ObjectId, offset: D::Word, length: D::Word) {
+        let arbitrary = self.choose_contents();
+        let object = self.state.objects.get_mut(id);
+        if object.size == length {
+            object.contents = arbitrary;
+        } else {
+            object.contents.copy(offset, length, arbitrary, D::ZERO);
+        }
+    }
+
+    /// Whether the length is zero, which makes any pointer acceptable. To spare a fork, it may answer no
+    /// for a length that can be zero, if the access check would pass then.
+    fn touches_nothing(&mut self, pointers: &[&Value<D>], length: D::Word) -> Step<bool> {
+        let starts_validly = |pointer: &&Value<D>| {
+            pointer.is_written()
+                && pointer.bits == D::ZERO
+                && pointer.origin.confinement() == Confinement::Whole
+                && pointer.origin.object().is_some_and(|id| self.state.objects.get(id).permission == Permission::ReadWrite)
+        };
+        if D::as_small(length).is_none() && pointers.iter().all(starts_validly) {
+            return Ok(false);
+        }
+        let is_empty = self.domain.equal(self.pointer_bits, length, D::ZERO);
+        self.domain.decide(is_empty)
+    }
+
+    fn check_overlap(&mut self, id: ObjectId, to: D::Word, from: D::Word, length: D::Word, allowed: Overlap) -> Step<()> {
+        let width = self.pointer_bits;
+        let (ahead, behind) = (self.domain.sub(width, to, from), self.domain.sub(width, from, to));
+        let (too_near_ahead, too_near_behind) = (self.domain.below(width, ahead, length), self.domain.below(width, behind, length));
+        let mut overlaps = self.domain.or(1, too_near_ahead, too_near_behind);
+        if allowed == Overlap::Exactly {
+            let differ = self.domain.non_zero(width, ahead);
+            overlaps = self.domain.and(1, overlaps, differ);
+        }
+        if !self.domain.decide_fault(overlaps)? {
+            return Ok(());
+        }
+        let fault = Fault::OverlappingCopy {
+            object: self.describe(id),
+            size_bytes: self.domain.example(length) as u64,
+            target_offset: self.example_offset(to),
+            source_offset: self.example_offset(from),
+        };
+        Err(self.raise(fault))
+    }
+
+    /// The object and offset that a pointer stands for, valid or not. Absent if it points to no object.
+    pub(crate) fn resolve(&mut self, pointer: &Value<D>) -> Step<Option<(ObjectId, D::Word)>> {
+        self.require_written(self.pointer_bits, pointer, UnwrittenUse::Address)?;
+        match pointer.origin.object() {
+            Some(id) => Ok(Some((id, pointer.bits))),
+            None => self.locate(pointer),
+        }
+    }
+
+    /// Checks that `length` bytes at `pointer` can be accessed, and returns their object and offset.
+    pub(crate) fn check_access(
+        &mut self,
+        pointer: &Value<D>,
+        length: D::Word,
+        needs: Permission,
+    ) -> Step<(ObjectId, D::Word)> {
+        let problem = match self.resolve(pointer)? {
+            Some((id, offset)) => match self.find_access_problem(id, offset, length, pointer.origin, needs)? {
+                Some(problem) => problem,
+                None => return Ok((id, self.pinned(offset))),
+            },
+            None => self.unresolved_problem(pointer)?,
+        };
+        let size_bytes = self.domain.example(length) as u64;
+        let access = if needs == Permission::Read { Access::Read { size_bytes } } else { Access::Write { size_bytes } };
+        Err(self.raise(Fault::Access { access, problem }))
+    }
+
+    /// The word as a constant, if the path leaves it one value.
+    pub(crate) fn pinned(&mut self, word: D::Word) -> D::Word {
+        match self.domain.range(word) {
+            (least, greatest) if least == greatest => D::small(least as u64),
+            _ => word,
+        }
+    }
+
+    pub(crate) fn unresolved_problem(&mut self, pointer: &Value<D>) -> Step<AccessProblem> {
+        let address = self.domain.example(pointer.bits) as u64;
+        if address < GUARD_BYTES {
+            return Ok(AccessProblem::Null { address });
+        }
+        // The competition's rules promise that the access is valid, so it may be to memory we know nothing of.
+        if self.semantics.is_competition() && !self.semantics.checks(Kind::InvalidDeref) {
+            return Err(unmodelled("an access through an arbitrary address"));
+        }
+        Ok(AccessProblem::Wild { address })
+    }
+
+    fn find_access_problem(
+        &mut self,
+        id: ObjectId,
+        offset: D::Word,
+        length: D::Word,
+        origin: Origin,
+        needs: Permission,
+    ) -> Step<Option<AccessProblem>> {
+        let &Object { class, size, permission, end, site, .. } = self.state.objects.get(id);
+        if permission < needs {
+            return Ok(Some(match class {
+                ObjectClass::Unmodelled => {
+                    let name = self.sites.get(site).name.as_deref().unwrap_or_default();
+                    return Err(unmodelled(&format!("the memory of `{name}`")));
+                }
+                ObjectClass::Function => AccessProblem::WrongClass(self.describe(id)),
+                _ if end.is_some() => AccessProblem::Ended(self.describe(id)),
+                _ => AccessProblem::ReadOnly(self.describe(id)),
+            }));
+        }
+        let width = self.pointer_bits;
+        let fits = self.domain.fits(width, offset, length, size);
+        let outside = self.domain.not(1, fits);
+        if self.domain.decide_fault(outside)? {
+            return Ok(Some(AccessProblem::OutOfBounds { object: self.describe(id), offset: self.example_offset(offset) }));
+        }
+        let Confinement::Member(member) = origin.confinement() else { return Ok(None) };
+        let MemberBounds { start, size_bytes } = *self.member_bounds.get(member);
+        let within = self.domain.sub(width, offset, start);
+        let fits = self.domain.fits(width, within, length, D::small(size_bytes));
+        // A range that starts before the member and covers it is the containing struct.
+        let encloses = self.encloses_member(member, offset, length);
+        let starts_earlier = self.domain.non_zero(width, within);
+        let is_container = self.domain.and(1, encloses, starts_earlier);
+        let valid = self.domain.or(1, fits, is_container);
+        let outside = self.domain.not(1, valid);
+        Ok(self.domain.decide_fault(outside)?.then(|| AccessProblem::OutOfMember {
+            object: self.describe(id),
+            offset: self.example_offset(within),
+            member_bytes: size_bytes,
+        }))
+    }
+
+    pub(crate) fn encloses_member(&mut self, member: u32, offset: D::Word, length: D::Word) -> D::Word {
+        let MemberBounds { start, size_bytes } = *self.member_bounds.get(member);
+        let lead = self.domain.sub(self.pointer_bits, start, offset);
+        self.domain.fits(self.pointer_bits, lead, D::small(size_bytes), length)
+    }
+
+    pub(crate) fn example_offset(&mut self, offset: D::Word) -> i64 {
+        eval::to_signed(self.pointer_bits, self.domain.example(offset)) as i64
+    }
+
+    pub(crate) fn describe(&mut self, id: ObjectId) -> ObjectInfo {
+        let object = self.state.objects.get(id);
+        let site = self.sites.get(object.site);
+        ObjectInfo {
+            class: object.class,
+            name: site.name.clone(),
+            size_bytes: self.domain.example(object.size) as u64,
+            created: site.location,
+            ended: object.end.map(|end| end.location),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn is_cursor(origin: Origin) -> bool {
+    matches!(origin.confinement(), Confinement::Cursor | Confinement::EndedCursor)
+}
+
+fn unmodelled(what: &str) -> Halt {
+    StopReason::Unsupported(what.to_owned()).into()
+}

@@ -1,0 +1,222 @@
+//! Numeric addresses: made only when a program looks at one, and then arbitrary but aligned and disjoint.
+
+use std::rc::Rc;
+
+use cinch_smt::{CompareOp, eval};
+use smallvec::SmallVec;
+
+use crate::domain::{Choice, Domain};
+use crate::halt::Step;
+use crate::machine::Machine;
+use crate::semantics::MemoryModel;
+use crate::value::{ObjectId, Origin, Value};
+
+/// No object lies this close to either end of the address space. Small offsets from null fault there, and
+/// kernels encode errors as the highest addresses.
+pub const GUARD_BYTES: u64 = 4096;
+
+pub type ObjectSet = SmallVec<[ObjectId; 4]>;
+
+impl<D: Domain> Machine<'_, D> {
+    /// A 64-bit process has 47-bit addresses, which programs that tag the high bits rely on.
+    fn address_bits(&self) -> u32 {
+        self.pointer_bits.min(47)
+    }
+
+    /// The object's address. Until the object is [placed](Self::place), only its alignment is known.
+    fn address_of(&mut self, object: ObjectId) -> D::Word {
+        let zeros = self.state.objects.get(object).align_bytes.trailing_zeros().min(16);
+        let free_bits = self.address_bits() - zeros;
+        let mut address = self.domain.choose(Choice::Address(object), free_bits);
+        if zeros > 0 {
+            address = self.domain.concat(free_bits, address, zeros, D::ZERO);
+        }
+        self.domain.zero_extend(self.address_bits(), self.pointer_bits, address)
+    }
+
+    /// An empty object still has an address of its own.
+    fn extent_of(&mut self, object: ObjectId) -> D::Word {
+        let size = self.state.objects.get(object).size;
+        let has_bytes = self.domain.non_zero(self.pointer_bits, size);
+        self.domain.select(self.pointer_bits, has_bytes, size, D::small(1))
+    }
+
+    fn must_be_disjoint(&self, first: ObjectId, second: ObjectId) -> bool {
+        self.semantics.memory_model == MemoryModel::NoReuse || self.state.objects.coexisted(first, second)
+    }
+
+    /// Adds what is true of the object's address to the path, before anything is decided from it.
+    fn place(&mut self, object: ObjectId) -> Step<()> {
+        if self.state.objects.get(object).placed {
+            return Ok(());
+        }
+        let width = self.pointer_bits;
+        let (start, extent) = (self.address_of(object), self.extent_of(object));
+        let above_guard = self.domain.at_most(width, D::small(GUARD_BYTES), start);
+        let ceiling = (1 << self.address_bits()) - GUARD_BYTES;
+        let below_guard = self.domain.fits(width, start, extent, D::small(ceiling));
+        let mut valid = self.domain.and(1, above_guard, below_guard);
+        let end = self.domain.add(width, start, extent);
+        for &other in self.state.objects.placed.clone().iter() {
+            if self.must_be_disjoint(object, other) {
+                let (other_start, other_extent) = (self.address_of(other), self.extent_of(other));
+                let other_end = self.domain.add(width, other_start, other_extent);
+                let before = self.domain.at_most(width, end, other_start);
+                let after = self.domain.at_most(width, other_end, start);
+                let apart = self.domain.or(1, before, after);
+                valid = self.domain.and(1, valid, apart);
+            }
+        }
+        self.domain.assume(valid)?;
+        self.state.objects.get_mut(object).placed = true;
+        Rc::make_mut(&mut self.state.objects.placed).push(object);
+        Ok(())
+    }
+
+    /// The objects whose addresses a value came from.
+    pub(crate) fn objects_of(&self, origin: Origin) -> ObjectSet {
+        match origin.derived_set() {
+            Some(set) => self.derived_sets.get(set).clone(),
+            None => origin.object().into_iter().collect(),
+        }
+    }
+
+    /// The origin of a value computed from two absolute ones.
+    pub(crate) fn united(&mut self, first: Origin, second: Origin) -> Origin {
+        if second == Origin::NONE || first == second {
+            return first;
+        }
+        let mut set = self.objects_of(first);
+        set.extend(self.objects_of(second));
+        set.sort_unstable();
+        set.dedup();
+        Origin::derived(self.derived_sets.intern(set))
+    }
+
+    /// The same value with its bits spelled out, to be moved around but not decided on.
+    pub(crate) fn absolute(&mut self, value: Value<D>) -> Value<D> {
+        let Some(object) = value.origin.object() else { return value };
+        let address = self.address_of(object);
+        let bits = self.domain.add(self.pointer_bits, address, value.bits);
+        Value { bits, origin: self.united(Origin::NONE, value.origin), ..value }
+    }
+
+    /// The value as a number that decisions may depend on.
+    #[inline(always)]
+    pub(crate) fn number(&mut self, value: &Value<D>) -> Step<D::Word> {
+        if value.origin == Origin::NONE { Ok(value.bits) } else { self.observe(*value) }
+    }
+
+    #[inline(never)]
+    fn observe(&mut self, value: Value<D>) -> Step<D::Word> {
+        for object in self.objects_of(value.origin) {
+            self.place(object)?;
+        }
+        Ok(self.absolute(value).bits)
+    }
+
+    /// Makes a pointer-sized value that came from one object's address relative again.
+    pub(crate) fn normalized(&mut self, width: u32, value: Value<D>) -> Step<Value<D>> {
+        if value.origin.derived_set().is_none() || width != self.pointer_bits {
+            return Ok(value);
+        }
+        let [object] = self.objects_of(value.origin)[..] else { return Ok(value) };
+        let address = self.address_of(object);
+        let offset = self.domain.sub(width, value.bits, address);
+        if D::as_small(offset).is_none() {
+            self.place(object)?;
+        }
+        Ok(Value { bits: offset, origin: Origin::relative(object), ..value })
+    }
+
+    /// Finds the object that a pointer with no single origin points into, among those with known addresses.
+    pub(crate) fn locate(&mut self, pointer: &Value<D>) -> Step<Option<(ObjectId, D::Word)>> {
+        let width = self.pointer_bits;
+        let address = self.number(pointer)?;
+        let mut suspects = self.objects_of(pointer.origin);
+        if suspects.is_empty() {
+            let near_null = self.domain.below(width, address, D::small(GUARD_BYTES));
+            if self.domain.decide_fault(near_null)? {
+                return Ok(None);
+            }
+            suspects.extend(self.state.objects.placed.iter().copied());
+        }
+        // A live object may lie where one that has ended was.
+        suspects.sort_by_key(|&object| !self.state.objects.get(object).is_live());
+        for object in suspects {
+            let (start, extent) = (self.address_of(object), self.extent_of(object));
+            let offset = self.domain.sub(width, address, start);
+            let inside = self.domain.below(width, offset, extent);
+            if self.domain.decide(inside)? {
+                return Ok(Some((object, offset)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Compares two values of which at least one came from an address.
+    pub(crate) fn compare_addresses(
+        &mut self,
+        op: CompareOp,
+        width: u32,
+        left: &Value<D>,
+        right: &Value<D>,
+    ) -> Step<D::Word> {
+        let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
+        let is_signed = matches!(op, CompareOp::SLt | CompareOp::SLe);
+        match (left.origin.object(), right.origin.object()) {
+            (Some(first), Some(second)) if first == second && !is_signed => {
+                let op = if is_equality { op } else { self.offset_order(op, first)? };
+                return Ok(self.domain.compare(op, width, left.bits, right.bits));
+            }
+            (Some(first), Some(second)) if is_equality && self.must_be_disjoint(first, second) => {
+                if self.points_inside(first, left.bits)? && self.points_inside(second, right.bits)? {
+                    return Ok(D::small((op == CompareOp::Ne).into()));
+                }
+            }
+            // Against a constant where no object can lie, any valid address gives the same answer.
+            (Some(object), None) if !is_signed && self.is_never_an_address(right) => {
+                if self.points_near(object, left.bits)? {
+                    return Ok(self.domain.compare(op, width, D::small(GUARD_BYTES), right.bits));
+                }
+            }
+            (None, Some(object)) if !is_signed && self.is_never_an_address(left) => {
+                if self.points_near(object, right.bits)? {
+                    return Ok(self.domain.compare(op, width, left.bits, D::small(GUARD_BYTES)));
+                }
+            }
+            _ => {}
+        }
+        let (left, right) = (self.number(left)?, self.number(right)?);
+        Ok(self.domain.compare(op, width, left, right))
+    }
+
+    /// How to order two offsets into one object: as signed, so that `p - 1 < p`, unless the object takes
+    /// more than half of the address space.
+    fn offset_order(&mut self, op: CompareOp, object: ObjectId) -> Step<CompareOp> {
+        let size = self.state.objects.get(object).size;
+        let is_huge = self.domain.compare(CompareOp::SLt, self.pointer_bits, size, D::ZERO);
+        Ok(match op {
+            _ if self.domain.decide(is_huge)? => op,
+            CompareOp::ULt => CompareOp::SLt,
+            _ => CompareOp::SLe,
+        })
+    }
+
+    fn points_inside(&mut self, object: ObjectId, offset: D::Word) -> Step<bool> {
+        let inside = self.domain.below(self.pointer_bits, offset, self.state.objects.get(object).size);
+        Ok(offset == D::ZERO || self.domain.decide(inside)?)
+    }
+
+    /// Inside the object or just past its end.
+    fn points_near(&mut self, object: ObjectId, offset: D::Word) -> Step<bool> {
+        let near = self.domain.at_most(self.pointer_bits, offset, self.state.objects.get(object).size);
+        Ok(offset == D::ZERO || self.domain.decide(near)?)
+    }
+
+    fn is_never_an_address(&self, value: &Value<D>) -> bool {
+        let top = eval::mask(self.pointer_bits) as u64;
+        value.origin == Origin::NONE
+            && D::as_small(value.bits).is_some_and(|bits| bits < GUARD_BYTES || bits > top - GUARD_BYTES + 1)
+    }
+}

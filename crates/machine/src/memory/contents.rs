@@ -1,0 +1,204 @@
+//! The bytes of an object, and writing them. An object costs what was written to it, not its size.
+//!
+//! Writes at known offsets go into sparse pages. Any other write freezes the pages beneath a layer that
+//! records it, and a read looks down through the layers.
+
+use std::rc::Rc;
+
+use super::page::{Arbitrary, PAGE_BYTES, Page, Piece, Run};
+use super::trie::Trie;
+use crate::domain::Domain;
+use crate::value::{Origin, Value};
+
+/// A longer copy or fill becomes a layer, which costs nothing until it is read.
+const LONGEST_EAGER_WRITE: u64 = 1 << 16;
+
+pub struct Contents<D: Domain> {
+    pub pages: Trie<Page<D>>,
+    pub under: Under<D>,
+    /// False only if no value here came from an address.
+    pub may_hold_pointers: bool,
+}
+
+pub enum Under<D: Domain> {
+    Zero,
+    Arbitrary(Arbitrary),
+    Layer(Rc<Layer<D>>),
+}
+
+/// `length` bytes at `start` were replaced.
+pub struct Layer<D: Domain> {
+    pub start: D::Word,
+    pub length: D::Word,
+    pub with: Replacement<D>,
+    pub below: Contents<D>,
+}
+
+pub enum Replacement<D: Domain> {
+    Stored { value: Value<D>, size: u32 },
+    Repeated(Value<D>),
+    Copied { source: Contents<D>, from: D::Word },
+}
+
+impl<D: Domain> Clone for Contents<D> {
+    fn clone(&self) -> Self {
+        let under = match &self.under {
+            Under::Zero => Under::Zero,
+            Under::Arbitrary(source) => Under::Arbitrary(*source),
+            Under::Layer(layer) => Under::Layer(layer.clone()),
+        };
+        Self { pages: self.pages.clone(), under, may_hold_pointers: self.may_hold_pointers }
+    }
+}
+
+impl<D: Domain> Drop for Layer<D> {
+    // Iterative, because a loop can leave millions of layers.
+    fn drop(&mut self) {
+        let mut under = std::mem::replace(&mut self.below.under, Under::Zero);
+        while let Under::Layer(shared) = under {
+            let Some(mut layer) = Rc::into_inner(shared) else { break };
+            under = std::mem::replace(&mut layer.below.under, Under::Zero);
+        }
+    }
+}
+
+/// Cuts a range at page boundaries: each part's offset and length.
+fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, u64)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let at = offset.wrapping_add(done);
+        let part = (PAGE_BYTES - at % PAGE_BYTES).min(length - done);
+        done += part;
+        (part > 0).then_some((at, part))
+    })
+}
+
+impl<D: Domain> Contents<D> {
+    pub fn zeroed() -> Self {
+        Self { pages: Trie::default(), under: Under::Zero, may_hold_pointers: false }
+    }
+
+    pub fn arbitrary(source: Arbitrary) -> Self {
+        Self { under: Under::Arbitrary(source), ..Self::zeroed() }
+    }
+
+    /// The value at a known offset, if one page holds it as a small constant or as it was stored.
+    #[inline(always)]
+    pub fn read_simple(&self, offset: u64, size: u32) -> Option<Value<D>> {
+        let (start, size) = (offset % PAGE_BYTES, u64::from(size));
+        if start + size > PAGE_BYTES {
+            return None;
+        }
+        self.pages.get(offset / PAGE_BYTES)?.read_simple(start, size)
+    }
+
+    /// The runs of the pages in a range, each with its offset.
+    pub fn runs(&self, offset: u64, length: u64) -> impl Iterator<Item = (u64, Run<'_, D>)> {
+        let mut done = 0;
+        std::iter::from_fn(move || {
+            let (at, limit) = page_parts(offset.wrapping_add(done), length - done).next()?;
+            let run = match self.pages.get(at / PAGE_BYTES) {
+                Some(page) => page.run_at(at % PAGE_BYTES, limit),
+                None => Run::Absent { length: limit },
+            };
+            done += run.length();
+            Some((at, run))
+        })
+    }
+
+    #[inline(always)]
+    fn page_mut(&mut self, offset: u64) -> &mut Page<D> {
+        self.pages.get_or_insert_with(offset / PAGE_BYTES, Page::default)
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, offset: D::Word, size: u32, value: &Value<D>) {
+        match (D::as_small(offset), D::as_small(value.bits)) {
+            (Some(at), Some(bits))
+                if value.is_plain() && size <= 8 && at % PAGE_BYTES + u64::from(size) <= PAGE_BYTES =>
+            {
+                self.page_mut(at).write_small(at % PAGE_BYTES, size.into(), bits);
+            }
+            _ => self.write_any(offset, size, *value),
+        }
+    }
+
+    fn write_any(&mut self, offset: D::Word, size: u32, value: Value<D>) {
+        self.may_hold_pointers |= value.origin != Origin::NONE;
+        match D::as_small(offset) {
+            Some(at) => self.write_piece(at, size.into(), Piece::Stored { value, size: size as u8, from: 0 }),
+            None => self.push_layer(offset, D::small(size.into()), Replacement::Stored { value, size }),
+        }
+    }
+
+    pub fn write_bytes(&mut self, offset: u64, bytes: &[u8]) {
+        for (at, length) in page_parts(offset, bytes.len() as u64) {
+            let part = &bytes[(at - offset) as usize..][..length as usize];
+            self.page_mut(at).write_bytes(at % PAGE_BYTES, part);
+        }
+    }
+
+    fn write_piece(&mut self, offset: u64, length: u64, piece: Piece<D>) {
+        for (at, length) in page_parts(offset, length) {
+            self.page_mut(at).write_piece(at % PAGE_BYTES, length, piece.skip(at - offset));
+        }
+    }
+
+    fn write_repeated(&mut self, offset: u64, length: u64, byte: u8) {
+        for (at, length) in page_parts(offset, length) {
+            self.page_mut(at).write_bytes(at % PAGE_BYTES, &[byte; PAGE_BYTES as usize][..length as usize]);
+        }
+    }
+
+    fn push_layer(&mut self, start: D::Word, length: D::Word, with: Replacement<D>) {
+        let below = Self {
+            pages: std::mem::take(&mut self.pages),
+            under: std::mem::replace(&mut self.under, Under::Zero),
+            may_hold_pointers: self.may_hold_pointers,
+        };
+        self.under = Under::Layer(Rc::new(Layer { start, length, with, below }));
+    }
+
+    /// `byte` must not come from an address.
+    pub fn fill(&mut self, offset: D::Word, length: D::Word, byte: Value<D>) {
+        match (D::as_small(offset), D::as_small(length), D::as_small(byte.bits)) {
+            (Some(offset), Some(length), Some(bits)) if length <= LONGEST_EAGER_WRITE && byte.is_plain() => {
+                self.write_repeated(offset, length, bits as u8);
+            }
+            _ => self.push_layer(offset, length, Replacement::Repeated(byte)),
+        }
+    }
+
+    pub fn copy(&mut self, offset: D::Word, length: D::Word, source: Self, from: D::Word) {
+        self.may_hold_pointers |= source.may_hold_pointers;
+        match (D::as_small(offset), D::as_small(length), D::as_small(from)) {
+            (Some(offset), Some(length), Some(from))
+                if length <= LONGEST_EAGER_WRITE && source.is_flat(from, length) =>
+            {
+                self.copy_runs(offset, length, &source, from);
+            }
+            _ => self.push_layer(offset, length, Replacement::Copied { source, from }),
+        }
+    }
+
+    /// Whether the range can be read without looking into a layer.
+    pub fn is_flat(&self, offset: u64, length: u64) -> bool {
+        !matches!(self.under, Under::Layer(_))
+            || self.runs(offset, length).all(|(_, run)| !matches!(run, Run::Absent { .. }))
+    }
+
+    fn copy_runs(&mut self, offset: u64, length: u64, source: &Self, from: u64) {
+        for (at, run) in source.runs(from, length) {
+            let to = offset + (at - from);
+            match (run, &source.under) {
+                (Run::Plain(bytes), _) => self.write_bytes(to, bytes),
+                (Run::Piece { piece, length }, _) => self.write_piece(to, length, piece),
+                (Run::Absent { length }, Under::Zero) => self.write_repeated(to, length, 0),
+                (Run::Absent { length }, &Under::Arbitrary(source)) => {
+                    self.write_piece(to, length, Piece::Arbitrary { source, from: at });
+                }
+                (Run::Absent { .. }, Under::Layer(_)) => unreachable!("the source range is flat"),
+            }
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Objects, their contents and addresses, and the checks on every use of them.
+
+pub mod access;
+pub mod address;
+pub mod contents;
+mod leaks;
+pub mod object;
+pub mod page;
+mod read;
+pub mod statics;
+mod sweep;
+mod trie;
+
+pub use leaks::FreedBlocks;

@@ -1,0 +1,157 @@
+//! Objects, and the table of those that a path has made.
+
+use std::rc::Rc;
+
+use cinch_ir::ArgType;
+use cinch_verdict::{Location, ObjectClass};
+
+use super::contents::Contents;
+use super::trie::Trie;
+use crate::domain::Domain;
+use crate::site::SiteId;
+use crate::value::ObjectId;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Permission {
+    /// An object that has ended, a function, or memory with no model.
+    None,
+    Read,
+    ReadWrite,
+}
+
+#[derive(Clone, Copy)]
+pub struct End {
+    pub location: Location,
+    /// Objects from this one on were made afterwards.
+    pub next_object: ObjectId,
+}
+
+/// One argument of a variadic call, within the object that holds them all.
+#[derive(Clone, Copy)]
+pub struct PassedArgument {
+    pub offset: u64,
+    pub ty: ArgType,
+}
+
+pub struct Object<D: Domain> {
+    pub class: ObjectClass,
+    pub site: SiteId,
+    pub size: D::Word,
+    pub align_bytes: u32,
+    pub permission: Permission,
+    pub end: Option<End>,
+    /// The path condition says where the object lies.
+    pub placed: bool,
+    pub contents: Contents<D>,
+    pub arguments: Option<Rc<[PassedArgument]>>,
+}
+
+impl<D: Domain> Clone for Object<D> {
+    fn clone(&self) -> Self {
+        Self { contents: self.contents.clone(), arguments: self.arguments.clone(), ..*self }
+    }
+}
+
+impl<D: Domain> Object<D> {
+    pub fn new(class: ObjectClass, site: SiteId, size: D::Word, align_bytes: u32, contents: Contents<D>) -> Self {
+        let permission = match class {
+            ObjectClass::Function | ObjectClass::Unmodelled => Permission::None,
+            ObjectClass::Heap | ObjectClass::Stack | ObjectClass::Static | ObjectClass::Arguments => {
+                Permission::ReadWrite
+            }
+        };
+        let align_bytes = align_bytes.max(1);
+        Self { class, site, size, align_bytes, permission, end: None, placed: false, contents, arguments: None }
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.end.is_none()
+    }
+
+    pub fn is_live_block(&self) -> bool {
+        self.class == ObjectClass::Heap && self.is_live()
+    }
+}
+
+/// An object that has ended stays as a tombstone while any value points to it.
+pub struct Objects<D: Domain> {
+    table: Trie<Object<D>>,
+    next: ObjectId,
+    pub live_blocks: u32,
+    pub tombstones: u32,
+    /// The objects whose addresses the program has observed.
+    pub placed: Rc<Vec<ObjectId>>,
+}
+
+impl<D: Domain> Clone for Objects<D> {
+    fn clone(&self) -> Self {
+        Self { table: self.table.clone(), placed: self.placed.clone(), ..*self }
+    }
+}
+
+impl<D: Domain> Objects<D> {
+    pub fn new() -> Self {
+        Self { table: Trie::default(), next: ObjectId(1), live_blocks: 0, tombstones: 0, placed: Rc::default() }
+    }
+
+    /// The id that the next object gets.
+    pub fn next_id(&self) -> ObjectId {
+        self.next
+    }
+
+    pub fn add(&mut self, object: Object<D>) -> ObjectId {
+        let id = self.next;
+        self.next.0 += 1;
+        self.live_blocks += u32::from(object.is_live_block());
+        self.table.insert(id.0.into(), object);
+        id
+    }
+
+    #[inline(always)]
+    pub fn get(&self, id: ObjectId) -> &Object<D> {
+        self.table.get(id.0.into()).expect("an object stays while a value points to it")
+    }
+
+    /// Also for an id that a dead temporary holds, whose object may be gone.
+    pub fn try_get(&self, id: ObjectId) -> Option<&Object<D>> {
+        self.table.get(id.0.into())
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: ObjectId) -> &mut Object<D> {
+        self.table.get_or_insert_with(id.0.into(), || unreachable!("an object stays while a value points to it"))
+    }
+
+    /// Ends the object's life, unless it has ended.
+    pub fn end(&mut self, id: ObjectId, location: Location) {
+        if !self.get(id).is_live() {
+            return;
+        }
+        let next_object = self.next;
+        let object = self.get_mut(id);
+        let is_block = object.class == ObjectClass::Heap;
+        object.end = Some(End { location, next_object });
+        object.permission = Permission::None;
+        // A freed block keeps its pointers, so that a use after free is not mistaken for a leak.
+        if !(is_block && object.contents.may_hold_pointers) {
+            object.contents = Contents::zeroed();
+        }
+        self.live_blocks -= u32::from(is_block);
+        self.tombstones += 1;
+    }
+
+    pub fn remove_tombstone(&mut self, id: ObjectId) {
+        self.table.remove(id.0.into());
+        self.tombstones -= 1;
+    }
+
+    pub fn for_each<'a>(&'a self, mut visit: impl FnMut(ObjectId, &'a Object<D>)) {
+        self.table.for_each(|key, object| visit(ObjectId(key as u32), object));
+    }
+
+    /// Whether there was a moment at which both objects were live.
+    pub fn coexisted(&self, first: ObjectId, second: ObjectId) -> bool {
+        let (older, newer) = (first.min(second), first.max(second));
+        self.get(older).end.is_none_or(|end| newer < end.next_object)
+    }
+}

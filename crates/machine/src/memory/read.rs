@@ -1,0 +1,256 @@
+//! Reading a value out of an object's contents, at any offset.
+
+use cinch_smt::BinaryOp;
+
+use super::contents::{Contents, Layer, Replacement, Under};
+use super::page::{Arbitrary, PAGE_BYTES, Piece, Run};
+use crate::domain::Domain;
+use crate::halt::Step;
+use crate::machine::Machine;
+use crate::value::Value;
+
+/// The value read if the condition holds and that of no earlier arm does.
+type Arm<D> = (<D as Domain>::Word, Value<D>);
+
+impl<D: Domain> Machine<'_, D> {
+    /// Reads `size` bytes, at most 16. Forks if the object that the value points to depends on the input.
+    pub(crate) fn read_contents(&mut self, contents: &Contents<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
+        let mut arms: Vec<Arm<D>> = Vec::new();
+        let mut level = contents;
+        let otherwise = loop {
+            self.work += 1;
+            match D::as_small(offset) {
+                _ if level.pages.is_empty() => {}
+                Some(at) if level.is_flat(at, size.into()) => break self.read_flat(level, at, size)?,
+                Some(at) if level.runs(at, size.into()).all(|(_, run)| matches!(run, Run::Absent { .. })) => {}
+                Some(_) => break self.read_bytewise(level, offset, size)?,
+                None => self.push_page_arms(level, offset, size, &mut arms)?,
+            }
+            let layer = match &level.under {
+                Under::Zero => break Value::ZERO,
+                Under::Arbitrary(source) => break self.arbitrary_bytes(*source, offset, size),
+                Under::Layer(layer) => layer,
+            };
+            let Some(inside) = self.lies_inside(layer, offset, size) else {
+                let layers_only = Contents { pages: Default::default(), ..level.clone() };
+                break self.read_bytewise(&layers_only, offset, size)?;
+            };
+            if inside != D::ZERO {
+                let value = self.read_replacement(layer, offset, size)?;
+                if inside == D::small(1) {
+                    break value;
+                }
+                arms.push((inside, value));
+            }
+            level = &layer.below;
+        };
+        self.merge_arms(8 * size, arms, otherwise)
+    }
+
+    fn read_flat(&mut self, contents: &Contents<D>, offset: u64, size: u32) -> Step<Value<D>> {
+        if let Some(value) = contents.read_simple(offset, size) {
+            return Ok(value);
+        }
+        // Neighbouring pieces of one stored value are joined first, which restores a pointer exactly.
+        let mut runs: smallvec::SmallVec<[(u64, Run<D>); 4]> = smallvec::SmallVec::new();
+        for (at, run) in contents.runs(offset, size.into()) {
+            if let Run::Piece { piece: Piece::Stored { value, size, from }, length: more } = run
+                && let Some((_, Run::Piece { piece: earlier, length })) = runs.last_mut()
+                && matches!(earlier.skip(*length), Piece::Stored { value: same, size: whole, from: next }
+                    if same == value && whole == size && next == from)
+            {
+                *length += more;
+            } else {
+                runs.push((at, run));
+            }
+        }
+        let mut parts = smallvec::SmallVec::<[(u32, Value<D>); 4]>::new();
+        for (at, run) in runs {
+            let length = run.length() as u32;
+            let value = match (run, &contents.under) {
+                (Run::Plain(bytes), _) => {
+                    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+                    Value::number(self.domain.constant(8 * length, bits))
+                }
+                (Run::Piece { piece: Piece::Stored { value, size, from }, .. }, _) => {
+                    self.slice(8 * u32::from(size), value, 8 * u32::from(from), 8 * length)?
+                }
+                (Run::Piece { piece: Piece::Arbitrary { source, from }, .. }, _) => {
+                    self.arbitrary_bytes(source, D::small(from), length)
+                }
+                (Run::Absent { .. }, Under::Zero) => Value::ZERO,
+                (Run::Absent { .. }, Under::Arbitrary(source)) => self.arbitrary_bytes(*source, D::small(at), length),
+                (Run::Absent { .. }, Under::Layer(_)) => unreachable!("the range is flat"),
+            };
+            parts.push((8 * length, value));
+        }
+        self.join(&parts)
+    }
+
+    fn read_bytewise(&mut self, contents: &Contents<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
+        let mut parts = Vec::with_capacity(size as usize);
+        for byte in 0..size {
+            let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
+            parts.push((8, self.read_contents(contents, at, 1)?));
+        }
+        self.join(&parts)
+    }
+
+    fn arbitrary_bytes(&mut self, source: Arbitrary, offset: D::Word, size: u32) -> Value<D> {
+        let mut bits = self.domain.choose_byte(source.choice, self.pointer_bits, offset);
+        for byte in 1..size {
+            let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
+            let high = self.domain.choose_byte(source.choice, self.pointer_bits, at);
+            bits = self.domain.concat(8, high, 8 * byte, bits);
+        }
+        let unwritten = if source.unwritten.is_some() { self.domain.ones(8 * size) } else { D::ZERO };
+        Value { unwritten, blame: source.unwritten, ..Value::number(bits) }
+    }
+
+    /// One arm for each stretch of equal values that a symbolic offset can select in the pages.
+    fn push_page_arms(&mut self, level: &Contents<D>, offset: D::Word, size: u32, arms: &mut Vec<Arm<D>>) -> Step<()> {
+        let (least, greatest) = self.domain.range(offset);
+        let (least, greatest) = (least as u64, greatest as u64);
+        let stride = 1u64 << self.domain.trailing_zeros(offset).min(32);
+        let reach = u64::from(size) - 1;
+        let mut positions: Vec<u64> = Vec::new();
+        level.pages.for_each_in(least / PAGE_BYTES, greatest.saturating_add(reach) / PAGE_BYTES, |number, page| {
+            for byte in (0..PAGE_BYTES).filter(|byte| page.present() >> byte & 1 != 0) {
+                let at = number * PAGE_BYTES + byte;
+                let after_last = positions.last().map_or(0, |last| last + 1);
+                let first = at.saturating_sub(reach).max(least).max(after_last).checked_next_multiple_of(stride);
+                positions.extend((first.unwrap_or(u64::MAX)..=at.min(greatest)).step_by(stride as usize));
+            }
+        });
+        self.work += 4 * positions.len() as u64;
+
+        let mut stretches: Vec<(u64, u64, Value<D>)> = Vec::new();
+        for position in positions {
+            let value = self.read_contents(level, D::small(position), size)?;
+            match stretches.last_mut() {
+                Some((_, last, same)) if *last + stride == position && *same == value => *last = position,
+                _ => stretches.push((position, position, value)),
+            }
+        }
+        let width = self.pointer_bits;
+        for (first, last, value) in stretches {
+            let selected = if first == last {
+                self.domain.equal(width, offset, D::small(first))
+            } else {
+                let past_first = self.domain.sub(width, offset, D::small(first));
+                self.domain.at_most(width, past_first, D::small(last - first))
+            };
+            arms.push((selected, value));
+        }
+        Ok(())
+    }
+
+    /// Whether the read lies inside what the layer replaced; absent if it may lie partly inside.
+    fn lies_inside(&mut self, layer: &Layer<D>, offset: D::Word, size: u32) -> Option<D::Word> {
+        let width = self.pointer_bits;
+        let size_word = D::small(size.into());
+        let distance = self.domain.sub(width, offset, layer.start);
+        let is_aligned = |word| self.domain.trailing_zeros(word) >= size.trailing_zeros();
+        let both_aligned = is_aligned(distance) || is_aligned(offset) && is_aligned(layer.start);
+        if size.is_power_of_two() && both_aligned && is_aligned(layer.length) {
+            return Some(if layer.length == size_word {
+                self.domain.equal(width, offset, layer.start)
+            } else {
+                self.domain.below(width, distance, layer.length)
+            });
+        }
+        let inside = self.domain.fits(width, distance, size_word, layer.length);
+        if inside == D::small(1) {
+            return Some(inside);
+        }
+        let starts_inside = self.domain.below(width, distance, layer.length);
+        let lead = self.domain.sub(width, layer.start, offset);
+        let covers_start = self.domain.below(width, lead, size_word);
+        (starts_inside == D::ZERO && covers_start == D::ZERO).then_some(D::ZERO)
+    }
+
+    /// The value read, given that the read lies inside what the layer replaced.
+    fn read_replacement(&mut self, layer: &Layer<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
+        let width = self.pointer_bits;
+        match &layer.with {
+            Replacement::Stored { value, size: stored } if *stored == size => Ok(*value),
+            Replacement::Stored { value, size: stored } => {
+                let stored_bits = 8 * stored;
+                let distance = self.domain.sub(width, offset, layer.start);
+                let distance = self.domain.resize(width, stored_bits, distance);
+                let amount = self.domain.binary(BinaryOp::Shl, stored_bits, distance, D::small(3));
+                let whole = self.absolute(*value);
+                let bits = self.domain.binary(BinaryOp::LShr, stored_bits, whole.bits, amount);
+                let unwritten = self.domain.binary(BinaryOp::LShr, stored_bits, whole.unwritten, amount);
+                self.slice(stored_bits, Value { bits, unwritten, ..whole }, 0, 8 * size)
+            }
+            Replacement::Repeated(byte) => self.join(&[(8, *byte); 16][..size as usize]),
+            Replacement::Copied { source, from } => {
+                let distance = self.domain.sub(width, offset, layer.start);
+                let at = self.domain.add(width, *from, distance);
+                self.read_contents(source, at, size)
+            }
+        }
+    }
+
+    fn merge_arms(&mut self, width: u32, mut arms: Vec<Arm<D>>, otherwise: Value<D>) -> Step<Value<D>> {
+        arms.push((D::small(1), otherwise));
+        if arms.iter().any(|arm| arm.1.origin != otherwise.origin) {
+            // Settle on the origin that the path's example has; a fork covers the others.
+            let chosen = arms.iter().find(|arm| self.domain.example(arm.0) != 0);
+            let origin = chosen.map_or(otherwise.origin, |arm| arm.1.origin);
+            let has_origin = arms.iter().rfold(D::ZERO, |later, (selected, value)| {
+                self.domain.select(1, *selected, D::small((value.origin == origin).into()), later)
+            });
+            let settled = self.domain.decide(has_origin)?;
+            assert!(settled, "the path's example satisfies the condition");
+            arms.retain(|arm| arm.1.origin == origin);
+        }
+        let (_, last) = arms.pop().expect("one arm has the chosen origin");
+        Ok(arms.into_iter().rfold(last, |later, (selected, value)| self.blend(width, selected, value, later)))
+    }
+
+    /// Chooses between two values of one origin.
+    pub(crate) fn blend(&mut self, width: u32, condition: D::Word, yes: Value<D>, no: Value<D>) -> Value<D> {
+        Value {
+            bits: self.domain.select(width, condition, yes.bits, no.bits),
+            unwritten: self.domain.select(width, condition, yes.unwritten, no.unwritten),
+            origin: yes.origin,
+            blame: yes.blame.or(no.blame),
+        }
+    }
+
+    /// The `bits` bits of a value from bit `low` up.
+    pub(crate) fn slice(&mut self, width: u32, value: Value<D>, low: u32, bits: u32) -> Step<Value<D>> {
+        if bits == width {
+            return Ok(value);
+        }
+        let whole = self.absolute(value);
+        let part = Value {
+            bits: self.domain.extract(width, whole.bits, low, bits),
+            unwritten: self.domain.extract(width, whole.unwritten, low, bits),
+            ..whole
+        };
+        self.normalized(bits, part)
+    }
+
+    /// Concatenates values with their widths, least significant first.
+    fn join(&mut self, parts: &[(u32, Value<D>)]) -> Step<Value<D>> {
+        let (&(mut width, first), rest) = parts.split_first().expect("a read has at least one byte");
+        if rest.is_empty() {
+            return Ok(first);
+        }
+        let mut joined = self.absolute(first);
+        for &(high_width, high) in rest {
+            let high = self.absolute(high);
+            joined = Value {
+                bits: self.domain.concat(high_width, high.bits, width, joined.bits),
+                unwritten: self.domain.concat(high_width, high.unwritten, width, joined.unwritten),
+                origin: self.united(joined.origin, high.origin),
+                blame: joined.blame.or(high.blame),
+            };
+            width += high_width;
+        }
+        self.normalized(width, joined)
+    }
+}

@@ -1,0 +1,91 @@
+//! Moves scalar locals whose address never escapes from memory into registers.
+
+use cinch_ir::{Body, LocalId, Op, Operand, SecondaryMap, Storage, Target, Type, ValueId};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Usage {
+    #[default]
+    Unused,
+    /// Only loaded and stored whole, always as this type.
+    Scalar(Type),
+    Escapes,
+}
+
+type Addresses = SecondaryMap<ValueId, Option<LocalId>>;
+
+pub fn promote_locals(body: &mut Body, target: Target) {
+    let mut addresses = Addresses::new();
+    for instruction in body.blocks.values().flat_map(|block| &block.instructions) {
+        if let Op::AddressOf { result, local } = instruction.op {
+            addresses[result] = Some(local);
+        }
+    }
+    let usages = find_usages(body, &addresses);
+    for (id, local) in body.locals.iter_mut() {
+        let Storage::Memory { size_bytes, .. } = local.storage else { continue };
+        match usages[id] {
+            Usage::Scalar(ty) if u64::from(ty.size_bytes(target)) <= size_bytes => {
+                local.storage = Storage::Register(ty);
+            }
+            Usage::Unused => local.storage = Storage::Register(Type::Int(8)),
+            Usage::Scalar(_) | Usage::Escapes => {}
+        }
+    }
+
+    let locals = &body.locals;
+    let in_register = |local: &LocalId| matches!(locals[*local].storage, Storage::Register(_));
+    let promoted = |address: Operand| local_at(&addresses, address).filter(in_register);
+    for block in body.blocks.values_mut() {
+        block.instructions.retain_mut(|instruction| {
+            match instruction.op {
+                Op::AddressOf { local, .. } => return !in_register(&local),
+                Op::Load { result, address } => {
+                    if let Some(local) = promoted(address) {
+                        instruction.op = Op::Get { result, local };
+                    }
+                }
+                Op::Store { address, value } => {
+                    if let Some(local) = promoted(address) {
+                        instruction.op = Op::Set { local, value };
+                    }
+                }
+                _ => {}
+            }
+            true
+        });
+    }
+}
+
+fn local_at(addresses: &Addresses, operand: Operand) -> Option<LocalId> {
+    match operand {
+        Operand::Value(value) => addresses[value],
+        Operand::Constant(_) => None,
+    }
+}
+
+fn find_usages(body: &Body, addresses: &Addresses) -> SecondaryMap<LocalId, Usage> {
+    let mut usages: SecondaryMap<LocalId, Usage> = SecondaryMap::new();
+    let mut note = |operand: Operand, usage: Usage| {
+        if let Some(local) = local_at(addresses, operand) {
+            let agrees = usages[local] == Usage::Unused || usages[local] == usage;
+            usages[local] = if agrees { usage } else { Usage::Escapes };
+        }
+    };
+    for block in body.blocks.values() {
+        for &(_, operand) in block.phis.iter().flat_map(|phi| &phi.incoming) {
+            note(operand, Usage::Escapes);
+        }
+        for instruction in &block.instructions {
+            match instruction.op {
+                Op::Load { result, address } => note(address, Usage::Scalar(body.values[result])),
+                Op::Store { address, value } => {
+                    note(address, Usage::Scalar(body.type_of(value)));
+                    note(value, Usage::Escapes);
+                }
+                ref other => other.for_each_operand(|&operand| note(operand, Usage::Escapes)),
+            }
+        }
+        block.terminator.for_each_operand(|&operand| note(operand, Usage::Escapes));
+    }
+    usages
+}

@@ -1,0 +1,143 @@
+//! The ways in which a program goes wrong.
+
+use cinch_ir::{ArgType, FunctionId, Kind, Place};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    pub function: Option<FunctionId>,
+    pub place: Option<Place>,
+}
+
+impl Location {
+    pub const NOWHERE: Self = Self { function: None, place: None };
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ObjectClass {
+    Heap,
+    /// A local variable, a compound literal or an `alloca`.
+    Stack,
+    /// A global or `static` variable, or a literal.
+    Static,
+    Function,
+    /// What a call passed to `...`.
+    Arguments,
+    /// Memory that exists in a real run and has no model, such as `argv`.
+    Unmodelled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ObjectInfo {
+    pub class: ObjectClass,
+    pub name: Option<String>,
+    pub size_bytes: u64,
+    pub created: Location,
+    /// Where it was freed or went out of scope.
+    pub ended: Option<Location>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read { size_bytes: u64 },
+    Write { size_bytes: u64 },
+    Call,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AccessProblem {
+    /// The address is null, or a member's offset from null.
+    Null { address: u64 },
+    /// The address belongs to no object.
+    Wild { address: u64 },
+    Ended(ObjectInfo),
+    OutOfBounds { object: ObjectInfo, offset: i64 },
+    /// Inside the object, but outside the member array that the pointer came from.
+    OutOfMember { object: ObjectInfo, offset: i64, member_bytes: u64 },
+    ReadOnly(ObjectInfo),
+    /// Data was called, or a function was read or written.
+    WrongClass(ObjectInfo),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FreeProblem {
+    Wild { address: u64 },
+    AlreadyFreed(ObjectInfo),
+    NotHeap(ObjectInfo),
+    Interior { object: ObjectInfo, offset: i64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VarargProblem {
+    NotStarted,
+    Ended,
+    NeverPassed { passed: usize },
+    /// `position` counts from 1. `read_as` is absent if only the size is known to differ.
+    WrongType { position: usize, passed_as: ArgType, read_as: Option<ArgType> },
+    /// A format string that no arguments could match.
+    BadFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnwrittenUse {
+    Branch,
+    Address,
+    Size,
+    Output,
+    /// An operand whose value decides whether the operation is defined.
+    Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    ShiftLeft,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Assertion { text: Option<String> },
+    ErrorCalled { function: String },
+    Unreachable,
+    Access { access: Access, problem: AccessProblem },
+    Subscript { index: i128, length: u128 },
+    OverlappingCopy { object: ObjectInfo, size_bytes: u64, target_offset: i64, source_offset: i64 },
+    Free(FreeProblem),
+    /// `others` more blocks were lost with it.
+    Lost { block: ObjectInfo, others: usize },
+    Unfreed { block: ObjectInfo, others: usize, lost: bool },
+    Overflow { operation: Arithmetic, left: i128, right: i128, width_bits: u32 },
+    FloatOutOfRange { value: String, width_bits: u32, signed: bool },
+    DivisionByZero,
+    ShiftAmount { amount: i128, width_bits: u32 },
+    /// `source` is the variable or block that was never written.
+    Unwritten { used_as: UnwrittenUse, source: Option<ObjectInfo> },
+    Vararg(VarargProblem),
+    /// A fault in a constant expression, in the compiler's words.
+    Folded { kind: Kind, message: String },
+}
+
+impl Fault {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Assertion { .. } | Self::ErrorCalled { .. } | Self::Unreachable => Kind::Assertion,
+            Self::Access { .. } | Self::Subscript { .. } | Self::OverlappingCopy { .. } => Kind::InvalidDeref,
+            Self::Free(_) => Kind::InvalidFree,
+            Self::Lost { .. } => Kind::MemoryLeak,
+            Self::Unfreed { .. } => Kind::UnfreedAtExit,
+            Self::Overflow { .. } | Self::FloatOutOfRange { .. } => Kind::Overflow,
+            Self::DivisionByZero => Kind::DivisionByZero,
+            Self::ShiftAmount { .. } => Kind::Shift,
+            Self::Unwritten { .. } => Kind::Uninitialized,
+            Self::Vararg(_) => Kind::Vararg,
+            Self::Folded { kind, .. } => *kind,
+        }
+    }
+
+    /// Whether it is the loss of a block, which is noticed some time after it happens.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::Lost { .. } | Self::Unfreed { lost: true, .. })
+    }
+}

@@ -1,0 +1,38 @@
+//! Why executions were left unexplored. Any one of these rules out `safe`.
+
+use cinch_ir::Kind;
+
+use crate::Location;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stop {
+    pub reason: StopReason,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StopReason {
+    Timeout,
+    MemoryLimit,
+    Interrupted,
+    SolverGaveUp,
+    /// A loop or a recursion reached the user's cap.
+    Unwind { cap: u32 },
+    /// A construct with no model, by name.
+    Unsupported(String),
+    Threads,
+    /// A C library function with no model.
+    LibraryCall(String),
+    /// A fault whose kind is not checked, after which the execution has no meaning.
+    UncheckedFault(Kind),
+    /// A candidate violation that the concrete run did not confirm.
+    ReplayFailed(Kind),
+    /// A kind was asked for that no engine checks.
+    KindNotImplemented(Kind),
+}
+
+impl From<StopReason> for Stop {
+    fn from(reason: StopReason) -> Self {
+        Self { reason, location: Location::NOWHERE }
+    }
+}
