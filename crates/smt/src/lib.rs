@@ -1,1 +1,32 @@
+//! Bit-vector terms and a solver for the queries of a symbolic executor. Knows nothing of C.
+//!
+//! Booleans are one-bit vectors and floats are their bit patterns. [`eval`] defines what each operator
+//! means; every other layer must agree with it. Nothing recurses over the depth of a term.
 
+mod blast;
+mod budget;
+pub mod eval;
+mod facts;
+mod model;
+mod node;
+mod ops;
+mod path;
+mod persistent;
+mod query;
+mod random;
+mod rewrite;
+mod solver;
+mod terms;
+mod value_set;
+mod walk;
+
+pub use budget::Effort;
+pub use facts::KnownBits;
+pub use model::Model;
+pub use node::{Symbol, TermId};
+pub use ops::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
+pub use path::Path;
+pub use query::{MalformedQuery, Query};
+pub use rewrite::Rule;
+pub use solver::{Extension, Solver, SolverOptions, Split, Statistics};
+pub use terms::Terms;

@@ -1,0 +1,51 @@
+//! Values for variables and arrays.
+
+use crate::node::{Kind, Node, Symbol, TermId};
+use crate::persistent::Map;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    Variable { symbol: Symbol, width: u32 },
+    Byte { array: Symbol, index: u128 },
+}
+
+impl Input {
+    /// What the node reads, if it is an input, given the values of its operands.
+    pub fn read_by(node: &Node, value: impl FnOnce(TermId) -> u128) -> Option<Self> {
+        match node.kind {
+            Kind::Variable(symbol) => Some(Self::Variable { symbol, width: node.width }),
+            Kind::Select(array, index) => Some(Self::Byte { array, index: value(index) }),
+            _ => None,
+        }
+    }
+}
+
+/// Whatever was never given a value is zero. A clone takes constant time.
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    values: Map<Input, u128>,
+}
+
+impl Model {
+    pub fn variable(&self, symbol: Symbol, width: u32) -> u128 {
+        self.get(Input::Variable { symbol, width })
+    }
+
+    pub fn array_byte(&self, array: Symbol, index: u128) -> u8 {
+        self.get(Input::Byte { array, index }) as u8
+    }
+
+    pub(crate) fn get(&self, input: Input) -> u128 {
+        self.values.get(&input).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn set(&mut self, input: Input, value: u128) {
+        if self.get(input) != value {
+            self.values.insert(input, value);
+        }
+    }
+
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        self.values.is_same(&other.values)
+    }
+}

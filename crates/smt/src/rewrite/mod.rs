@@ -1,0 +1,156 @@
+//! The constructors of terms, which rewrite as they build.
+//!
+//! In the normal form a constant is the right operand of a commutative operator, differences and constant
+//! left shifts are sums and products, constant right shifts are extractions, negation is `xor` with ones, and
+//! the only comparisons are `Eq`, `ULt` and `SLt`. A rule looks a bounded distance into its operands.
+
+mod arithmetic;
+mod bitwise;
+mod compare;
+mod float;
+mod linear;
+mod slices;
+
+use crate::node::{Kind, TermId};
+use crate::{BinaryOp, Terms, eval};
+
+macro_rules! rules {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// The rewrite rules, named so that each can be tested and counted.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Rule {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Rule {
+            pub const ALL: [Self; [$(Self::$name),*].len()] = [$(Self::$name),*];
+        }
+    };
+}
+
+rules! {
+    /// Constant operands, known bits or intervals leave one value.
+    Fold,
+    /// `(x + 1) + 1` is `x + 2`, and `(p + 4*i) - p` is `4*i`.
+    LinearSum,
+    /// `x << 2` is `x * 4`, and `x >> 8` is an extended extraction.
+    ShiftByConstant,
+    /// Unsigned `x / 4` is `x >> 2`, and `x % 4` is the low bits.
+    DivideByPowerOfTwo,
+    /// Signed division of non-negative numbers is unsigned.
+    DivideNonNegative,
+    /// `x & x`, `x | ~x`, `x ^ x` and their like.
+    BitwiseSelf,
+    /// An operand of `&`, `|` or `^` changes no bit of the other.
+    BitwiseNeutral,
+    /// `(x & 12) & 6` is `x & 4`.
+    BitwiseConstants,
+    /// `(x ^ y) ^ y` is `x`, and `(x & y) & y` is `x & y`.
+    BitwiseRepeat,
+    /// A bitwise operator on zero-extended conditions is a condition, extended.
+    BitwiseOfConditions,
+    /// The condition is constant, or the arms are equal.
+    IteTrivial,
+    /// `!c ? a : b` is `c ? b : a`.
+    IteNegated,
+    /// `c ? (c ? a : b) : d` is `c ? a : d`.
+    IteNested,
+    /// A one-bit choice with a constant arm is `&` or `|`.
+    IteBoolean,
+    /// An operator on a constant and a choice between constants is a choice between constants.
+    IteOfConstants,
+    /// An extraction from an extraction, a concatenation or an extension takes from its operands.
+    ExtractThrough,
+    /// Neighbouring parts of one term are one part.
+    ConcatAdjacent,
+    /// A constant beside a part of a term equals the term's known bits there.
+    ConcatKnownBits,
+    /// Copies of a sign bit above a term are a sign extension.
+    ConcatSign,
+    /// Two sign extensions are one, and one with a known sign is a concatenation.
+    ExtendSimplify,
+    /// `x == x`, `x < x`.
+    CompareSelf,
+    /// A comparison of extensions compares what was extended.
+    CompareExtended,
+    /// One bit compared with a constant is the bit or its negation.
+    CompareBit,
+    /// `x + 3 == 5` is `x == 2`, and `p + i == p + j` is `i == j`.
+    EqualLinear,
+    /// `(x ^ 3) == 5` is `x == 6`, and `(x ^ y) == 0` is `x == y`.
+    EqualXor,
+    /// Overflow with a constant operand is a test of the other's range.
+    OverflowByConstant,
+    /// A float compared with itself is a test for NaN.
+    FloatCompareSelf,
+    /// Floats that were widened compare as they did before.
+    FloatCompareWidened,
+}
+
+impl Terms {
+    pub fn binary(&mut self, op: BinaryOp, a: TermId, b: TermId) -> TermId {
+        let width = self.common_width(a, b);
+        let (a, b) = if op.commutes() { self.ordered(a, b) } else { (a, b) };
+        if let Some(term) = self.on_constants(width, a, b, |a, b| eval::binary(op, width, a, b)) {
+            return term;
+        }
+        let rewritten = match op {
+            BinaryOp::Add => Some(self.add_scaled(a, b, 1)),
+            BinaryOp::Sub => Some(self.add_scaled(a, b, eval::mask(width))),
+            BinaryOp::Mul => self.as_constant(b).map(|factor| self.scale(a, factor)),
+            BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem => {
+                self.rewrite_division(op, a, b)
+            }
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => self.rewrite_bitwise(op, a, b),
+            BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => self.rewrite_shift(op, a, b),
+        };
+        rewritten.unwrap_or_else(|| self.intern(Kind::Binary(op, a, b), width))
+    }
+
+    fn common_width(&self, a: TermId, b: TermId) -> u32 {
+        assert_eq!(self.width(a), self.width(b), "operands have one width");
+        self.width(a)
+    }
+
+    /// The order of a commutative operator's operands.
+    fn ordered(&self, a: TermId, b: TermId) -> (TermId, TermId) {
+        let key = |term| (self.as_constant(term).is_some(), term);
+        if key(a) <= key(b) { (a, b) } else { (b, a) }
+    }
+
+    fn with_constant(&mut self, op: BinaryOp, term: TermId, constant: u128) -> TermId {
+        let constant = self.constant(self.width(term), constant);
+        self.binary(op, term, constant)
+    }
+
+    fn as_choice_of_constants(&self, term: TermId) -> Option<(TermId, u128, u128)> {
+        let Kind::Ite(condition, yes, no) = self.kind(term) else { return None };
+        Some((condition, self.as_constant(yes)?, self.as_constant(no)?))
+    }
+
+    /// Computes an operator on two constants, or on one and a choice between two.
+    fn on_constants(
+        &mut self,
+        width: u32,
+        a: TermId,
+        b: TermId,
+        apply: impl Fn(u128, u128) -> u128,
+    ) -> Option<TermId> {
+        let (condition, yes, no) = match (self.as_constant(a), self.as_constant(b)) {
+            (Some(a), Some(b)) => {
+                self.fire(Rule::Fold);
+                return Some(self.constant(width, apply(a, b)));
+            }
+            (Some(a), None) => {
+                self.as_choice_of_constants(b).map(|(c, yes, no)| (c, apply(a, yes), apply(a, no)))?
+            }
+            (None, Some(b)) => {
+                self.as_choice_of_constants(a).map(|(c, yes, no)| (c, apply(yes, b), apply(no, b)))?
+            }
+            (None, None) => return None,
+        };
+        self.fire(Rule::IteOfConstants);
+        let (yes, no) = (self.constant(width, yes), self.constant(width, no));
+        Some(self.ite(condition, yes, no))
+    }
+}
