@@ -1,1 +1,28 @@
+//! The methods that search a program for violations or prove that it has none.
+//!
+//! An engine tells a [`Board`] what it finds as it goes. The board takes a violation only from a replay,
+//! and gives `safe` only for a proof, which only a search that dropped no path can build.
 
+mod board;
+mod replay;
+mod symex;
+
+use std::path::PathBuf;
+
+use cinch_ir::{FunctionId, Module};
+use cinch_machine::Semantics;
+
+pub use board::Board;
+pub use symex::explore;
+
+/// A prepared program, and what to check of it.
+pub struct Task {
+    pub module: Module,
+    pub start: FunctionId,
+    pub semantics: Semantics,
+    /// Look for more violations after the first.
+    pub keep_going: bool,
+    pub seed: u64,
+    /// A folder for the queries that reach the SAT solver.
+    pub dump_queries: Option<PathBuf>,
+}

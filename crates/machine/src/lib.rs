@@ -1,1 +1,26 @@
+//! What a C program means: values, memory, calls and variadic arguments.
+//!
+//! The semantics is written once, over a [`Domain`] of values. Search runs it on terms and replay on
+//! numbers, so the two cannot drift apart. Nothing here knows in which order paths are explored.
 
+mod code;
+mod domain;
+mod exec;
+mod halt;
+mod library;
+mod machine;
+mod memory;
+mod semantics;
+mod site;
+mod state;
+mod trace;
+mod value;
+
+pub use domain::{Concrete, Domain, Fork, OtherSide, Symbolic};
+pub use halt::{Ending, Halt, Step};
+pub use library::{has_assertions, is_external};
+pub use machine::{Machine, Observations};
+pub use memory::{Loss, Scrutiny};
+pub use semantics::{MemoryModel, Rules, Semantics};
+pub use state::{Point, State};
+pub use trace::Recorder;

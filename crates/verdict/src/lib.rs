@@ -1,6 +1,7 @@
 //! What a run can find, as plain data. The machine and the engines produce it, and `report` words it.
 
 mod fault;
+mod findings;
 mod stop;
 mod violation;
 
@@ -8,5 +9,6 @@ pub use fault::{
     Access, AccessProblem, Arithmetic, Fault, FreeProblem, Location, ObjectClass, ObjectInfo, UnwrittenUse,
     VarargProblem,
 };
+pub use findings::{Assumption, Findings, Statistics, Verdict, Warning};
 pub use stop::{Stop, StopReason};
 pub use violation::{Event, Input, InputSource, TraceStep, Violation};

@@ -14,9 +14,10 @@ pub struct Violation {
     /// In the order of the execution; `inputs_omitted` more follow.
     pub inputs: Vec<Input>,
     pub inputs_omitted: u64,
-    /// The last steps; `steps_omitted` more came before.
+    /// The last steps.
     pub trace: Vec<TraceStep>,
-    pub steps_omitted: u64,
+    /// More steps came before.
+    pub trace_is_partial: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

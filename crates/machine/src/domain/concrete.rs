@@ -115,4 +115,8 @@ impl Domain for Concrete {
     fn trailing_zeros(&self, word: u128) -> u32 {
         word.trailing_zeros()
     }
+
+    fn work(&self) -> u64 {
+        0
+    }
 }

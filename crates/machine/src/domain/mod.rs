@@ -83,6 +83,8 @@ pub trait Domain: Sized + 'static {
     fn range(&mut self, word: Self::Word) -> (u128, u128);
     /// How many of the lowest bits are certainly zero.
     fn trailing_zeros(&self, word: Self::Word) -> u32;
+    /// The work spent on decisions so far, in units of about 10 ns.
+    fn work(&self) -> u64;
 
     #[inline(always)]
     fn add(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {
@@ -151,4 +153,14 @@ pub trait Domain: Sized + 'static {
     fn resize(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word {
         if to < from { self.extract(from, word, 0, to) } else { self.zero_extend(from, to, word) }
     }
+}
+
+/// The widths of a conversion's operand and result.
+pub(crate) fn widths_of(conversion: Conversion) -> (u32, u32) {
+        match conversion {
+            Conversion::FloatToFloat { from, to } => (from.width_bits(), to.width_bits()),
+            Conversion::IntToFloat { from_bits, to, .. } => (from_bits, to.width_bits()),
+            Conversion::FloatToInt { from, to_bits, .. } => (from.width_bits(), to_bits),
+            Conversion::FitsInt { from, .. } => (from.width_bits(), 1),
+        }
 }

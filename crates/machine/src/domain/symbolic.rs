@@ -5,8 +5,11 @@ use cinch_smt::{
     Solver, Split, TermId, Terms, eval,
 };
 
-use super::{Choice, Domain};
+use super::{Choice, Domain, widths_of};
 use crate::halt::{Ending, Halt, Step};
+
+/// The work of making one new term.
+const TERM_WORK: u64 = 15;
 
 /// A constant that fits 64 bits is always `Known`, so equal constants are equal words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -213,12 +216,7 @@ impl Domain for Symbolic {
     }
 
     fn convert(&mut self, conversion: Conversion, word: Word) -> Word {
-        let (from, to) = match conversion {
-            Conversion::FloatToFloat { from, to } => (from.width_bits(), to.width_bits()),
-            Conversion::IntToFloat { from_bits, to, .. } => (from_bits, to.width_bits()),
-            Conversion::FloatToInt { from, to_bits, .. } => (from.width_bits(), to_bits),
-            Conversion::FitsInt { from, .. } => (from.width_bits(), 1),
-        };
+        let (from, to) = widths_of(conversion);
         match word {
             Known(value) => self.constant(to, eval::convert(conversion, value.into())),
             Word::Term(_) => self.build(from, word, |terms, term| terms.convert(conversion, term)),
@@ -282,5 +280,9 @@ impl Domain for Symbolic {
             Known(value) => value.trailing_zeros(),
             Word::Term(term) => self.terms.known_bits(term).zeros.trailing_ones(),
         }
+    }
+
+    fn work(&self) -> u64 {
+        self.solver.statistics().work + TERM_WORK * self.terms.len() as u64
     }
 }

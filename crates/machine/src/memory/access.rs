@@ -20,7 +20,7 @@ pub struct MemberBounds<Word> {
 }
 
 /// How far the two ranges of a copy may overlap.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overlap {
     Never,
     /// Only completely, as when a struct is assigned to itself.
@@ -234,13 +234,10 @@ impl<D: Domain> Machine<'_, D> {
         origin: Origin,
         needs: Permission,
     ) -> Step<Option<AccessProblem>> {
-        let &Object { class, size, permission, end, site, .. } = self.state.objects.get(id);
+        let &Object { class, size, permission, end, .. } = self.state.objects.get(id);
         if permission < needs {
             return Ok(Some(match class {
-                ObjectClass::Unmodelled => {
-                    let name = self.sites.get(site).name.as_deref().unwrap_or_default();
-                    return Err(unmodelled(&format!("the memory of `{name}`")));
-                }
+                ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
                 ObjectClass::Function => AccessProblem::WrongClass(self.describe(id)),
                 _ if end.is_some() => AccessProblem::Ended(self.describe(id)),
                 _ => AccessProblem::ReadOnly(self.describe(id)),
@@ -267,6 +264,11 @@ impl<D: Domain> Machine<'_, D> {
             offset: self.example_offset(within),
             member_bytes: size_bytes,
         }))
+    }
+
+    pub(crate) fn unmodelled_memory(&self, id: ObjectId) -> Halt {
+        let name = self.sites.get(self.state.objects.get(id).site).name.as_deref().unwrap_or_default();
+        unmodelled(&format!("the memory of `{name}`"))
     }
 
     pub(crate) fn encloses_member(&mut self, member: u32, offset: D::Word, length: D::Word) -> D::Word {

@@ -23,9 +23,14 @@ impl<D: Domain> Machine<'_, D> {
         self.pointer_bits.min(47)
     }
 
+    /// How many of the lowest bits of the object's address are known to be zero.
+    pub(crate) fn address_zeros(&self, object: ObjectId) -> u32 {
+        self.state.objects.get(object).align_bytes.trailing_zeros().min(16)
+    }
+
     /// The object's address. Until the object is [placed](Self::place), only its alignment is known.
     fn address_of(&mut self, object: ObjectId) -> D::Word {
-        let zeros = self.state.objects.get(object).align_bytes.trailing_zeros().min(16);
+        let zeros = self.address_zeros(object);
         let free_bits = self.address_bits() - zeros;
         let mut address = self.domain.choose(Choice::Address(object), free_bits);
         if zeros > 0 {
@@ -41,8 +46,10 @@ impl<D: Domain> Machine<'_, D> {
         self.domain.select(self.pointer_bits, has_bytes, size, D::small(1))
     }
 
-    fn must_be_disjoint(&self, first: ObjectId, second: ObjectId) -> bool {
-        self.semantics.memory_model == MemoryModel::NoReuse || self.state.objects.coexisted(first, second)
+    fn must_be_disjoint(&mut self, first: ObjectId, second: ObjectId) -> bool {
+        let coexisted = self.state.objects.coexisted(first, second);
+        self.observations.compared_addresses |= !coexisted;
+        coexisted || self.semantics.memory_model == MemoryModel::NoReuse
     }
 
     /// Adds what is true of the object's address to the path, before anything is decided from it.

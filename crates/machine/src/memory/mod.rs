@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod address;
+mod allocate;
 pub mod contents;
 mod leaks;
 pub mod object;
@@ -11,4 +12,4 @@ pub mod statics;
 mod sweep;
 mod trie;
 
-pub use leaks::FreedBlocks;
+pub use leaks::{Loss, Scrutiny};

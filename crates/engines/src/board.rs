@@ -1,0 +1,153 @@
+//! What the engines have found so far. It can be read at any moment, so a run that is cut off loses nothing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use cinch_ir::{Kind, KindSet, Linkage};
+use cinch_machine::{MemoryModel, Observations};
+use cinch_verdict::{Assumption, Findings, Location, Statistics, Stop, StopReason, Verdict, Violation, Warning};
+
+use crate::Task;
+use crate::replay::Confirmed;
+use crate::symex::Proof;
+
+/// How many places are listed for one reason to stop.
+const MOST_PLACES_PER_REASON: usize = 3;
+
+#[derive(Default)]
+struct Entries {
+    violations: Vec<Violation>,
+    stops: BTreeMap<StopReason, BTreeSet<Location>>,
+    proof: Option<Proof>,
+    /// Why the run was told to end.
+    cancellation: Option<StopReason>,
+    /// The first place at which each kind of undefined behaviour ended a path.
+    undefined: BTreeMap<Kind, Location>,
+    observations: Observations,
+    statistics: Statistics,
+}
+
+#[derive(Default)]
+pub struct Board {
+    cancelled: Arc<AtomicBool>,
+    short_of_memory: AtomicBool,
+    entries: Mutex<Entries>,
+}
+
+impl Board {
+    fn entries(&self) -> MutexGuard<'_, Entries> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Tells every engine to end. The first reason given is the one that is reported.
+    pub fn cancel(&self, reason: StopReason) {
+        self.entries().cancellation.get_or_insert(reason);
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+
+    /// A flag that [`Self::cancel`] sets, for the parts that know no board.
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        self.cancelled.clone()
+    }
+
+    /// Asks the engines to prefer work that needs no more memory.
+    pub fn set_short_of_memory(&self, is_short: bool) {
+        self.short_of_memory.store(is_short, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_short_of_memory(&self) -> bool {
+        self.short_of_memory.load(Ordering::Relaxed)
+    }
+
+    /// Records a reason why the verdict cannot be `safe`.
+    pub fn stop(&self, stop: Stop) {
+        let mut entries = self.entries();
+        let places = entries.stops.entry(stop.reason).or_default();
+        if places.len() < MOST_PLACES_PER_REASON {
+            places.insert(stop.location);
+        }
+    }
+
+    /// Keeps one violation of each kind for each place.
+    pub(crate) fn report(&self, confirmed: Confirmed) {
+        let violation = confirmed.into_violation();
+        let key = |violation: &Violation| (violation.fault.kind(), violation.location);
+        let mut entries = self.entries();
+        if !entries.violations.iter().any(|known| key(known) == key(&violation)) {
+            entries.violations.push(violation);
+        }
+    }
+
+    pub(crate) fn prove(&self, proof: Proof) {
+        self.entries().proof = Some(proof);
+    }
+
+    pub(crate) fn note_undefined(&self, kind: Kind, location: Location) {
+        self.entries().undefined.entry(kind).or_insert(location);
+    }
+
+    pub(crate) fn publish(&self, observations: &Observations, statistics: Statistics) {
+        let mut entries = self.entries();
+        entries.observations.clone_from(observations);
+        entries.statistics = statistics;
+    }
+
+    pub fn statistics(&self) -> Statistics {
+        self.entries().statistics.clone()
+    }
+
+    /// The findings so far. There is no task if the run ended before the program was ready.
+    pub fn findings(&self, checked: KindSet, task: Option<&Task>) -> Findings {
+        let entries = self.entries();
+        let proof = entries.proof.as_ref().filter(|_| entries.stops.is_empty());
+        let verdict = match proof {
+            _ if !entries.violations.is_empty() => Verdict::Unsafe,
+            Some(_) => Verdict::Safe,
+            None => Verdict::Unknown,
+        };
+        let cancellation = entries.cancellation.clone().filter(|_| entries.proof.is_none()).map(Stop::from);
+        let recorded = entries.stops.iter().flat_map(|(reason, places)| {
+            places.iter().map(|&location| Stop { reason: reason.clone(), location })
+        });
+        let mut findings = Findings {
+            verdict,
+            checked,
+            violations: entries.violations.clone(),
+            stops: cancellation.into_iter().chain(recorded).collect(),
+            assumptions: Vec::new(),
+            warnings: proof.and_then(Proof::vacuity).into_iter().collect(),
+            statistics: entries.statistics.clone(),
+        };
+        if let Some(task) = task {
+            add_caveats(&mut findings, task, &entries);
+        }
+        findings
+    }
+}
+
+fn add_caveats(findings: &mut Findings, task: &Task, entries: &Entries) {
+    let Task { module, semantics, .. } = task;
+    let Findings { assumptions, warnings, .. } = findings;
+    if entries.observations.allocated {
+        assumptions.extend((!semantics.malloc_may_fail).then_some(Assumption::AllocationSucceeds));
+    }
+    if entries.observations.compared_addresses && semantics.memory_model == MemoryModel::NoReuse {
+        assumptions.push(Assumption::AddressesNotReused);
+    }
+    assumptions.extend(semantics.is_competition().then_some(Assumption::NoOtherUndefinedBehaviour));
+    for &function in &entries.observations.external_calls {
+        let function = module.functions[function].name.clone();
+        warnings.push(Warning::NoBody { function: function.clone() });
+        assumptions.push(Assumption::External { function, may_write: !semantics.is_competition() });
+    }
+    let undefined = module.globals.values().filter(|global| global.initializer.is_none() && global.linkage != Linkage::Weak);
+    assumptions.extend(undefined.map(|global| Assumption::UndefinedVariable(global.name.clone())));
+    warnings.extend(entries.undefined.iter().map(|(&kind, &location)| Warning::Undefined { kind, location }));
+    let translation = module.warnings.iter();
+    warnings.extend(translation.map(|warning| Warning::Translation { place: warning.place, message: warning.message.clone() }));
+}

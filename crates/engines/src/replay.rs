@@ -1,0 +1,109 @@
+//! Runs a candidate on the concrete machine. Only this makes a violation.
+
+use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Scrutiny, Step};
+use cinch_smt::Model;
+use cinch_verdict::{Fault, Violation};
+
+use crate::{Board, Task};
+
+/// How many instructions run between two looks at the board.
+const STRIDE: u64 = 1 << 14;
+
+/// An execution that an engine believes to be faulty.
+pub struct Candidate {
+    /// Every input, address and never-written byte.
+    pub choices: Model,
+    /// The fault has happened once this many instructions have run, or happens in the next.
+    pub step: u64,
+}
+
+pub struct Confirmed(Violation);
+
+impl Confirmed {
+    pub fn into_violation(self) -> Violation {
+        self.0
+    }
+}
+
+pub enum Unconfirmed {
+    /// The concrete run has no fault.
+    Refuted,
+    Cancelled,
+}
+
+pub fn replay(task: &Task, board: &Board, candidate: &Candidate) -> Result<Confirmed, Unconfirmed> {
+    let replay = Replay { task, board, candidate };
+    let mut recorder = Recorder::new(replay.machine(), candidate.step);
+    let halt = replay.run(0, candidate.step + 1, |step| recorder.run_to(step))?;
+    let scrutiny = match &halt {
+        Some(Halt::End(ending)) => Scrutiny::at(*ending),
+        _ => Scrutiny::Midway,
+    };
+    // The competition counts only a path's first violation. People would rather hear of the crash.
+    let looks_for_loss = task.semantics.is_competition() || !matches!(halt, Some(Halt::Fault(_)));
+    if looks_for_loss && let Ok(Some(loss)) = recorder.machine.find_loss(scrutiny) {
+        return replay.find_moment_of(&loss, recorder.machine.state.steps());
+    }
+    let fault = match halt {
+        Some(Halt::End(ending)) => recorder.machine.forbid_unfreed(ending).err(),
+        other => other,
+    };
+    match fault {
+        Some(Halt::Fault(fault)) => Ok(Confirmed(recorder.finish(*fault))),
+        _ => Err(Unconfirmed::Refuted),
+    }
+}
+
+struct Replay<'a> {
+    task: &'a Task,
+    board: &'a Board,
+    candidate: &'a Candidate,
+}
+
+impl<'a> Replay<'a> {
+    fn machine(&self) -> Machine<'a, Concrete> {
+        let Task { module, start, semantics, .. } = self.task;
+        Machine::new(module, *start, semantics, Concrete::new(self.candidate.choices.clone()))
+    }
+
+    fn run(&self, mut from: u64, to: u64, mut run_to: impl FnMut(u64) -> Step<()>) -> Result<Option<Halt>, Unconfirmed> {
+        while from < to {
+            from = to.min(from + STRIDE);
+            if let Err(halt) = run_to(from) {
+                return Ok(Some(halt));
+            }
+            if from < to && self.board.is_cancelled() {
+                return Err(Unconfirmed::Cancelled);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Bisects the run for the instruction that loses the blocks, which are lost after `last_step`.
+    fn find_moment_of(&self, loss: &Loss, last_step: u64) -> Result<Confirmed, Unconfirmed> {
+        let mut machine = self.machine();
+        let (mut before, mut after) = (machine.state.clone(), last_step);
+        while after - before.steps() > 1 {
+            let middle = before.steps().midpoint(after);
+            if self.loss_at(&mut machine, middle, loss)?.is_some() {
+                (after, machine.state) = (middle, before.clone());
+            } else {
+                before = machine.state.clone();
+            }
+        }
+        let fault = self.loss_at(&mut machine, after, loss)?.ok_or(Unconfirmed::Refuted)?;
+        let mut recorder = Recorder::new(self.machine(), after);
+        match self.run(0, before.steps(), |step| recorder.run_to(step))? {
+            None => Ok(Confirmed(recorder.finish(fault))),
+            Some(_) => Err(Unconfirmed::Refuted),
+        }
+    }
+
+    fn loss_at(&self, machine: &mut Machine<Concrete>, step: u64, loss: &Loss) -> Result<Option<Fault>, Unconfirmed> {
+        if self.run(machine.state.steps(), step, |step| machine.run_to(step))?.is_some() {
+            return Err(Unconfirmed::Refuted);
+        }
+        let part = machine.find_part_of(loss).map_err(|_| Unconfirmed::Refuted)?;
+        part.map(|part| machine.fault_of(&part)).transpose().map_err(|_| Unconfirmed::Refuted)
+    }
+}

@@ -1,0 +1,214 @@
+//! The compact form in which a function runs, compiled from its IR on the first call.
+//!
+//! A frame is an array of slots: the locals first, then values that live across blocks, then temporaries
+//! that each block reuses. That keeps frames small, and a fork copies only the running frame.
+
+mod assigned;
+mod compile;
+mod edges;
+mod liveness;
+mod lower;
+
+use std::cell::RefCell;
+
+use cinch_ir::{ArgType, FloatUnaryOp, FunctionId, Place, Signedness, Type, UnaryOp};
+use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
+use cinch_verdict::Fault;
+use rustc_hash::FxHashMap;
+
+pub use compile::Compiler;
+pub(crate) use lower::float_format;
+
+use crate::domain::Domain;
+use crate::memory::access::Overlap;
+use crate::site::SiteId;
+use crate::value::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot(pub u32);
+
+impl Slot {
+    pub const NONE: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A slot or a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Input(u32);
+
+impl Input {
+    const CONSTANT: u32 = 1 << 31;
+    /// Every pool of constants starts with zero.
+    pub const ZERO: Self = Self(Self::CONSTANT);
+
+    #[inline(always)]
+    pub fn read<'a, D: Domain>(self, slots: &'a [Value<D>], code: &'a Code<D>) -> &'a Value<D> {
+        let pool = if self.0 & Self::CONSTANT == 0 { slots } else { &code.constants };
+        &pool[(self.0 & !Self::CONSTANT) as usize]
+    }
+}
+
+impl From<Slot> for Input {
+    fn from(slot: Slot) -> Self {
+        Self(slot.0)
+    }
+}
+
+/// Inputs come in the order of the IR operation's fields, and widths are in bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Opcode {
+    Move,
+    /// A move into a variable, which a trace shows.
+    Assign,
+    /// Takes a register variable's value away.
+    Clear,
+    /// Gives a local a value or an object, unless it has one.
+    Materialize,
+    Unwritten { width: u8 },
+
+    Binary { op: BinaryOp, width: u8 },
+    Shift { op: BinaryOp, width: u8, amount_width: u8 },
+    Unary { op: UnaryOp, width: u8 },
+    Compare { op: CompareOp, width: u8 },
+    Overflows { op: OverflowOp, width: u8 },
+    Float { op: FloatOp, format: FloatFormat },
+    FloatUnary { op: FloatUnaryOp, format: FloatFormat },
+    FloatCompare { op: FloatCompareOp, format: FloatFormat },
+    Truncate { from: u8, to: u8 },
+    Extend { signedness: Signedness, from: u8, to: u8 },
+    Convert(Conversion),
+    PointerToInteger,
+    Select { width: u8 },
+
+    Index,
+    Member,
+    Narrow,
+    /// `exact` if the type fills its bytes.
+    Load { ty: Type, size_bytes: u8, exact: bool },
+    Store { width: u8 },
+    Copy(Overlap),
+    Fill,
+
+    Enter,
+    Resume,
+    Leave,
+    StackAllocate { site: SiteId, align_bytes: u32 },
+    StackSave,
+    StackRestore,
+
+    /// By its number in [`Code::calls`]; the input is the callee.
+    Call(u32),
+    VaStart,
+    VaEnd,
+    VaCopy,
+    VaArg(ArgType),
+
+    NoOverflow { op: OverflowOp, width: u8 },
+    QuotientFits { width: u8 },
+    ShiftFits { width: u8, amount_width: u8 },
+    FloatFits(Conversion),
+    NonZeroDivisor { width: u8 },
+    ShiftAmount { signedness: Signedness, width: u8, amount_width: u8 },
+    InBounds { width: u8 },
+    /// By its number in [`Code::faults`].
+    Fail(u32),
+    /// The branch that follows guards an assertion failure.
+    NoteAssertion,
+    /// Counts one more turn of a loop against `--unwind`.
+    CountTurn { cap: u32 },
+
+    Jump(u32),
+    Branch { if_true: u32, if_false: u32 },
+    /// By its number in [`Code::switches`].
+    Switch(u32),
+    /// By its number in [`Code::returns`].
+    Return(u32),
+    Unreachable,
+    /// By its number in [`Code::unsupported`].
+    Unsupported(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub opcode: Opcode,
+    /// How many instructions of the IR this one stands for.
+    pub ir_count: u16,
+    pub output: Slot,
+    pub inputs: [Input; 3],
+}
+
+pub struct CallSite {
+    /// Absent for a call through a pointer.
+    pub callee: Option<FunctionId>,
+    pub arguments: Vec<(Input, Type)>,
+    pub variadic: Vec<Passed>,
+    pub results: Vec<(Slot, Type)>,
+}
+
+/// An argument to `...`.
+pub struct Passed {
+    pub ty: ArgType,
+    pub source: PassedSource,
+}
+
+pub enum PassedSource {
+    /// Scalars at byte offsets.
+    Pieces(Vec<(u32, Input, Type)>),
+    Memory(Input),
+}
+
+pub struct SwitchTable {
+    pub width: u32,
+    /// Sorted by label.
+    pub cases: Vec<(u128, u32)>,
+    pub default: u32,
+}
+
+pub struct LocalInfo {
+    pub site: SiteId,
+    pub storage: cinch_ir::Storage,
+}
+
+pub struct Code<D: Domain> {
+    pub function: FunctionId,
+    pub in_runtime: bool,
+    pub instructions: Vec<Instruction>,
+    pub places: Vec<Option<Place>>,
+    constants: Vec<Value<D>>,
+    pub slot_count: u32,
+    /// Local `n` lies in slot `n`.
+    pub locals: Vec<LocalInfo>,
+    pub memory_locals: Vec<Slot>,
+    pub parameters: Vec<(Slot, Type)>,
+    /// Slots from here on die at the end of each block.
+    first_temporary: u32,
+    pub calls: Vec<CallSite>,
+    pub switches: Vec<SwitchTable>,
+    pub returns: Vec<Vec<(Input, Type)>>,
+    pub faults: Vec<Fault>,
+    pub unsupported: Vec<String>,
+    known_liveness: RefCell<FxHashMap<(u32, Slot), bool>>,
+}
+
+impl CallSite {
+    pub fn inputs(&self) -> impl Iterator<Item = Input> {
+        let variadic = self.variadic.iter().flat_map(|passed| match &passed.source {
+            PassedSource::Pieces(pieces) => pieces.iter().map(|piece| piece.1).collect(),
+            PassedSource::Memory(address) => vec![*address],
+        });
+        self.arguments.iter().map(|argument| argument.0).chain(variadic)
+    }
+}
+
+impl<D: Domain> Code<D> {
+    pub fn call_at(&self, position: u32) -> Option<&CallSite> {
+        match self.instructions[position as usize].opcode {
+            Opcode::Call(call) => Some(&self.calls[call as usize]),
+            _ => None,
+        }
+    }
+}

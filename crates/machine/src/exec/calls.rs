@@ -1,0 +1,143 @@
+//! Calls and returns. The two sides need not agree, because old C calls without a prototype.
+
+use cinch_ir::{FunctionId, Type};
+use cinch_verdict::{Access, AccessProblem, Fault, ObjectClass, StopReason, UnwrittenUse};
+use smallvec::SmallVec;
+
+use super::Flow;
+use crate::code::{CallSite, Code, Input, PassedSource};
+use crate::domain::Domain;
+use crate::halt::Step;
+use crate::library::{Behaviour, Returned};
+use crate::machine::Machine;
+use crate::memory::statics::function_at;
+use crate::state::Frame;
+use crate::value::Value;
+
+/// Scalars that a call passes, in order.
+pub type Actuals<D> = SmallVec<[(Value<D>, Type); 6]>;
+
+impl<D: Domain> Machine<'_, D> {
+    #[inline(never)]
+    pub(super) fn call(&mut self, code: &Code<D>, site: &CallSite, pointer: Value<D>) -> Step<Flow> {
+        let callee = match site.callee {
+            Some(function) => function,
+            None => self.function_of(&pointer)?,
+        };
+        if self.behaviours[callee] == Behaviour::Body {
+            let frame = self.frame_for(code, site, callee)?;
+            self.state.push_frame(frame);
+            return Ok(Flow::Transferred);
+        }
+        let actuals = self.actuals(code, site);
+        let result = match self.call_library(callee, site, &actuals)? {
+            Returned::Nothing => None,
+            Returned::Value(value, ty) => Some((value, ty)),
+            Returned::Stored => return Ok(Flow::Next),
+            Returned::AfterRunning(function) => {
+                let bare = CallSite { callee: None, arguments: Vec::new(), variadic: Vec::new(), results: Vec::new() };
+                let frame = self.frame_for(code, &bare, function)?;
+                self.state.push_frame(Frame { repeats_call: true, ..frame });
+                return Ok(Flow::Transferred);
+            }
+        };
+        for (&(slot, wanted), given) in site.results.iter().zip(result.into_iter().map(Some).chain(std::iter::repeat(None))) {
+            self.state.frame.slots[slot.index()] = self.passed_as(wanted, given);
+        }
+        Ok(Flow::Next)
+    }
+
+    pub(crate) fn function_of(&mut self, pointer: &Value<D>) -> Step<FunctionId> {
+        let problem = match self.resolve(pointer)? {
+            None => self.unresolved_problem(pointer)?,
+            Some((object, _)) if self.state.objects.get(object).class == ObjectClass::Unmodelled => {
+                return Err(self.unmodelled_memory(object));
+            }
+            Some((object, offset)) => match function_at(self.module, object) {
+                None => AccessProblem::WrongClass(self.describe(object)),
+                Some(function) => {
+                    let is_inside = self.domain.non_zero(self.pointer_bits, offset);
+                    if !self.domain.decide_fault(is_inside)? {
+                        return Ok(function);
+                    }
+                    AccessProblem::OutOfBounds { object: self.describe(object), offset: self.example_offset(offset) }
+                }
+            },
+        };
+        Err(self.raise(Fault::Access { access: Access::Call, problem }))
+    }
+
+    fn actuals(&self, code: &Code<D>, site: &CallSite) -> Actuals<D> {
+        let read = |input: Input, ty| (*input.read(&self.state.frame.slots, code), ty);
+        let mut actuals: Actuals<D> = site.arguments.iter().map(|&(input, ty)| read(input, ty)).collect();
+        for passed in &site.variadic {
+            match &passed.source {
+                PassedSource::Pieces(pieces) => actuals.extend(pieces.iter().map(|&(_, input, ty)| read(input, ty))),
+                PassedSource::Memory(address) => actuals.push(read(*address, Type::Pointer)),
+            }
+        }
+        actuals
+    }
+
+    /// The value that the receiving side finds. It cannot fork, so it may follow a change of the state.
+    fn passed_as(&mut self, wanted: Type, given: Option<(Value<D>, Type)>) -> Value<D> {
+        let to = wanted.width_bits(self.module.target);
+        let Some((value, ty)) = given else { return self.unwritten_value(to, None) };
+        let from = ty.width_bits(self.module.target);
+        if from == to {
+            return value;
+        }
+        let value = self.absolute(value);
+        Value { bits: self.domain.resize(from, to, value.bits), unwritten: self.domain.resize(from, to, value.unwritten), ..value }
+    }
+
+    fn frame_for(&mut self, code: &Code<D>, site: &CallSite, callee: FunctionId) -> Step<Frame<D>> {
+        if let Some(cap) = self.semantics.unwind
+            && self.state.frames().filter(|frame| frame.code.function == callee).count() > cap as usize
+            && !self.module.functions[callee].in_runtime
+        {
+            return Err(StopReason::Unwind { cap }.into());
+        }
+        let mut frame = Frame::new(self.code_of(callee));
+        self.work += 4 + frame.slots.len() as u64 / 8;
+        let parameters = &frame.code.parameters;
+        if self.module.functions[callee].variadic {
+            frame.arguments = Some(self.pass_variadic(code, site, parameters.len())?);
+        }
+        let types_agree = site.arguments.iter().map(|argument| argument.1).eq(parameters.iter().map(|parameter| parameter.1));
+        if types_agree {
+            for (&(slot, _), &(input, _)) in parameters.iter().zip(&site.arguments) {
+                frame.slots[slot.index()] = *input.read(&self.state.frame.slots, code);
+            }
+        } else {
+            let actuals = self.actuals(code, site);
+            for (position, &(slot, ty)) in parameters.iter().enumerate() {
+                frame.slots[slot.index()] = self.passed_as(ty, actuals.get(position).copied());
+            }
+        }
+        Ok(frame)
+    }
+
+    #[inline(never)]
+    pub(super) fn return_from(&mut self, code: &Code<D>, values: &[(Input, Type)]) -> Step<Flow> {
+        if let Some(&(input, ty)) = values.first() {
+            let value = *input.read(&self.state.frame.slots, code);
+            if !value.is_written() && self.module.functions[code.function].name == "main" {
+                self.require_written(ty.width_bits(self.module.target), &value, UnwrittenUse::Output)?;
+            }
+        }
+        self.end_frame(code);
+        let finished = self.state.pop_frame();
+        if finished.repeats_call {
+            return Ok(Flow::Transferred);
+        }
+        let caller = self.state.frame.code.clone();
+        let site = caller.call_at(self.state.frame.position).expect("a caller stands at its call");
+        for (position, &(slot, wanted)) in site.results.iter().enumerate() {
+            let given = values.get(position).map(|&(input, ty)| (*input.read(&finished.slots, code), ty));
+            self.state.frame.slots[slot.index()] = self.passed_as(wanted, given);
+        }
+        self.state.frame.position += 1;
+        Ok(Flow::Transferred)
+    }
+}

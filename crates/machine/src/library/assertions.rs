@@ -1,0 +1,102 @@
+//! Assertions and assumptions, and finding where a program has them.
+
+use cinch_ir::{BlockId, Body, Constant, FunctionId, Kind, Module, Op, Operand, PrimaryMap, Symbol, Terminator};
+use cinch_verdict::{Fault, StopReason, UnwrittenUse};
+
+use super::{Behaviour, behaviours};
+use crate::domain::Domain;
+use crate::exec::Actuals;
+use crate::halt::{Ending, Halt, Step};
+use crate::machine::Machine;
+use crate::semantics::Semantics;
+use crate::value::Value;
+
+const LONGEST_ASSERTION_TEXT: u64 = 400;
+/// How many jumps and calls may lie between a branch and the failure that it guards.
+const LONGEST_DETOUR: u32 = 4;
+
+type Behaviours = PrimaryMap<FunctionId, Behaviour>;
+
+fn direct_callees(body: &Body, block: BlockId) -> impl Iterator<Item = FunctionId> {
+    body.blocks[block].instructions.iter().filter_map(|instruction| match &instruction.op {
+        Op::Call(call) => match call.callee {
+            Operand::Constant(Constant::Address { symbol: Symbol::Function(callee), .. }) => Some(callee),
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
+/// Whether an assertion fails on the way from `block` to the next branch.
+pub fn leads_to_failure(module: &Module, behaviours: &Behaviours, body: &Body, block: BlockId) -> bool {
+    fails_within(module, behaviours, body, block, LONGEST_DETOUR)
+}
+
+fn fails_within(module: &Module, behaviours: &Behaviours, body: &Body, block: BlockId, detour: u32) -> bool {
+    let Some(detour) = detour.checked_sub(1) else { return false };
+    let fails = |callee: FunctionId| match (behaviours[callee], &module.functions[callee].body) {
+        (Behaviour::Error | Behaviour::AssertFail, _) => true,
+        (Behaviour::Body, Some(inner)) => {
+            inner.blocks.keys().next().is_some_and(|entry| fails_within(module, behaviours, inner, entry, detour))
+        }
+        _ => false,
+    };
+    direct_callees(body, block).any(fails)
+        || matches!(body.blocks[block].terminator, Terminator::Jump(next) if fails_within(module, behaviours, body, next, detour))
+}
+
+/// Whether the user's code has an assertion that these semantics check.
+pub fn has_assertions(module: &Module, semantics: &Semantics) -> bool {
+    let behaviours = behaviours(module, semantics);
+    let asserts = |callee| matches!(behaviours[callee], Behaviour::Error | Behaviour::AssertFail | Behaviour::Assert);
+    let users = module.functions.iter().filter(|&(id, function)| behaviours[id] == Behaviour::Body && !function.in_runtime);
+    semantics.checks(Kind::Assertion)
+        && users
+            .filter_map(|(_, function)| function.body.as_ref())
+            .any(|body| body.blocks.keys().any(|block| direct_callees(body, block).any(asserts)))
+}
+
+impl<D: Domain> Machine<'_, D> {
+    pub(super) fn call_error(&mut self, name: &str) -> Halt {
+        self.raise(Fault::ErrorCalled { function: name.to_owned() })
+    }
+
+    pub(super) fn fail_assertion(&mut self, text: Option<&Value<D>>) -> Halt {
+        let text = text.and_then(|text| self.constant_string(text));
+        self.raise(Fault::Assertion { text })
+    }
+
+    fn constant_string(&mut self, start: &Value<D>) -> Option<String> {
+        let mut bytes = Vec::new();
+        for offset in 0..LONGEST_ASSERTION_TEXT {
+            let at = self.advanced(*start, D::small(offset));
+            match self.load_simple(&at, 1).and_then(|byte| D::as_small(byte.bits)) {
+                Some(0) | None => break,
+                Some(byte) => bytes.push(byte as u8),
+            }
+        }
+        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Whether a call's first argument is not zero.
+    pub(super) fn truth_of(&mut self, name: &str, actuals: &Actuals<D>) -> Step<D::Word> {
+        let Some((condition, ty)) = actuals.first() else {
+            return Err(StopReason::Unsupported(format!("a call of `{name}` with no argument")).into());
+        };
+        let width = ty.width_bits(self.module.target);
+        self.require_written(width, condition, UnwrittenUse::Branch)?;
+        self.compare_addresses(cinch_smt::CompareOp::Ne, width, condition, &Value::ZERO)
+    }
+
+    pub(super) fn assert(&mut self, name: &str, actuals: &Actuals<D>) -> Step<()> {
+        self.observations.reached_assertion = true;
+        let holds = self.truth_of(name, actuals)?;
+        let fails = self.domain.not(1, holds);
+        if !self.domain.decide_fault(fails)? {
+            return Ok(());
+        }
+        // Under a property, `assert` only aborts; `__VERIFIER_assert` stands for a call of the error function.
+        let counts = self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && name == "assert");
+        Err(if counts { self.fail_assertion(None) } else { Halt::End(Ending::Aborted) })
+    }
+}

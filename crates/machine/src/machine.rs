@@ -1,0 +1,187 @@
+//! The machine: one state, and the tables that all states of a program share.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use cinch_ir::{FunctionId, Kind, Module, PrimaryMap, SecondaryMap};
+use cinch_verdict::{Fault, ObjectInfo, StopReason, UnwrittenUse};
+
+use crate::code::{Code, Compiler};
+use crate::domain::{Choice, Domain};
+use crate::halt::{Ending, Halt, Step};
+use crate::library::{self, Behaviour};
+use crate::memory::Scrutiny;
+use crate::memory::access::MemberBounds;
+use crate::memory::address::ObjectSet;
+use crate::memory::contents::Contents;
+use crate::memory::page::Arbitrary;
+use crate::semantics::Semantics;
+use crate::site::{Interner, Sites};
+use crate::state::{Frame, State};
+use crate::trace::Journal;
+use crate::value::Value;
+
+/// How many instructions run between two looks at the work done.
+const STRIDE: u64 = 128;
+/// A path stops well before its 32-bit counters of objects and choices wrap.
+const MOST_NAMES: u32 = u32::MAX - (1 << 24);
+
+/// What any path has met that the verdict's reader should know of.
+#[derive(Clone, Debug, Default)]
+pub struct Observations {
+    /// The functions with no body that were called.
+    pub external_calls: BTreeSet<FunctionId>,
+    pub allocated: bool,
+    /// The address of an object that had ended was compared with another.
+    pub compared_addresses: bool,
+    pub reached_assertion: bool,
+    pub ir_instructions: u64,
+}
+
+pub struct Machine<'m, D: Domain> {
+    pub domain: D,
+    pub state: State<D>,
+    pub observations: Observations,
+    pub(crate) module: &'m Module,
+    pub(crate) semantics: &'m Semantics,
+    pub(crate) pointer_bits: u32,
+    /// Work done so far, in units of about 10 ns, without the domain's.
+    pub(crate) work: u64,
+    /// The step before which the interpreter pauses.
+    pub(crate) pause_at: u64,
+    pub(crate) behaviours: PrimaryMap<FunctionId, Behaviour>,
+    codes: SecondaryMap<FunctionId, Option<Rc<Code<D>>>>,
+    pub(crate) sites: Sites,
+    pub(crate) derived_sets: Interner<ObjectSet>,
+    pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
+    /// Present while a replay is recorded.
+    pub(crate) journal: Option<Journal<D>>,
+}
+
+impl<'m, D: Domain> Machine<'m, D> {
+    /// A machine at the first instruction of `start`, which must have a body and never return.
+    pub fn new(module: &'m Module, start: FunctionId, semantics: &'m Semantics, mut domain: D) -> Self {
+        let behaviours = library::behaviours(module, semantics);
+        let mut sites = Sites::default();
+        let code = Compiler::compile(module, semantics, &behaviours, &mut domain, &mut sites, start);
+        let mut machine = Self {
+            domain,
+            state: State::new(Frame::new(Rc::new(code))),
+            observations: Observations::default(),
+            module,
+            semantics,
+            pointer_bits: module.target.pointer_bits(),
+            work: 0,
+            pause_at: 0,
+            behaviours,
+            codes: SecondaryMap::new(),
+            sites,
+            derived_sets: Interner::default(),
+            member_bounds: Interner::default(),
+            journal: None,
+        };
+        machine.create_statics();
+        machine
+    }
+
+    /// A deterministic measure of the time spent so far, in units of about 10 ns.
+    pub fn work(&self) -> u64 {
+        self.work + self.domain.work()
+    }
+
+    /// Runs until a halt, or until about `work` more is done. It looks for lost blocks now and then, and
+    /// at the end of the path.
+    pub fn run_for(&mut self, work: u64) -> Step<()> {
+        let limit = self.work() + work;
+        while self.work() < limit {
+            if self.state.steps >= self.state.next_leak_search {
+                self.forbid_loss(Scrutiny::Midway)?;
+                self.postpone_leak_search();
+            }
+            match self.run_to(self.state.steps + STRIDE) {
+                Ok(()) => {}
+                Err(Halt::End(ending)) => {
+                    self.forbid_loss(Scrutiny::at(ending))?;
+                    self.forbid_unfreed(ending)?;
+                    return Err(Halt::End(ending));
+                }
+                Err(stop @ Halt::Stop(_)) => return self.forbid_loss(Scrutiny::Midway).and(Err(stop)),
+                Err(halt) => return Err(halt),
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs until a halt or until `step`, and never looks for lost blocks. A recorded input ends it early.
+    pub fn run_to(&mut self, step: u64) -> Step<()> {
+        if self.state.objects.tombstones >= self.state.next_sweep {
+            self.sweep();
+        }
+        if self.state.choices.max(self.state.objects.next_id().0) > MOST_NAMES {
+            return Err(StopReason::Unsupported("a path with over four billion objects or inputs".into()).into());
+        }
+        let first = self.state.steps;
+        self.pause_at = step;
+        let outcome = self.interpret();
+        self.work += 1 + (self.state.steps - first) / 2;
+        outcome
+    }
+
+    #[inline]
+    pub(crate) fn code_of(&mut self, function: FunctionId) -> Rc<Code<D>> {
+        if let Some(code) = &self.codes[function] {
+            return code.clone();
+        }
+        let Self { module, semantics, behaviours, domain, sites, .. } = self;
+        let code = Rc::new(Compiler::compile(module, semantics, behaviours, domain, sites, function));
+        self.codes[function] = Some(code.clone());
+        code
+    }
+
+    /// What a fault does to the path, which depends on whether its kind is checked.
+    #[cold]
+    pub(crate) fn raise(&mut self, fault: Fault) -> Halt {
+        match fault.kind() {
+            kind if self.semantics.checks(kind) => Halt::Fault(Box::new(fault)),
+            kind if self.semantics.is_competition() => Halt::End(Ending::Undefined(kind)),
+            Kind::DivisionByZero => Halt::End(Ending::Aborted),
+            kind => StopReason::UncheckedFault(kind).into(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn require_written(&mut self, width: u32, value: &Value<D>, used_as: UnwrittenUse) -> Step<()> {
+        if value.is_written() { Ok(()) } else { self.forbid_unwritten(width, *value, used_as) }
+    }
+
+    #[inline(never)]
+    fn forbid_unwritten(&mut self, width: u32, value: Value<D>, used_as: UnwrittenUse) -> Step<()> {
+        let has_unwritten_bits = self.domain.non_zero(width, value.unwritten);
+        if !self.domain.decide_fault(has_unwritten_bits)? {
+            return Ok(());
+        }
+        let source = value.blame.map(|site| self.sites.get(site)).map(|site| ObjectInfo {
+            class: site.class,
+            name: site.name.clone(),
+            size_bytes: 0,
+            created: site.location,
+            ended: None,
+        });
+        Err(self.raise(Fault::Unwritten { used_as, source }))
+    }
+
+    fn next_choice(&mut self) -> Choice {
+        self.state.choices += 1;
+        Choice::Numbered(self.state.choices - 1)
+    }
+
+    pub(crate) fn choose(&mut self, width: u32) -> D::Word {
+        let choice = self.next_choice();
+        self.domain.choose(choice, width)
+    }
+
+    /// Arbitrary bytes that count as written.
+    pub(crate) fn choose_contents(&mut self) -> Contents<D> {
+        Contents::arbitrary(Arbitrary { choice: self.next_choice(), unwritten: None })
+    }
+}

@@ -1,0 +1,116 @@
+//! Names each input after the first variable that receives it.
+
+use cinch_ir::{Signedness, Type};
+use cinch_verdict::{Input, InputSource};
+
+use super::Entry;
+use super::naming::{self, Namer, Target};
+use crate::code::{Code, Opcode, Slot};
+use crate::domain::Concrete;
+use crate::machine::Machine;
+use crate::value::Value;
+
+const MOST_INPUTS: usize = 10_000;
+/// An input that no variable has received after so many instructions stays unnamed.
+const LONGEST_TRANSIT: u32 = 32;
+
+/// An input that lies in a temporary of the running frame.
+struct Transit {
+    input: usize,
+    slot: Slot,
+    ty: Type,
+    bits: u128,
+    steps_left: u32,
+}
+
+#[derive(Default)]
+pub struct Inputs {
+    inputs: Vec<Input>,
+    omitted: u64,
+    in_transit: Vec<Transit>,
+}
+
+impl Inputs {
+    pub fn are_in_transit(&self) -> bool {
+        !self.in_transit.is_empty()
+    }
+
+    pub fn add(&mut self, machine: &Machine<Concrete>, namer: &mut Namer, entry: Entry<Concrete>) {
+        let Entry { source, location, slot, ty, bits } = entry;
+        if self.inputs.len() == MOST_INPUTS {
+            self.omitted += 1;
+            return;
+        }
+        let is_variable = source == InputSource::Unwritten;
+        let value = naming::literal(machine.module, ty, signedness_of(&source), bits);
+        self.inputs.push(Input { name: None, value, source, location });
+        let Some(slot) = slot else { return };
+        let transit = Transit { input: self.inputs.len() - 1, slot, ty, bits, steps_left: LONGEST_TRANSIT };
+        match namer.local(machine, slot) {
+            Some(target) => arrive(&mut self.inputs, machine, namer, &transit, &target),
+            None if is_variable => {}
+            None => self.in_transit.push(transit),
+        }
+    }
+
+    /// Follows the inputs through the instruction that has just run, which may have written `target`.
+    pub fn follow(
+        &mut self,
+        machine: &Machine<Concrete>,
+        namer: &mut Namer,
+        code: &Code<Concrete>,
+        position: u32,
+        target: Option<&Target>,
+    ) {
+        let instruction = &code.instructions[position as usize];
+        let now = &machine.state.frame;
+        self.in_transit.retain_mut(|transit| {
+            let carried = transit.slot.into();
+            let next = match instruction.opcode {
+                Opcode::Assign | Opcode::Store { .. } if instruction.inputs.contains(&carried) => {
+                    if let Some(target) = target {
+                        arrive(&mut self.inputs, machine, namer, transit, target);
+                    }
+                    None
+                }
+                Opcode::Move | Opcode::Extend { .. } | Opcode::Truncate { .. } if instruction.inputs[0] == carried => {
+                    Some(instruction.output)
+                }
+                Opcode::Call(call) if now.position == 0 => {
+                    let position = code.calls[call as usize].arguments.iter().position(|argument| argument.0 == carried);
+                    position.and_then(|position| now.code.parameters.get(position)).map(|parameter| parameter.0)
+                }
+                Opcode::Return(values) => {
+                    let is_returned = code.returns[values as usize].first().is_some_and(|value| value.0 == carried);
+                    let call = now.position.checked_sub(1).and_then(|position| now.code.call_at(position));
+                    call.filter(|_| is_returned).and_then(|call| call.results.first()).map(|result| result.0)
+                }
+                _ => (instruction.output != transit.slot).then_some(transit.slot),
+            };
+            transit.steps_left -= 1;
+            transit.slot = next.unwrap_or(Slot::NONE);
+            next.is_some() && transit.steps_left > 0
+        });
+    }
+
+    pub fn finish(self) -> (Vec<Input>, u64) {
+        (self.inputs, self.omitted)
+    }
+}
+
+fn arrive(inputs: &mut [Input], machine: &Machine<Concrete>, namer: &mut Namer, transit: &Transit, target: &Target) {
+    let input = &mut inputs[transit.input];
+    input.name = Some(target.expression.clone());
+    if target.width_bits == transit.ty.width_bits(machine.module.target) {
+        input.value = namer.value(machine, &Value::number(transit.bits), target);
+    }
+}
+
+/// LLVM's integers have no sign, but the name of a `__VERIFIER_nondet_` function tells it.
+fn signedness_of(source: &InputSource) -> Signedness {
+    let InputSource::Call(function) = source else { return Signedness::Signed };
+    match function.strip_prefix("__VERIFIER_nondet_") {
+        Some(ty) if ty.starts_with('u') || ["size_t", "sector_t", "pthread_t"].contains(&ty) => Signedness::Unsigned,
+        _ => Signedness::Signed,
+    }
+}

@@ -1,0 +1,171 @@
+//! Watches a concrete run, to tell it in the program's own names.
+
+mod inputs;
+mod naming;
+
+use std::collections::VecDeque;
+
+use cinch_ir::Type;
+use cinch_verdict::{Event, Fault, InputSource, Location, TraceStep, Violation};
+
+use crate::code::{Code, Opcode, Slot};
+use crate::domain::{Concrete, Domain};
+use crate::halt::Step;
+use crate::library::Behaviour;
+use crate::machine::Machine;
+use crate::value::Value;
+use inputs::Inputs;
+use naming::{Namer, Target};
+
+/// The last instructions of a run are watched one by one; the rest runs at full speed.
+const WATCHED_STEPS: u64 = 20_000;
+const MOST_TRACE_STEPS: usize = 200;
+const MOST_CALLERS: usize = 200;
+
+/// An arbitrary value that has just entered the program.
+pub(crate) struct Entry<D: Domain> {
+    source: InputSource,
+    location: Location,
+    /// Where it lies; absent for a failed allocation.
+    slot: Option<Slot>,
+    ty: Type,
+    bits: D::Word,
+}
+
+pub(crate) type Journal<D> = Vec<Entry<D>>;
+
+impl<D: Domain> Machine<'_, D> {
+    #[inline]
+    pub(crate) fn note_input(&mut self, source: impl FnOnce() -> InputSource, slot: Slot, ty: Type, bits: D::Word) {
+        if self.journal.is_some() {
+            self.note(source(), Some(slot), ty, bits);
+        }
+    }
+
+    pub(crate) fn note_failed_allocation(&mut self, function: &str) {
+        if self.journal.is_some() {
+            self.note(InputSource::Allocation(function.to_owned()), None, Type::Pointer, D::ZERO);
+        }
+    }
+
+    fn note(&mut self, source: InputSource, slot: Option<Slot>, ty: Type, bits: D::Word) {
+        let entry = Entry { source, location: self.state.location(), slot, ty, bits };
+        self.journal.get_or_insert_default().push(entry);
+        self.pause_at = self.state.steps + 1;
+    }
+}
+
+pub struct Recorder<'m> {
+    pub machine: Machine<'m, Concrete>,
+    watch_from: u64,
+    namer: Namer,
+    inputs: Inputs,
+    trace: VecDeque<TraceStep>,
+    trace_is_partial: bool,
+}
+
+impl<'m> Recorder<'m> {
+    /// Records a fresh machine's run, which is expected to end near `last_step`.
+    pub fn new(mut machine: Machine<'m, Concrete>, last_step: u64) -> Self {
+        machine.journal = Some(Journal::new());
+        let watch_from = last_step.saturating_sub(WATCHED_STEPS);
+        let (namer, inputs, trace) = Default::default();
+        Self { machine, watch_from, namer, inputs, trace, trace_is_partial: watch_from > 0 }
+    }
+
+    /// Runs until a halt or until `step`.
+    pub fn run_to(&mut self, step: u64) -> Step<()> {
+        while self.machine.state.steps < step {
+            if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
+                self.watch_one_step()?;
+            } else {
+                self.machine.run_to(step.min(self.watch_from))?;
+            }
+            for entry in self.machine.journal.replace(Journal::new()).unwrap_or_default() {
+                self.inputs.add(&self.machine, &mut self.namer, entry);
+            }
+        }
+        Ok(())
+    }
+
+    fn watch_one_step(&mut self) -> Step<()> {
+        let frame = &self.machine.state.frame;
+        let (code, position, location) = (frame.code.clone(), frame.position, frame.location());
+        let instruction = code.instructions[position as usize];
+        let [first, second, _] = instruction.inputs.map(|input| *input.read(&frame.slots, &code));
+        let freed = self.block_freed_by(&code, position);
+        let next_object = self.machine.state.objects.next_id();
+        let is_traced = !code.in_runtime && self.machine.state.steps >= self.watch_from;
+        let written = match instruction.opcode {
+            Opcode::Assign => self.namer.local(&self.machine, instruction.output).map(|target| (target, first)),
+            Opcode::Store { width } if !code.in_runtime => {
+                self.namer.memory(&self.machine, &first, width.into()).map(|target| (target, second))
+            }
+            _ => None,
+        };
+
+        self.machine.run_to(self.machine.state.steps + 1)?;
+
+        let target = written.as_ref().map(|written| &written.0);
+        self.inputs.follow(&self.machine, &mut self.namer, &code, position, target);
+        if !is_traced {
+            return Ok(());
+        }
+        let now = &self.machine.state.frame;
+        let event = match instruction.opcode {
+            Opcode::Branch { .. } => Some(Event::Branch { taken: first.bits != 0 }),
+            Opcode::Switch(table) => {
+                let width = code.switches[table as usize].width;
+                Some(Event::Switch { value: cinch_smt::eval::to_signed(width, first.bits).to_string() })
+            }
+            Opcode::Return(_) => Some(Event::Return),
+            Opcode::Call(_) if now.position == 0 => (!now.code.in_runtime)
+                .then(|| Event::Call { function: self.machine.module.functions[now.code.function].name.clone() }),
+            Opcode::Call(_) => match self.machine.state.objects.try_get(next_object) {
+                Some(block) if block.is_live_block() => {
+                    Some(Event::Allocate { block: self.namer.block(next_object), size_bytes: block.size as u64 })
+                }
+                _ => freed.map(|block| Event::Free { block: self.namer.block(block) }),
+            },
+            _ => written.map(|(target, value)| self.assignment(target, &value)),
+        };
+        if let Some(event) = event {
+            if self.trace.len() == MOST_TRACE_STEPS {
+                self.trace.pop_front();
+                self.trace_is_partial = true;
+            }
+            self.trace.push_back(TraceStep { location, event });
+        }
+        Ok(())
+    }
+
+    fn block_freed_by(&self, code: &Code<Concrete>, position: u32) -> Option<crate::value::ObjectId> {
+        let call = code.call_at(position).filter(|call| {
+            call.callee.is_some_and(|callee| self.machine.behaviours[callee] == Behaviour::Free)
+        })?;
+        call.arguments.first()?.0.read(&self.machine.state.frame.slots, code).origin.object()
+    }
+
+    fn assignment(&mut self, target: Target, value: &Value<Concrete>) -> Event {
+        let value = self.namer.value(&self.machine, value, &target);
+        Event::Assign { target: target.expression, value }
+    }
+
+    /// The violation, for a fault of the instruction at which the machine stands.
+    pub fn finish(self, fault: Fault) -> Violation {
+        let (module, state) = (self.machine.module, &self.machine.state);
+        let library_frame = state.frames().take_while(|frame| frame.code.in_runtime).last();
+        let mut user_frames = state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
+        let innermost = user_frames.next();
+        let location = match &fault {
+            Fault::Unfreed { block, lost: false, .. } => block.created,
+            _ => innermost.unwrap_or(Location::NOWHERE),
+        };
+        let library_function =
+            library_frame.filter(|_| innermost.is_some()).map(|frame| module.functions[frame.code.function].name.clone());
+        let callers = if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
+        let (inputs, inputs_omitted) = self.inputs.finish();
+        let (trace, trace_is_partial) = (self.trace.into(), self.trace_is_partial);
+        Violation { fault, location, library_function, callers, inputs, inputs_omitted, trace, trace_is_partial }
+    }
+}

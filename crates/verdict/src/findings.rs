@@ -1,0 +1,61 @@
+//! Everything that a run has to tell, besides its verdict.
+
+use std::time::Duration;
+
+use cinch_ir::{Kind, KindSet, Place};
+
+use crate::{Location, Stop, Violation};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Safe,
+    Unsafe,
+    Unknown,
+}
+
+/// What the verdict takes for granted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    AllocationSucceeds,
+    AddressesNotReused,
+    NoOtherUndefinedBehaviour,
+    /// A function with no body returns anything, and perhaps writes through its pointer arguments.
+    External { function: String, may_write: bool },
+    /// A variable that no file defines starts with any value.
+    UndefinedVariable(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    /// Something that the translation could not check.
+    Translation { place: Option<Place>, message: String },
+    NoBody { function: String },
+    EveryPathExcluded,
+    EveryPathAborts,
+    NoAssertionReached,
+    /// Executions were dropped at undefined behaviour that the property's rules exclude.
+    Undefined { kind: Kind, location: Location },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    pub paths_finished: u64,
+    pub paths_pending: u64,
+    pub ir_instructions: u64,
+    pub solver_queries: u64,
+    pub sat_calls: u64,
+    pub sat_time: Duration,
+    pub translation_time: Duration,
+    pub search_time: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Findings {
+    pub verdict: Verdict,
+    pub checked: KindSet,
+    pub violations: Vec<Violation>,
+    pub stops: Vec<Stop>,
+    pub assumptions: Vec<Assumption>,
+    pub warnings: Vec<Warning>,
+    pub statistics: Statistics,
+}
