@@ -17,6 +17,8 @@ mod random;
 mod rewrite;
 mod solver;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod value_set;
 mod walk;
 

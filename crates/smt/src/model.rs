@@ -1,7 +1,11 @@
 //! Values for variables and arrays.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use crate::node::{Kind, Node, Symbol, TermId};
-use crate::persistent::Map;
+use crate::persistent::{Key, Map};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
@@ -16,6 +20,15 @@ impl Input {
             Kind::Variable(symbol) => Some(Self::Variable { symbol, width: node.width }),
             Kind::Select(array, index) => Some(Self::Byte { array, index: value(index) }),
             _ => None,
+        }
+    }
+}
+
+impl Key for Input {
+    fn place(&self) -> u64 {
+        match *self {
+            Self::Variable { symbol, .. } => symbol.0,
+            Self::Byte { array, index } => FxBuildHasher.hash_one((array, index >> 64)) ^ index as u64,
         }
     }
 }

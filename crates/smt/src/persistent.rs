@@ -1,68 +1,84 @@
 //! A map and a list whose copies share structure.
 
-use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use rustc_hash::FxBuildHasher;
+use crate::node::{Symbol, TermId};
 
 /// Narrow branches, because a fork copies one of them at each level.
 const BRANCH_BITS: u32 = 3;
 const BRANCHES: usize = 1 << BRANCH_BITS;
 
-/// A hash trie. Its depth is bounded by the hash's length, so dropping it may recurse.
+pub(crate) trait Key: Eq + Clone {
+    /// Few keys share a place. Keys that are used together should have nearby ones: a run of insertions then
+    /// copies the same few branches, which stay in the cache.
+    fn place(&self) -> u64;
+}
+
+impl Key for TermId {
+    fn place(&self) -> u64 {
+        self.index() as u64
+    }
+}
+
+impl Key for Symbol {
+    fn place(&self) -> u64 {
+        self.0
+    }
+}
+
+/// A Patricia trie. Its depth is bounded by a place's length, so working on it may recurse.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Map<K, V> {
     #[default]
     Empty,
-    /// An entry, and the others with the very same hash.
+    /// An entry, and the others with the same place.
     Leaf(Arc<(K, V, Self)>),
-    Branch(Arc<[Self; BRANCHES]>),
+    Branch(Arc<Branch<K, V>>),
 }
 
-fn hash_of(key: &impl Hash) -> u64 {
-    FxBuildHasher.hash_one(key)
+#[derive(Clone, Debug)]
+pub(crate) struct Branch<K, V> {
+    /// The place of any key below. They all agree above the digit at `shift`, which picks the child.
+    place: u64,
+    shift: u32,
+    children: [Map<K, V>; BRANCHES],
 }
 
-fn branch(hash: u64, shift: u32) -> usize {
-    (hash >> shift) as usize % BRANCHES
+fn digit(place: u64, shift: u32) -> usize {
+    (place >> shift) as usize % BRANCHES
 }
 
-impl<K: Hash + Eq + Clone, V: Clone> Map<K, V> {
+impl<K: Key, V: Clone> Map<K, V> {
     pub fn get(&self, key: &K) -> Option<&V> {
-        let (mut map, hash, mut shift) = (self, hash_of(key), 0);
+        let (mut map, place) = (self, key.place());
         loop {
             map = match map {
                 Self::Empty => return None,
                 Self::Leaf(leaf) if leaf.0 == *key => return Some(&leaf.1),
                 Self::Leaf(leaf) => &leaf.2,
-                Self::Branch(children) => &children[branch(hash, shift)],
+                Self::Branch(branch) => &branch.children[digit(place, branch.shift)],
             };
-            shift += BRANCH_BITS;
         }
     }
 
     pub fn insert(&mut self, key: K, value: V) {
-        self.insert_at(hash_of(&key), 0, key, value);
-    }
-
-    fn insert_at(&mut self, hash: u64, shift: u32, key: K, value: V) {
-        match self {
-            Self::Empty => *self = Self::Leaf(Arc::new((key, value, Self::Empty))),
-            Self::Leaf(leaf) if leaf.0 == key => *leaf = Arc::new((key, value, leaf.2.clone())),
-            Self::Leaf(leaf) if hash_of(&leaf.0) == hash => {
-                Arc::make_mut(leaf).2.insert_at(hash, shift, key, value)
+        let place = key.place();
+        let present = match self {
+            Self::Empty => return *self = Self::Leaf(Arc::new((key, value, Self::Empty))),
+            Self::Leaf(leaf) if leaf.0 == key => return *leaf = Arc::new((key, value, leaf.2.clone())),
+            Self::Leaf(leaf) if leaf.0.place() == place => return Arc::make_mut(leaf).2.insert(key, value),
+            Self::Branch(branch) if (branch.place ^ place) >> branch.shift < BRANCHES as u64 => {
+                let branch = Arc::make_mut(branch);
+                return branch.children[digit(place, branch.shift)].insert(key, value);
             }
-            Self::Leaf(leaf) => {
-                let mut children: [Self; BRANCHES] = Default::default();
-                let at = branch(hash_of(&leaf.0), shift);
-                children[at] = std::mem::take(self);
-                *self = Self::Branch(Arc::new(children));
-                self.insert_at(hash, shift, key, value);
-            }
-            Self::Branch(children) => {
-                Arc::make_mut(children)[branch(hash, shift)].insert_at(hash, shift + BRANCH_BITS, key, value);
-            }
-        }
+            Self::Leaf(leaf) => leaf.0.place(),
+            Self::Branch(branch) => branch.place,
+        };
+        let shift = (present ^ place).ilog2() / BRANCH_BITS * BRANCH_BITS;
+        let mut children: [Self; BRANCHES] = Default::default();
+        children[digit(present, shift)] = std::mem::take(self);
+        children[digit(place, shift)].insert(key, value);
+        *self = Self::Branch(Arc::new(Branch { place, shift, children }));
     }
 
     /// Whether one is an unchanged copy of the other.
@@ -111,14 +127,14 @@ mod tests {
     #[derive(Clone, PartialEq, Eq)]
     struct Colliding(u32);
 
-    impl Hash for Colliding {
-        fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-            (self.0 / 3).hash(state);
+    impl Key for Colliding {
+        fn place(&self) -> u64 {
+            u64::from(self.0 / 3).rotate_right(self.0 / 1000 * 3)
         }
     }
 
     #[test]
-    fn copies_keep_their_entries_even_when_hashes_collide() {
+    fn copies_keep_their_entries_even_when_places_collide() {
         let mut map = Map::default();
         (0..3000).for_each(|key| map.insert(Colliding(key), key));
         let before = map.clone();

@@ -89,11 +89,15 @@ impl Terms {
         &self.facts[term.index()]
     }
 
+    /// The node's term, if it was ever built.
+    pub(crate) fn find(&self, node: Node) -> Option<TermId> {
+        self.table.find(FxBuildHasher.hash_one(node), |term| self.nodes[term.index()] == node).copied()
+    }
+
     /// The node as it stands, or a constant if it can have only one value.
     pub(crate) fn intern(&mut self, kind: Kind, width: u32) -> TermId {
         let node = Node { kind, width };
-        let hash = FxBuildHasher.hash_one(node);
-        if let Some(&term) = self.table.find(hash, |term| self.nodes[term.index()] == node) {
+        if let Some(term) = self.find(node) {
             return term;
         }
         assert!((1..=128).contains(&width), "a term has 1 to 128 bits, not {width}");
@@ -105,6 +109,7 @@ impl Terms {
         let term = TermId::new(self.nodes.len());
         self.nodes.push(node);
         self.facts.push(facts);
+        let hash = FxBuildHasher.hash_one(node);
         self.table.insert_unique(hash, term, |term| FxBuildHasher.hash_one(self.nodes[term.index()]));
         term
     }

@@ -1,5 +1,7 @@
 //! Gives the nodes of a query their circuits, as constraints come to need them.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit};
@@ -17,7 +19,7 @@ const WORK_PER_GATE: u64 = 5;
 
 #[derive(Default)]
 struct Reads {
-    at_constants: Vec<TermId>,
+    at_constants: BTreeMap<u128, TermId>,
     elsewhere: Vec<TermId>,
 }
 
@@ -138,10 +140,13 @@ impl<'a> Blaster<'a> {
     /// Reads of one array at equal indexes are equal.
     fn tie_to_earlier_reads(&mut self, read: TermId, array: Symbol, index: TermId) {
         let reads = self.reads.entry(array).or_default();
-        let at_constant = matches!(self.query.kind(index), Kind::Constant(_));
+        let (from, to) = match self.query.kind(index) {
+            Kind::Constant(value) => (value, value),
+            _ => (0, u128::MAX),
+        };
         let wide = |index: TermId| resized(&self.words[index.index()], 128, Bit::FALSE);
-        let constants = if at_constant { &[][..] } else { &reads.at_constants };
-        for &earlier in reads.elsewhere.iter().chain(constants) {
+        for &earlier in reads.elsewhere.iter().chain(reads.at_constants.range(from..=to).map(|entry| entry.1))
+        {
             let earlier_index = self.query.kind(earlier).operands()[0];
             let same_index = self.circuit.equal(&wide(index), &wide(earlier_index));
             if same_index != Bit::FALSE {
@@ -149,6 +154,10 @@ impl<'a> Blaster<'a> {
                 self.assertions.push(self.circuit.or(!same_index, same_byte));
             }
         }
-        if at_constant { reads.at_constants.push(read) } else { reads.elsewhere.push(read) }
+        if from == to {
+            reads.at_constants.insert(from, read);
+        } else {
+            reads.elsewhere.push(read);
+        }
     }
 }

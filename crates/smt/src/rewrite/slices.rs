@@ -64,7 +64,25 @@ impl Terms {
         {
             return self.concat(merged, bottom);
         }
-        self.intern(Kind::Concat(high, low), width)
+        self.absorb_part_of_constant(high, low).unwrap_or_else(|| self.intern(Kind::Concat(high, low), width))
+    }
+
+    /// Lets an extraction grow to its operand's top, where the low end of a longer constant says the same.
+    fn absorb_part_of_constant(&mut self, high: TermId, low: TermId) -> Option<TermId> {
+        let value = self.as_constant(high)?;
+        let next = if let Kind::Concat(next, _) = self.kind(low) { next } else { low };
+        let Kind::Extract(whole, start) = self.kind(next) else { return None };
+        let end = start + self.width(next);
+        let missing = self.width(whole) - end;
+        if !(1..self.width(high)).contains(&missing)
+            || !self.has_bits(whole, end, missing, value & mask(missing))
+        {
+            return None;
+        }
+        let (top, part) =
+            (self.constant(self.width(high) - missing, value >> missing), self.constant(missing, value));
+        let rest = self.concat(part, low);
+        Some(self.concat(top, rest))
     }
 
     /// The two as one term that is no concatenation.

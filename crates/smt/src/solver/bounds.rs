@@ -1,5 +1,6 @@
 //! Known bits and intervals under a path: what holds everywhere, narrowed by what the path has learnt.
 
+use super::order::Order;
 use crate::facts::Facts;
 use crate::node::{Kind, TermId};
 use crate::value_set::ValueSet;
@@ -43,7 +44,12 @@ impl Bounds {
         for &term in &self.nearest {
             let node = &terms.nodes()[term.index()];
             let has_news = node.kind.operands().iter().any(|&operand| self.facts.get(operand).is_some());
-            let derived = has_news.then(|| Facts::of(node, |operand| self.facts(terms, operand)));
+            let mut derived = has_news.then(|| Facts::of(node, |operand| self.facts(terms, operand)));
+            if derived.is_none_or(|facts| facts.as_constant().is_none())
+                && let Some(holds) = (Order { terms, path, bounds: self }).decide(node.kind)
+            {
+                derived = Some(Facts::constant(1, holds.into()));
+            }
             let learnt =
                 path.allowed(term).map(|allowed| narrowed(derived.unwrap_or(*terms.facts(term)), allowed));
             if let Some(facts) = learnt.or(derived) {

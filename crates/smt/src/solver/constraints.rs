@@ -12,7 +12,7 @@ use crate::facts::Facts;
 use crate::node::{Kind, TermId};
 use crate::path::Constraint;
 use crate::value_set::{Side, ValueSet};
-use crate::{BinaryOp, OverflowOp, Path, Terms};
+use crate::{BinaryOp, CompareOp, OverflowOp, Path, Terms};
 
 /// Keeps the cost constant on deep terms.
 const MOST_STEPS: usize = 16;
@@ -34,7 +34,8 @@ impl Restater<'_> {
         let mut pending: SmallVec<[_; 4]> = smallvec![(condition, holds)];
         let mut seen = FxHashSet::default();
         while let Some((condition, holds)) = pending.pop() {
-            let constraint = self.descend(condition, holds)?;
+            let constraint =
+                self.descend(Constraint { subject: condition, allowed: ValueSet::truth(holds) })?;
             let holds = constraint.allowed.as_single().map(|value| value == 1);
             match (self.terms.kind(constraint.subject), constraint.allowed.width(), holds) {
                 (Kind::Binary(BinaryOp::And, a, b), 1, Some(holds @ true))
@@ -48,8 +49,36 @@ impl Restater<'_> {
         merge_subjects(done)
     }
 
-    fn descend(&self, condition: TermId, holds: bool) -> Option<Constraint> {
-        let mut current = Constraint { subject: condition, allowed: ValueSet::truth(holds) };
+    /// New bounds that a comparison of two unknowns puts on them: `i < n` keeps `i` below the most that `n` is.
+    pub fn consequences(&self, constraint: &Constraint) -> Constraints {
+        let (Kind::Compare(op, a, b), Some(holds)) =
+            (self.terms.kind(constraint.subject), constraint.allowed.as_single())
+        else {
+            return Constraints::new();
+        };
+        let bound = |(subject, side, other)| {
+            let (other, holds) = (self.facts(other), holds == 1);
+            let (low, high) = match op {
+                CompareOp::Eq if holds => {
+                    return self.news(subject, ValueSet::of_interval(other.width, other.interval));
+                }
+                CompareOp::ULt => other.unsigned(),
+                CompareOp::SLt => (other.signed().0 as u128, other.signed().1 as u128),
+                _ => return None,
+            };
+            let loosest = if (side == Side::Left) == holds { high } else { low };
+            self.news(subject, ValueSet::comparing(op, other.width, side, loosest & mask(other.width), holds))
+        };
+        [(a, Side::Left, b), (b, Side::Right, a)].into_iter().filter_map(bound).collect()
+    }
+
+    /// The constraint, restated, unless it is known to hold.
+    fn news(&self, subject: TermId, allowed: ValueSet) -> Option<Constraint> {
+        self.descend(Constraint { subject, allowed: allowed.complement() })?;
+        self.descend(Constraint { subject, allowed })
+    }
+
+    fn descend(&self, mut current: Constraint) -> Option<Constraint> {
         self.possible(&current)?;
         for _ in 0..MOST_STEPS {
             let Some((subject, allowed)) = self.step(current.subject, &current.allowed) else { break };

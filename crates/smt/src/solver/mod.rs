@@ -3,6 +3,7 @@
 mod bounds;
 mod cache;
 mod constraints;
+mod order;
 mod repair;
 mod search;
 
@@ -223,8 +224,13 @@ impl Solver {
         constraints: &[Constraint],
         model: Model,
     ) {
+        // The bounds are still those from screening, which hold on both sides.
+        let restater = Restater { terms, path, bounds: &self.bounds };
+        let consequences: Constraints =
+            constraints.iter().flat_map(|constraint| restater.consequences(constraint)).collect();
         self.seen.clear();
         path.add(terms, constraints, model, &mut self.seen);
+        consequences.iter().for_each(|constraint| path.note(constraint.subject, &constraint.allowed));
         note_decision(terms, path, condition, holds);
         self.statistics.work += WORK_PER_NEW_PATH + self.seen.len() as u64 * WORK_PER_VISIT;
     }
