@@ -1,0 +1,149 @@
+//! Running the user's clang.
+
+mod diagnostics;
+mod locate;
+mod process;
+mod source;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cinch_ir::DataModel;
+
+pub use diagnostics::Diagnostic;
+pub use source::Source;
+
+use crate::library::needs_prototype;
+use crate::lower::va_arg_definition;
+use crate::{Error, Options};
+
+const OLDEST_VERSION: u32 = 14;
+
+/// `-O1` only makes clang emit lifetime markers, inline definitions and the prototypes of callees: no pass
+/// of LLVM runs, and headers are told that nothing is optimised.
+const TRANSLATION: &str = "-S -emit-llvm -o - -O1 -Xclang -disable-llvm-passes -U__OPTIMIZE__ -D__NO_INLINE__ \
+    -U_FORTIFY_SOURCE -fno-strict-aliasing -ffp-contract=off -fcommon -fno-stack-protector -fbracket-depth=4096 \
+    -g -gdwarf-5 -gcolumn-info -fdebug-compilation-dir=. -fno-discard-value-names \
+    -fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,float-cast-overflow \
+    -fsanitize-recover=all -fno-sanitize-trap=all -fno-sanitize-ignorelist \
+    -fno-color-diagnostics -fno-crash-diagnostics -fmacro-backtrace-limit=0";
+
+/// Silencing everything also lets old C through. The rest tell of faults that are folded away.
+const WARNINGS: &str = "-Wno-error -Wno-everything -Winteger-overflow -Wshift-overflow -Wshift-sign-overflow \
+    -Wshift-negative-value -Wshift-count-overflow -Wshift-count-negative -Wdivision-by-zero -Wliteral-conversion \
+    -Wimplicit-function-declaration -Wno-error=implicit-function-declaration";
+
+const DISASSEMBLY: &str = "-S -emit-llvm -o - -Xclang -disable-llvm-passes -fno-discard-value-names \
+    -fno-color-diagnostics -fno-crash-diagnostics -x ir";
+
+pub struct Clang<'o> {
+    pub program: PathBuf,
+    options: &'o Options,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Builtins {
+    Off,
+    On,
+}
+
+impl<'o> Clang<'o> {
+    /// Starts no process.
+    pub fn find(options: &'o Options) -> Result<Self, Error> {
+        Ok(Self { program: locate::locate(options.clang.as_deref())?, options })
+    }
+
+    /// The LLVM text of a C file, and clang's warnings.
+    pub fn compile(&self, source: &Source) -> Result<(String, Vec<Diagnostic>), Error> {
+        let (text, warnings) = self.compile_with(source, Builtins::Off)?;
+        // Without builtins, an undeclared `malloc` would return an `int`, unlike under any real compiler.
+        if warnings.iter().filter_map(Diagnostic::undeclared_function).any(needs_prototype) {
+            return self.compile_with(source, Builtins::On);
+        }
+        Ok((text, warnings))
+    }
+
+    fn compile_with(&self, source: &Source, builtins: Builtins) -> Result<(String, Vec<Diagnostic>), Error> {
+        let mut command = Command::new(&self.program);
+        if source.data_model == DataModel::Ilp32 {
+            command.arg("-m32");
+        }
+        command.args(&self.options.clang_arguments);
+        command.args(TRANSLATION.split(' ')).args(WARNINGS.split(' ')).arg(va_arg_definition());
+        if builtins == Builtins::Off {
+            command.arg("-fno-builtin");
+        }
+        let input = source.add_to(&mut command);
+        let (text, messages) = self.run(command, input, &source.path, source.data_model)?;
+        let identity = text.rfind("clang version ").map(|start| &text[start..]);
+        self.require_recent(identity.unwrap_or(""))?;
+        Ok((text, diagnostics::warnings(&messages)))
+    }
+
+    pub fn disassemble(&self, path: &Path) -> Result<String, Error> {
+        let run = |triple: Option<&str>| {
+            let mut command = Command::new(&self.program);
+            command.args(DISASSEMBLY.split(' ')).args(triple.map(|triple| format!("--target={triple}")));
+            command.arg(source::as_operand(path));
+            self.run(command, None, path, DataModel::Lp64)
+        };
+        let (text, messages) = run(None)?;
+        // clang replaces the module's target with its own, and does not say what the old one was.
+        if messages.contains("overriding the module target triple") {
+            let bitcode =
+                std::fs::read(path).map_err(|source| Error::CannotRead { path: path.into(), source })?;
+            if let Some(triple) = embedded_triple(&bitcode) {
+                return Ok(run(Some(&triple))?.0);
+            }
+            return Err(Error::InvalidLlvm {
+                path: path.into(),
+                message: "it is for another target, which is only found in LLVM text; use llvm-dis".into(),
+            });
+        }
+        Ok(text)
+    }
+
+    fn run(
+        &self,
+        command: Command,
+        input: Option<&[u8]>,
+        path: &Path,
+        data_model: DataModel,
+    ) -> Result<(String, String), Error> {
+        let output = process::run(command, input, &self.options.interrupt)?;
+        if output.status.success() {
+            return Ok((output.text, output.messages));
+        }
+        // An old clang may have failed on a flag, which says nothing about the file.
+        let mut query = Command::new(&self.program);
+        query.arg("--version");
+        self.require_recent(&process::run(query, None, &self.options.interrupt)?.text)?;
+        let (path, mut diagnostics) = (path.to_owned(), diagnostics::errors(&output.messages));
+        if diagnostics.is_empty() {
+            diagnostics = format!("{} ended with {}", self.program.display(), output.status);
+        }
+        if data_model == DataModel::Ilp32 && diagnostics::lacks_system_header(&diagnostics) {
+            return Err(Error::Missing32BitHeaders { path, diagnostics });
+        }
+        Err(Error::Compile { path, diagnostics })
+    }
+
+    fn require_recent(&self, identity: &str) -> Result<(), Error> {
+        let version =
+            identity.split_once("clang version ").and_then(|(_, rest)| rest.split('.').next()?.parse().ok());
+        match version {
+            Some(version) if version < OLDEST_VERSION => {
+                Err(Error::ClangTooOld { clang: self.program.clone(), version })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The symbol table at the end of a bitcode file spells out the producer and then the target.
+fn embedded_triple(bitcode: &[u8]) -> Option<String> {
+    let text = String::from_utf8_lossy(bitcode);
+    let architectures = ["x86_64-", "i386-", "i486-", "i586-", "i686-", "aarch64-", "armv7-"];
+    let (_, architecture) = architectures.iter().filter_map(|name| Some((text.find(name)?, name))).min()?;
+    Some(format!("{architecture}unknown-linux-gnu"))
+}

@@ -1,0 +1,65 @@
+//! Why a program could not be translated.
+
+use std::io;
+use std::path::PathBuf;
+
+use cinch_ir::{Architecture, DataModel, Target};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no input files; name a .c, .i, .ll or .bc file")]
+    NoInput,
+    #[error("cannot read {}: {source}; check the path", path.display())]
+    CannotRead { path: PathBuf, source: io::Error },
+    #[error("cannot tell what {} holds; its name must end in .c, .i, .ll or .bc", path.display())]
+    UnknownExtension { path: PathBuf },
+    #[error(
+        "clang was not found; install version 14 or later (on Debian: apt install clang), \
+         or name it in CINCH_CLANG"
+    )]
+    NoClang,
+    #[error("cannot run {}: {source}; install clang 14 or later, or name it in CINCH_CLANG", clang.display())]
+    CannotRunClang { clang: PathBuf, source: io::Error },
+    #[error("{} is clang {version}; install version 14 or later, and name it in CINCH_CLANG", clang.display())]
+    ClangTooOld { clang: PathBuf, version: u32 },
+    #[error("{} does not compile:\n{diagnostics}", path.display())]
+    Compile { path: PathBuf, diagnostics: String },
+    #[error(
+        "{} needs the 32-bit C headers; install them (on Debian: apt install gcc-multilib):\n{diagnostics}",
+        path.display()
+    )]
+    Missing32BitHeaders { path: PathBuf, diagnostics: String },
+    #[error("{}:{line}: cannot read this LLVM text: {message}; cinch reads what clang 14 to 22 writes", path.display())]
+    UnreadableLlvm { path: PathBuf, line: u32, message: String },
+    #[error(
+        "cannot read line {line} of the LLVM text that clang made of {}: {message}; \
+         this is a defect in cinch, and another version of clang may avoid it",
+        path.display()
+    )]
+    UnreadableOutput { path: PathBuf, line: u32, message: String },
+    #[error("{} is not valid LLVM: {message}; cinch reads what clang 14 to 22 writes", path.display())]
+    InvalidLlvm { path: PathBuf, message: String },
+    #[error(
+        "{} is compiled for {}, but the program is for {}; compile it again or change --data-model",
+        path.display(), describe(*found), describe(*expected)
+    )]
+    TargetConflict { path: PathBuf, found: Target, expected: Target },
+    #[error(
+        "`{name}` is defined in both {} and {}; leave out one file, or make one definition static",
+        first.display(), second.display()
+    )]
+    DuplicateDefinition { name: String, first: PathBuf, second: PathBuf },
+    #[error("cannot write a temporary file: {0}; set TMPDIR to a writable directory")]
+    Temporary(io::Error),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+fn describe(target: Target) -> &'static str {
+    match (target.architecture, target.data_model) {
+        (Architecture::X86, DataModel::Lp64) => "x86-64 (LP64)",
+        (Architecture::X86, DataModel::Ilp32) => "i386 (ILP32)",
+        (Architecture::Arm, DataModel::Lp64) => "AArch64 (LP64)",
+        (Architecture::Arm, DataModel::Ilp32) => "32-bit Arm (ILP32)",
+    }
+}

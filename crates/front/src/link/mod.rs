@@ -1,0 +1,152 @@
+//! Joins translated files into one module, as a static linker would.
+
+mod cache;
+mod calls;
+mod import;
+mod runtime;
+
+use std::path::PathBuf;
+
+use cinch_ir::{Linkage, Module, Symbol};
+use rustc_hash::FxHashMap;
+
+pub use runtime::link_runtime;
+
+use crate::Error;
+use crate::lower::Unit;
+use import::Importer;
+
+/// A stronger claim to a name replaces a weaker one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    WeakDeclaration,
+    Declaration,
+    /// It says more than a declaration in the old style, or one of an incomplete type.
+    FullDeclaration,
+    Weak,
+    /// The largest of several wins.
+    Tentative {
+        size_bytes: u64,
+    },
+    Definition,
+}
+
+fn symbols(module: &Module) -> impl Iterator<Item = Symbol> + use<> {
+    module.globals.keys().map(Symbol::Global).chain(module.functions.keys().map(Symbol::Function))
+}
+
+/// Absent for a symbol that other files cannot see.
+fn public_name(module: &Module, symbol: Symbol) -> Option<&str> {
+    let (name, linkage) = match symbol {
+        Symbol::Global(id) => (&module.globals[id].name, module.globals[id].linkage),
+        Symbol::Function(id) => (&module.functions[id].name, module.functions[id].linkage),
+    };
+    (linkage != Linkage::Internal).then_some(name)
+}
+
+fn is_defined(module: &Module, symbol: Symbol) -> bool {
+    match symbol {
+        Symbol::Global(id) => module.globals[id].initializer.is_some(),
+        Symbol::Function(id) => module.functions[id].body.is_some(),
+    }
+}
+
+fn strength(unit: &Unit, symbol: Symbol) -> Strength {
+    let (linkage, is_full) = match symbol {
+        Symbol::Global(id) if unit.tentative.contains(&id) => {
+            return Strength::Tentative { size_bytes: unit.module.globals[id].size_bytes.unwrap_or(0) };
+        }
+        Symbol::Global(id) => (unit.module.globals[id].linkage, unit.module.globals[id].size_bytes.is_some()),
+        Symbol::Function(id) => {
+            (unit.module.functions[id].linkage, !unit.module.functions[id].parameters.is_empty())
+        }
+    };
+    match (is_defined(&unit.module, symbol), linkage) {
+        (true, Linkage::Weak) => Strength::Weak,
+        (true, _) => Strength::Definition,
+        (false, Linkage::Weak) => Strength::WeakDeclaration,
+        (false, _) if is_full => Strength::FullDeclaration,
+        (false, _) => Strength::Declaration,
+    }
+}
+
+/// For each public name, the unit and the symbol that it stands for.
+fn resolve(units: &[(PathBuf, Unit)]) -> Result<FxHashMap<&str, (Strength, usize, Symbol)>, Error> {
+    let mut winners: FxHashMap<&str, (Strength, usize, Symbol)> = FxHashMap::default();
+    for (position, (path, unit)) in units.iter().enumerate() {
+        let own = symbols(&unit.module)
+            .filter_map(|symbol| Some((public_name(&unit.module, symbol)?, strength(unit, symbol), symbol)));
+        let aliases = unit.aliases.iter().map(|(name, linkage, symbol)| {
+            (
+                name.as_str(),
+                if *linkage == Linkage::Weak { Strength::Weak } else { Strength::Definition },
+                *symbol,
+            )
+        });
+        for (name, strength, symbol) in own.chain(aliases) {
+            match winners.get(name) {
+                Some(&(Strength::Definition, first, _)) if strength == Strength::Definition => {
+                    let (first, second) = (units[first].0.clone(), path.clone());
+                    return Err(Error::DuplicateDefinition { name: name.into(), first, second });
+                }
+                Some(winner) if winner.0 >= strength => {}
+                _ => _ = winners.insert(name, (strength, position, symbol)),
+            }
+        }
+    }
+    Ok(winners)
+}
+
+/// The units have one target.
+pub fn link(mut units: Vec<(PathBuf, Unit)>) -> Result<Module, Error> {
+    let mut module = match &units[..] {
+        [] => return Err(Error::NoInput),
+        [(_, only)] if only.aliases.is_empty() => units.remove(0).1.module,
+        _ => merge(units)?,
+    };
+    calls::match_variadic_callees(&mut module);
+    Ok(module)
+}
+
+fn merge(mut units: Vec<(PathBuf, Unit)>) -> Result<Module, Error> {
+    let mut linked = Module::new(units[0].1.module.target);
+    let winners = resolve(&units)?;
+    let mut importers: Vec<Importer> = units.iter().map(|_| Importer::default()).collect();
+    let mut kept = Vec::new();
+    let mut replaced = Vec::new();
+    for (position, (_, unit)) in units.iter().enumerate() {
+        for symbol in symbols(&unit.module) {
+            let winner = public_name(&unit.module, symbol).map(|name| (winners[name].1, winners[name].2));
+            let loses = winner.is_some_and(|winner| winner != (position, symbol));
+            // A definition that loses its name may still be reached through an alias.
+            if !loses || unit.aliases.iter().any(|alias| alias.2 == symbol) {
+                let new = importers[position].declare(symbol, &unit.module, &mut linked);
+                if loses {
+                    import::hide(&mut linked, new);
+                }
+                kept.push((position, symbol, new));
+            }
+            replaced.extend(winner.filter(|_| loses).map(|winner| (position, symbol, winner)));
+        }
+    }
+    let new_symbols: FxHashMap<_, _> =
+        kept.iter().map(|&(position, symbol, new)| ((position, symbol), new)).collect();
+    for (position, symbol, winner) in replaced {
+        importers[position].symbols.insert(symbol, new_symbols[&winner]);
+    }
+
+    for (position, symbol, new) in kept {
+        let from = &mut units[position].1.module;
+        let body = match symbol {
+            Symbol::Function(id) => from.functions[id].body.take(),
+            Symbol::Global(_) => None,
+        };
+        importers[position].define((symbol, body), new, from, &mut linked, |_, _, _| {
+            unreachable!("every symbol of a unit is declared first")
+        });
+    }
+    for (importer, (_, unit)) in importers.iter_mut().zip(&units) {
+        importer.import_lists(&unit.module, &mut linked);
+    }
+    Ok(linked)
+}

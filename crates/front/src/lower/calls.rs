@@ -1,0 +1,111 @@
+//! Calls of functions.
+
+use cinch_ir::{Call, Constant, FloatFormat, Op, Operand, Signedness, Type, VarArg};
+use smallvec::smallvec;
+
+use super::function::{Builder, Scalars};
+use super::{Lower, unsupported};
+use crate::library::is_c_library;
+use crate::llvm::{self, Argument, EntityKind, Value};
+
+/// What `alloca` promises on every supported target.
+const STACK_ALIGN_BYTES: u32 = 16;
+
+impl<'t> Builder<'_, 't> {
+    pub fn call(&mut self, call: &llvm::Call<'t>, position: Option<usize>) -> Lower<Scalars> {
+        let mut is_opaque = false;
+        match self.source.uncast(&call.callee).value {
+            Value::Barrier => return Ok(Scalars::new()),
+            Value::Entity(id) if self.translator.reader.entities[id.0].kind == EntityKind::Function => {
+                let name = self.translator.reader.entities[id.0].name;
+                if let Some(intrinsic) = name.strip_prefix("llvm.") {
+                    return self.intrinsic(intrinsic, call, position);
+                }
+                if self.translator.lacks_body(id) {
+                    match (name, &call.arguments[..]) {
+                        ("alloca", [size]) => return self.alloca(size, call),
+                        ("__ubsan_handle_builtin_unreachable", _) => return Ok(Scalars::new()),
+                        _ if name.starts_with("__ubsan_handle_") => {
+                            return unsupported("a sanitizer's report");
+                        }
+                        _ => is_opaque = !is_c_library(name) && !name.starts_with("__VERIFIER_"),
+                    }
+                }
+            }
+            _ if self.is_va_arg_marker(&call.callee) => return self.marked_va_arg(call),
+            _ => {}
+        }
+        let results = self.translator.scalars(call.result)?;
+        let callee = self.scalar(&call.callee)?;
+        let (fixed, rest) = call.arguments.split_at(call.fixed_count);
+        let mut arguments = Vec::with_capacity(fixed.len());
+        for argument in fixed {
+            arguments.extend(self.argument(argument, is_opaque)?);
+        }
+        let variadic = self.variadic_arguments(rest, is_opaque)?;
+        Ok(self.emit_call(callee, arguments, variadic, results.into_iter().map(|result| result.1)))
+    }
+
+    /// An opaque callee may overwrite all that a pointer reaches, so the address of a member reaches only it.
+    pub fn argument(&mut self, argument: &Argument<'t>, is_opaque: bool) -> Lower<Scalars> {
+        let scalars = self.scalars(&argument.operand)?;
+        if is_opaque
+            && let address = self.source.uncast(&argument.operand)
+            && let Some(field) = self.field_at(address)
+            && self.translator.reader.types.scalar(field.ty).is_some()
+            && (field.index > 0 || matches!(address.value, Value::Local(_)))
+            && let [base] = scalars[..]
+        {
+            return Ok(smallvec![self.narrow(base, self.translator.reader.types.size_bytes(field.ty))]);
+        }
+        Ok(scalars)
+    }
+
+    fn emit_call(
+        &mut self,
+        callee: Operand,
+        arguments: Vec<Operand>,
+        variadic: Vec<VarArg>,
+        results: impl Iterator<Item = Type>,
+    ) -> Scalars {
+        let results: Vec<_> = results.map(|ty| self.body.values.push(ty)).collect();
+        let scalars = results.iter().copied().map(Operand::Value).collect();
+        self.emit(Op::Call(Box::new(Call { results, callee, arguments, variadic })));
+        scalars
+    }
+
+    pub fn call_library(&mut self, name: &str, arguments: &[Operand], results: &[Type]) -> Lower<Scalars> {
+        let parameters: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
+        let symbol = self.translator.library_function(name, &parameters, results)?;
+        let callee = Operand::Constant(Constant::Address { symbol, offset: 0 });
+        Ok(self.emit_call(callee, arguments.to_vec(), Vec::new(), results.iter().copied()))
+    }
+
+    /// Calls the variant of a `math.h` function that fits the first argument.
+    pub fn call_math(&mut self, name: &str, arguments: &[Operand], result: Type) -> Lower<Operand> {
+        let is_x86 = self.translator.reader.target.architecture == cinch_ir::Architecture::X86;
+        let suffix = match arguments.first().map(|&first| self.type_of(first)) {
+            Some(Type::Float(FloatFormat::Single)) => "f",
+            Some(Type::Float(FloatFormat::Double)) => "",
+            Some(Type::Float(FloatFormat::Extended)) => "l",
+            Some(Type::Float(FloatFormat::Quad)) if !is_x86 => "l",
+            _ => return unsupported(format!("`{name}` of an unusual type")),
+        };
+        Ok(self.call_library(&format!("{name}{suffix}"), arguments, &[result])?[0])
+    }
+
+    /// With builtins off, a program that declares `alloca` itself calls it like any function.
+    fn alloca(&mut self, size: &Argument<'t>, call: &llvm::Call<'t>) -> Lower<Scalars> {
+        let size = self.scalar(&size.operand)?;
+        let count = self.resize(size, self.size_type(), Signedness::Unsigned);
+        let address = self.define(Type::Pointer, |result| Op::StackAllocate {
+            result,
+            count,
+            element_bytes: 1,
+            align_bytes: STACK_ALIGN_BYTES,
+            name: None,
+            ty: None,
+        });
+        Ok(smallvec![self.resize(address, self.scalar_type(call.result)?, Signedness::Unsigned)])
+    }
+}

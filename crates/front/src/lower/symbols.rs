@@ -1,0 +1,262 @@
+//! Globals, function heads, aliases and constructors.
+
+use cinch_ir::{
+    Block, Body, Function, FunctionId, Global, Instruction, Linkage, Module, Parameter, Place, Symbol,
+    Terminator, Type,
+};
+
+use super::{Failure, Lower, Translator, function, malformed, unsupported};
+use crate::library::is_c_library;
+use crate::llvm::{self, Entity, EntityId, EntityKind, ReadError, Shape, Value};
+
+fn linkage(entity: &Entity) -> Linkage {
+    match entity.linkage {
+        llvm::Linkage::Private | llvm::Linkage::Internal => Linkage::Internal,
+        llvm::Linkage::External | llvm::Linkage::Common => Linkage::External,
+        llvm::Linkage::Inline if !has_body(entity) => Linkage::External,
+        llvm::Linkage::Weak | llvm::Linkage::Inline => Linkage::Weak,
+    }
+}
+
+/// glibc's inline versions of library functions reach into its internals, so they give way to the models.
+fn has_body(entity: &Entity) -> bool {
+    entity.is_defined && !(entity.linkage == llvm::Linkage::Inline && is_c_library(entity.name))
+}
+
+fn declaration(name: String, parameters: impl IntoIterator<Item = Type>, results: Vec<Type>) -> Function {
+    Function {
+        name,
+        linkage: Linkage::External,
+        parameters: parameters.into_iter().map(|ty| Parameter { ty, read_only: false }).collect(),
+        variadic: false,
+        results,
+        no_return: false,
+        in_runtime: false,
+        body: None,
+        place: None,
+    }
+}
+
+/// Adds a first constructor, for what goes wrong in the initialiser of a global.
+pub fn add_initializer_function(
+    module: &mut Module,
+    instructions: Vec<Instruction>,
+    terminator: Terminator,
+    place: Option<Place>,
+) {
+    let mut body = Body::default();
+    body.blocks.push(Block { phis: Vec::new(), instructions, terminator, terminator_place: place });
+    let head = declaration("<static initializer>".into(), [], Vec::new());
+    let id = module.functions.push(Function { linkage: Linkage::Internal, body: Some(body), place, ..head });
+    module.constructors.insert(0, id);
+}
+
+impl<'t> Translator<'t> {
+    pub(super) fn translate_entities(&mut self) -> Result<(), ReadError> {
+        for id in (0..self.reader.entities.len()).map(EntityId) {
+            let entity = self.reader.entities[id.0];
+            let outcome = match entity.name {
+                "llvm.global_ctors" => self.ordered_functions(id).map(|list| {
+                    self.unit.module.constructors.extend(list);
+                }),
+                "llvm.global_dtors" => self.ordered_functions(id).map(|list| {
+                    self.unit.module.destructors.extend(list.into_iter().rev());
+                }),
+                _ if !has_body(&entity) || entity.linkage == llvm::Linkage::Private => Ok(()),
+                _ if entity.kind == EntityKind::Alias => self.export_alias(id),
+                _ => self.symbol(id).map(drop),
+            };
+            self.settle(outcome, id)?;
+        }
+        let mut done = 0;
+        while let Some(&(id, symbol)) = self.declared.get(done) {
+            done += 1;
+            let outcome = match symbol {
+                Symbol::Global(global) => self.initialize(id, global),
+                Symbol::Function(function) if has_body(&self.reader.entities[id.0]) => {
+                    function::translate(self, id, function)
+                }
+                Symbol::Function(_) => Ok(()),
+            };
+            self.settle(outcome, id)?;
+        }
+        Ok(())
+    }
+
+    /// What has no model outside any function stops the program at its start.
+    fn settle(&mut self, outcome: Lower<()>, id: EntityId) -> Result<(), ReadError> {
+        let entity = self.reader.entities[id.0];
+        match outcome {
+            Ok(()) => Ok(()),
+            Err(Failure::Unreadable(error)) if error.line == 0 => {
+                Err(ReadError { line: entity.line(), ..error })
+            }
+            Err(Failure::Unreadable(error)) => Err(error),
+            Err(Failure::Unsupported(what)) => {
+                let stop = Terminator::Unsupported(format!("{what} in the definition of `{}`", entity.name));
+                add_initializer_function(&mut self.unit.module, Vec::new(), stop, None);
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn symbol(&mut self, id: EntityId) -> Lower<Symbol> {
+        if let Some(symbol) = self.symbols[id.0] {
+            return Ok(symbol);
+        }
+        let entity = self.reader.entities[id.0];
+        let symbol = match entity.kind {
+            EntityKind::Function => Symbol::Function(self.declare_function(id)?),
+            EntityKind::Variable => self.declare_variable(id)?,
+            EntityKind::Alias if entity.linkage == llvm::Linkage::Weak => {
+                // Another file may override it, so the linker resolves it by name.
+                let head = declaration(entity.linker_name(), [], Vec::new());
+                let symbol = Symbol::Function(self.unit.module.functions.push(head));
+                self.symbols[id.0] = Some(symbol);
+                return Ok(symbol);
+            }
+            EntityKind::Alias => return self.aliasee(id),
+        };
+        self.symbols[id.0] = Some(symbol);
+        self.declared.push((id, symbol));
+        Ok(symbol)
+    }
+
+    fn aliasee(&mut self, mut id: EntityId) -> Lower<Symbol> {
+        for _ in 0..self.reader.entities.len() {
+            match self.reader.entities[id.0] {
+                Entity { kind: EntityKind::Alias, is_defined: false, .. } => return unsupported("an ifunc"),
+                Entity { kind: EntityKind::Alias, .. } => {}
+                _ => return self.symbol(id),
+            }
+            let target = self.reader.variable(id)?.initializer;
+            match target.map(|target| llvm::Body::default().uncast(&target).value.clone()) {
+                Some(Value::Entity(next)) => id = next,
+                _ => return unsupported("an alias for a part of an object"),
+            }
+        }
+        malformed("an alias names itself")
+    }
+
+    fn export_alias(&mut self, id: EntityId) -> Lower<()> {
+        let (entity, target) = (self.reader.entities[id.0], self.aliasee(id)?);
+        if linkage(&entity) != Linkage::Internal {
+            self.unit.aliases.push((entity.linker_name(), linkage(&entity), target));
+        }
+        Ok(())
+    }
+
+    /// The constructors or destructors, by ascending priority.
+    fn ordered_functions(&mut self, id: EntityId) -> Lower<Vec<FunctionId>> {
+        let Some(Value::Aggregate(entries)) = self.reader.variable(id)?.initializer.map(|list| list.value)
+        else {
+            return Ok(Vec::new());
+        };
+        let mut functions = Vec::new();
+        for entry in entries {
+            let Value::Aggregate(fields) = entry.value else { continue };
+            if let [priority, function, ..] = &fields[..]
+                && let (Some(priority), Some(function)) = (self.evaluate(priority)?, self.evaluate(function)?)
+                && let Some(Symbol::Function(function)) = function.symbol
+            {
+                functions.push((priority.bits, function));
+            }
+        }
+        functions.sort_by_key(|entry| entry.0);
+        Ok(functions.into_iter().map(|entry| entry.1).collect())
+    }
+
+    fn declare_variable(&mut self, id: EntityId) -> Lower<Symbol> {
+        let (entity, variable) = (self.reader.entities[id.0], self.reader.variable(id)?);
+        let types = &self.reader.types;
+        let size_bytes = types.size_bytes(variable.ty);
+        let is_sized = entity.is_defined || size_bytes > 0 && *types.shape(variable.ty) != Shape::Unsized;
+        let align_bytes = variable.align_bytes.unwrap_or(types.align_bytes(variable.ty));
+        let described = variable.debug.map(|node| self.describe_global(node)).unwrap_or_default();
+        let is_named = entity.linkage != llvm::Linkage::Private && !entity.name.starts_with('.');
+        let global = self.unit.module.globals.push(Global {
+            name: entity.linker_name(),
+            source_name: described.name.or_else(|| is_named.then(|| entity.linker_name())),
+            linkage: linkage(&entity),
+            size_bytes: is_sized.then_some(size_bytes),
+            align_bytes,
+            read_only: entity.is_constant,
+            thread_local: entity.is_thread_local,
+            initializer: None,
+            ty: described.ty,
+            place: described.place,
+        });
+        if entity.linkage == llvm::Linkage::Common {
+            self.unit.tentative.insert(global);
+        }
+        Ok(Symbol::Global(global))
+    }
+
+    fn declare_function(&mut self, id: EntityId) -> Lower<FunctionId> {
+        let (entity, signature) = (self.reader.entities[id.0], self.reader.signature(id)?);
+        // A type with no model stops each call and the body, so the head can leave it out.
+        let scalars = |ty| self.scalars(ty).unwrap_or_default().into_iter().map(|scalar| scalar.1);
+        let mut function = declaration(entity.linker_name(), [], scalars(signature.result).collect());
+        let mut pointers = Vec::new();
+        for &(ty, attributes, _) in &signature.parameters {
+            let read_only = attributes.by_value.is_some();
+            if ty == llvm::TypeId::POINTER && attributes.is_defined && !attributes.is_result && !read_only {
+                pointers.push(function.parameters.len());
+            }
+            function.parameters.extend(scalars(ty).map(|ty| Parameter { ty, read_only }));
+        }
+        function.linkage = linkage(&entity);
+        function.variadic = signature.variadic;
+        function.no_return = signature.no_return;
+        function.place = match signature.subprogram {
+            Some(subprogram) => self.declared_at(self.reader.metadata.node(subprogram)),
+            None if entity.is_defined => self.text_place(entity.line()),
+            None => None,
+        };
+        let function_id = self.unit.module.functions.push(function);
+        if !pointers.is_empty() && self.lacks_body(id) {
+            match signature.subprogram {
+                Some(subprogram) => {
+                    let is_const = self.const_pointers_of_function(subprogram);
+                    self.unit.mark_read_only(function_id, &pointers, &is_const);
+                }
+                None => self.unit.unknown_prototypes.push((function_id, pointers)),
+            }
+        }
+        Ok(function_id)
+    }
+
+    /// Whether no file of the program defines the function.
+    pub(super) fn lacks_body(&self, id: EntityId) -> bool {
+        let entity = &self.reader.entities[id.0];
+        !has_body(entity) && !self.context.defined_elsewhere.contains(entity.name)
+    }
+
+    /// The function of that name, declared with this signature unless the module has it.
+    pub(super) fn library_function(
+        &mut self,
+        name: &str,
+        parameters: &[Type],
+        results: &[Type],
+    ) -> Lower<Symbol> {
+        if let Some(id) = self.reader.find(name)
+            && linkage(&self.reader.entities[id.0]) != Linkage::Internal
+        {
+            return self.symbol(id);
+        }
+        let functions = &mut self.unit.module.functions;
+        let declare = || functions.push(declaration(name.into(), parameters.iter().copied(), results.into()));
+        Ok(Symbol::Function(*self.implied.entry(name.into()).or_insert_with(declare)))
+    }
+}
+
+impl super::Unit {
+    /// `is_const` has an entry for each pointer parameter of the C prototype.
+    pub fn mark_read_only(&mut self, function: FunctionId, pointers: &[usize], is_const: &[bool]) {
+        if pointers.len() == is_const.len() {
+            for (&position, &is_const) in pointers.iter().zip(is_const) {
+                self.module.functions[function].parameters[position].read_only = is_const;
+            }
+        }
+    }
+}
