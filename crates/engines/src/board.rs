@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use cinch_ir::{Kind, KindSet, Linkage};
 use cinch_machine::{MemoryModel, Observations};
-use cinch_verdict::{Assumption, Findings, Location, Statistics, Stop, StopReason, Verdict, Violation, Warning};
+use cinch_verdict::{
+    Assumption, Findings, Location, Statistics, Stop, StopReason, Verdict, Violation, Warning,
+};
 
 use crate::Task;
 use crate::replay::Confirmed;
@@ -145,9 +147,15 @@ fn add_caveats(findings: &mut Findings, task: &Task, entries: &Entries) {
         warnings.push(Warning::NoBody { function: function.clone() });
         assumptions.push(Assumption::External { function, may_write: !semantics.is_competition() });
     }
-    let undefined = module.globals.values().filter(|global| global.initializer.is_none() && global.linkage != Linkage::Weak);
+    let undefined = module
+        .globals
+        .values()
+        .filter(|global| global.initializer.is_none() && global.linkage != Linkage::Weak);
     assumptions.extend(undefined.map(|global| Assumption::UndefinedVariable(global.name.clone())));
     warnings.extend(entries.undefined.iter().map(|(&kind, &location)| Warning::Undefined { kind, location }));
     let translation = module.warnings.iter();
-    warnings.extend(translation.map(|warning| Warning::Translation { place: warning.place, message: warning.message.clone() }));
+    warnings.extend(
+        translation
+            .map(|warning| Warning::Translation { place: warning.place, message: warning.message.clone() }),
+    );
 }

@@ -66,7 +66,12 @@ impl<'a> Replay<'a> {
         Machine::new(module, *start, semantics, Concrete::new(self.candidate.choices.clone()))
     }
 
-    fn run(&self, mut from: u64, to: u64, mut run_to: impl FnMut(u64) -> Step<()>) -> Result<Option<Halt>, Unconfirmed> {
+    fn run(
+        &self,
+        mut from: u64,
+        to: u64,
+        mut run_to: impl FnMut(u64) -> Step<()>,
+    ) -> Result<Option<Halt>, Unconfirmed> {
         while from < to {
             from = to.min(from + STRIDE);
             if let Err(halt) = run_to(from) {
@@ -99,7 +104,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn loss_at(&self, machine: &mut Machine<Concrete>, step: u64, loss: &Loss) -> Result<Option<Fault>, Unconfirmed> {
+    fn loss_at(
+        &self,
+        machine: &mut Machine<Concrete>,
+        step: u64,
+        loss: &Loss,
+    ) -> Result<Option<Fault>, Unconfirmed> {
         if self.run(machine.state.steps(), step, |step| machine.run_to(step))?.is_some() {
             return Err(Unconfirmed::Refuted);
         }

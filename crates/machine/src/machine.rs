@@ -118,7 +118,9 @@ impl<'m, D: Domain> Machine<'m, D> {
             self.sweep();
         }
         if self.state.choices.max(self.state.objects.next_id().0) > MOST_NAMES {
-            return Err(StopReason::Unsupported("a path with over four billion objects or inputs".into()).into());
+            return Err(
+                StopReason::Unsupported("a path with over four billion objects or inputs".into()).into()
+            );
         }
         let first = self.state.steps;
         self.pause_at = step;
@@ -150,7 +152,12 @@ impl<'m, D: Domain> Machine<'m, D> {
     }
 
     #[inline(always)]
-    pub(crate) fn require_written(&mut self, width: u32, value: &Value<D>, used_as: UnwrittenUse) -> Step<()> {
+    pub(crate) fn require_written(
+        &mut self,
+        width: u32,
+        value: &Value<D>,
+        used_as: UnwrittenUse,
+    ) -> Step<()> {
         if value.is_written() { Ok(()) } else { self.forbid_unwritten(width, *value, used_as) }
     }
 

@@ -17,7 +17,9 @@ pub enum Rules {
     Standard,
     /// SV-COMP's: the program has no undefined behaviour but what is checked, and only a call of
     /// `error_function` is an assertion failure.
-    Competition { error_function: Option<String> },
+    Competition {
+        error_function: Option<String>,
+    },
 }
 
 /// Whether a new object can have the address of one that has ended.

@@ -46,13 +46,24 @@ pub enum Access {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum AccessProblem {
     /// The address is null, or a member's offset from null.
-    Null { address: u64 },
+    Null {
+        address: u64,
+    },
     /// The address belongs to no object.
-    Wild { address: u64 },
+    Wild {
+        address: u64,
+    },
     Ended(ObjectInfo),
-    OutOfBounds { object: ObjectInfo, offset: i64 },
+    OutOfBounds {
+        object: ObjectInfo,
+        offset: i64,
+    },
     /// Inside the object, but outside the member array that the pointer came from.
-    OutOfMember { object: ObjectInfo, offset: i64, member_bytes: u64 },
+    OutOfMember {
+        object: ObjectInfo,
+        offset: i64,
+        member_bytes: u64,
+    },
     ReadOnly(ObjectInfo),
     /// Data was called, or a function was read or written.
     WrongClass(ObjectInfo),
@@ -70,9 +81,15 @@ pub enum FreeProblem {
 pub enum VarargProblem {
     NotStarted,
     Ended,
-    NeverPassed { passed: usize },
+    NeverPassed {
+        passed: usize,
+    },
     /// `position` counts from 1. `read_as` is absent if only the size is known to differ.
-    WrongType { position: usize, passed_as: ArgType, read_as: Option<ArgType> },
+    WrongType {
+        position: usize,
+        passed_as: ArgType,
+        read_as: Option<ArgType>,
+    },
     /// A format string that no arguments could match.
     BadFormat,
 }
@@ -98,25 +115,65 @@ pub enum Arithmetic {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
-    Assertion { text: Option<String> },
-    ErrorCalled { function: String },
+    Assertion {
+        text: Option<String>,
+    },
+    ErrorCalled {
+        function: String,
+    },
     Unreachable,
-    Access { access: Access, problem: AccessProblem },
-    Subscript { index: i128, length: u128 },
-    OverlappingCopy { object: ObjectInfo, size_bytes: u64, target_offset: i64, source_offset: i64 },
+    Access {
+        access: Access,
+        problem: AccessProblem,
+    },
+    Subscript {
+        index: i128,
+        length: u128,
+    },
+    OverlappingCopy {
+        object: ObjectInfo,
+        size_bytes: u64,
+        target_offset: i64,
+        source_offset: i64,
+    },
     Free(FreeProblem),
     /// `others` more blocks were lost with it.
-    Lost { block: ObjectInfo, others: usize },
-    Unfreed { block: ObjectInfo, others: usize, lost: bool },
-    Overflow { operation: Arithmetic, left: i128, right: i128, width_bits: u32 },
-    FloatOutOfRange { value: String, width_bits: u32, signed: bool },
+    Lost {
+        block: ObjectInfo,
+        others: usize,
+    },
+    Unfreed {
+        block: ObjectInfo,
+        others: usize,
+        lost: bool,
+    },
+    Overflow {
+        operation: Arithmetic,
+        left: i128,
+        right: i128,
+        width_bits: u32,
+    },
+    FloatOutOfRange {
+        value: String,
+        width_bits: u32,
+        signed: bool,
+    },
     DivisionByZero,
-    ShiftAmount { amount: i128, width_bits: u32 },
+    ShiftAmount {
+        amount: i128,
+        width_bits: u32,
+    },
     /// `source` is the variable or block that was never written.
-    Unwritten { used_as: UnwrittenUse, source: Option<ObjectInfo> },
+    Unwritten {
+        used_as: UnwrittenUse,
+        source: Option<ObjectInfo>,
+    },
     Vararg(VarargProblem),
     /// A fault in a constant expression, in the compiler's words.
-    Folded { kind: Kind, message: String },
+    Folded {
+        kind: Kind,
+        message: String,
+    },
 }
 
 impl Fault {

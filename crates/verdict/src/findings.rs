@@ -20,7 +20,10 @@ pub enum Assumption {
     AddressesNotReused,
     NoOtherUndefinedBehaviour,
     /// A function with no body returns anything, and perhaps writes through its pointer arguments.
-    External { function: String, may_write: bool },
+    External {
+        function: String,
+        may_write: bool,
+    },
     /// A variable that no file defines starts with any value.
     UndefinedVariable(String),
 }
@@ -28,13 +31,21 @@ pub enum Assumption {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
     /// Something that the translation could not check.
-    Translation { place: Option<Place>, message: String },
-    NoBody { function: String },
+    Translation {
+        place: Option<Place>,
+        message: String,
+    },
+    NoBody {
+        function: String,
+    },
     EveryPathExcluded,
     EveryPathAborts,
     NoAssertionReached,
     /// Executions were dropped at undefined behaviour that the property's rules exclude.
-    Undefined { kind: Kind, location: Location },
+    Undefined {
+        kind: Kind,
+        location: Location,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

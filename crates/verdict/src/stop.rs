@@ -17,7 +17,9 @@ pub enum StopReason {
     Interrupted,
     SolverGaveUp,
     /// A loop or a recursion reached the user's cap.
-    Unwind { cap: u32 },
+    Unwind {
+        cap: u32,
+    },
     /// A construct with no model, by name.
     Unsupported(String),
     Threads,

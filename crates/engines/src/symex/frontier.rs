@@ -130,8 +130,10 @@ impl Frontier {
     /// The next path of the order that has had the least work. Absent only if no path waits.
     pub fn pop(&mut self, is_short_of_memory: bool) -> Option<(Order, Pending)> {
         let mut orders = ORDERS;
-        orders.sort_by_key(|&order| (is_short_of_memory && order != Order::Depth, self.spent[order as usize]));
-        let (position, pending) = (0..orders.len()).find_map(|position| Some((position, self.next_in(orders[position])?)))?;
+        orders
+            .sort_by_key(|&order| (is_short_of_memory && order != Order::Depth, self.spent[order as usize]));
+        let (position, pending) =
+            (0..orders.len()).find_map(|position| Some((position, self.next_in(orders[position])?)))?;
         // An order with nothing to do earns no credit.
         let chosen = orders[position];
         for &idle in &orders[..position] {
@@ -151,7 +153,9 @@ impl Frontier {
                 Order::Dive => self.unordered.swap_remove(self.random.usize(..self.unordered.len())),
                 Order::Retry => self.by_effort.pop()?.0.1,
             };
-            if let Some((_, pending)) = self.table[ticket.index as usize].take_if(|entry| entry.0 == ticket.number) {
+            if let Some((_, pending)) =
+                self.table[ticket.index as usize].take_if(|entry| entry.0 == ticket.number)
+            {
                 self.free.push(ticket.index);
                 return Some(pending);
             }

@@ -39,8 +39,13 @@ struct Pending {
 /// Explores the program until every path has ended, a violation settles the verdict, or the board says to
 /// end. `on_finish` is called before the search's memory is freed, which can take a while.
 pub fn explore(task: &Task, board: &Board, on_finish: impl FnOnce()) {
-    let options = SolverOptions { interrupt: board.interrupt(), dump_to: task.dump_queries.clone(), ..Default::default() };
-    let machine = Machine::new(&task.module, task.start, &task.semantics, Symbolic::new(Solver::new(options)));
+    let options = SolverOptions {
+        interrupt: board.interrupt(),
+        dump_to: task.dump_queries.clone(),
+        ..Default::default()
+    };
+    let machine =
+        Machine::new(&task.module, task.start, &task.semantics, Symbolic::new(Solver::new(options)));
     let mut search = Search {
         task,
         board,
@@ -118,14 +123,16 @@ impl Search<'_> {
         domain.effort = pending.effort;
         domain.path = match pending.condition {
             None => pending.path,
-            Some(condition) => match domain.solver.extend(&mut domain.terms, &pending.path, condition, pending.effort) {
-                Extension::Feasible(path) => path,
-                Extension::Infeasible => return false,
-                Extension::GaveUp => {
-                    self.frontier.push(Pending { effort: Effort(pending.effort.0 + 1), ..pending });
-                    return false;
+            Some(condition) => {
+                match domain.solver.extend(&mut domain.terms, &pending.path, condition, pending.effort) {
+                    Extension::Feasible(path) => path,
+                    Extension::Infeasible => return false,
+                    Extension::GaveUp => {
+                        self.frontier.push(Pending { effort: Effort(pending.effort.0 + 1), ..pending });
+                        return false;
+                    }
                 }
-            },
+            }
         };
         self.machine.state = pending.state;
         true
@@ -151,10 +158,14 @@ impl Search<'_> {
                     side = self.fork(order, fork, depth);
                     must_go_on = is_suspect && side;
                 }
-                Err(Halt::NeedsEffort) => return self.frontier.push(self.suspend(depth, Effort(effort.0 + 1), side)),
+                Err(Halt::NeedsEffort) => {
+                    return self.frontier.push(self.suspend(depth, Effort(effort.0 + 1), side));
+                }
                 Err(Halt::Fault(fault)) => return self.confirm(&fault),
                 Err(Halt::Stop(reason)) => {
-                    return self.ledger.stop(Stop { reason: *reason, location: self.machine.state.location() });
+                    return self
+                        .ledger
+                        .stop(Stop { reason: *reason, location: self.machine.state.location() });
                 }
                 Err(Halt::End(ending)) => {
                     if let Ending::Undefined(kind) = ending {
@@ -177,7 +188,8 @@ impl Search<'_> {
                 other = Pending { path, condition: Some(condition), effort: Effort(1), ..other };
             }
             OtherSide::Feasible(path) => {
-                let preferred = fork.suspect || self.frontier.preferred_side(order, self.machine.state.point());
+                let preferred =
+                    fork.suspect || self.frontier.preferred_side(order, self.machine.state.point());
                 if preferred == fork.taken {
                     other.path = path;
                 } else {
@@ -201,7 +213,8 @@ impl Search<'_> {
         if self.replayed.contains(&(fault.kind(), location)) {
             return;
         }
-        let candidate = Candidate { choices: self.machine.domain.path.model().clone(), step: self.machine.state.steps() };
+        let candidate =
+            Candidate { choices: self.machine.domain.path.model().clone(), step: self.machine.state.steps() };
         match replay::replay(self.task, self.board, &candidate) {
             Ok(confirmed) => {
                 self.board.report(confirmed);

@@ -98,18 +98,19 @@ impl<'a, D: Domain> Compiler<'a, D> {
                 lasting.push(phi.result);
                 lasting.extend(phi.incoming.iter().filter_map(|&(_, operand)| as_value(operand)));
             }
-            let mut note_use = |index: usize, operand: &Operand, defined_in: &SecondaryMap<_, _>| {
-                match as_value(*operand) {
+            let mut note_use =
+                |index: usize, operand: &Operand, defined_in: &SecondaryMap<_, _>| match as_value(*operand) {
                     Some(value) if defined_in[value] == Some(id) => self.last_use[value] = Some(index),
                     Some(value) => lasting.push(value),
                     None => {}
-                }
-            };
+                };
             for (index, instruction) in block.instructions.iter().enumerate() {
                 instruction.op.for_each_operand(|operand| note_use(index, operand, &defined_in));
                 instruction.op.results().iter().for_each(|&result| defined_in[result] = Some(id));
             }
-            block.terminator.for_each_operand(|operand| note_use(block.instructions.len(), operand, &defined_in));
+            block
+                .terminator
+                .for_each_operand(|operand| note_use(block.instructions.len(), operand, &defined_in));
 
             let is_loop_head = flow.predecessors(id).iter().any(|&from| flow.is_back_edge(from, id));
             if is_loop_head && self.semantics.unwind.is_some() && !self.code.in_runtime {
@@ -122,8 +123,10 @@ impl<'a, D: Domain> Compiler<'a, D> {
                 self.slots[value] = Some(self.lasting_slot());
             }
         }
-        self.code.parameters =
-            lasting[..parameter_count].iter().map(|&value| (self.output(value), body.values[value])).collect();
+        self.code.parameters = lasting[..parameter_count]
+            .iter()
+            .map(|&value| (self.output(value), body.values[value]))
+            .collect();
         self.code.first_temporary = self.code.slot_count;
     }
 
@@ -156,7 +159,9 @@ impl<'a, D: Domain> Compiler<'a, D> {
                 if !has_value.get(&local).copied().unwrap_or_else(|| assigned.at_start(id, local)) {
                     self.emit(Opcode::Materialize, slot_of(local), &[]);
                 }
-                if self.slots[result].is_none() && self.last_use[result].unwrap_or(index) <= next_change[index] {
+                if self.slots[result].is_none()
+                    && self.last_use[result].unwrap_or(index) <= next_change[index]
+                {
                     self.slots[result] = Some(slot_of(local));
                 } else {
                     let output = self.output(result);
@@ -206,7 +211,9 @@ impl<'a, D: Domain> Compiler<'a, D> {
 
     pub(super) fn input(&mut self, operand: Operand) -> Input {
         let constant = match operand {
-            Operand::Value(value) => return self.slots[value].expect("a definition precedes its uses").into(),
+            Operand::Value(value) => {
+                return self.slots[value].expect("a definition precedes its uses").into();
+            }
             Operand::Constant(constant) => constant,
         };
         if let Some(&input) = self.constants.get(&constant) {

@@ -10,7 +10,8 @@ impl<D: Domain> Compiler<'_, D> {
     pub(super) fn terminator(&mut self, block: BlockId) {
         let terminator = &self.body.blocks[block].terminator;
         let successors = terminator.successors();
-        let fails = |&next: &BlockId| library::leads_to_failure(self.module, self.behaviours, self.body, next);
+        let fails =
+            |&next: &BlockId| library::leads_to_failure(self.module, self.behaviours, self.body, next);
         if successors.len() > 1 && successors.iter().any(fails) {
             self.emit(Opcode::NoteAssertion, Slot::NONE, &[]);
         }
@@ -19,7 +20,8 @@ impl<D: Domain> Compiler<'_, D> {
         match terminator {
             Terminator::Jump(target) => self.edge(block, *target),
             Terminator::Branch { condition, if_true, if_false } => {
-                let (if_true, if_false) = (self.label(*if_true, &mut edges), self.label(*if_false, &mut edges));
+                let (if_true, if_false) =
+                    (self.label(*if_true, &mut edges), self.label(*if_false, &mut edges));
                 let condition = self.input(*condition);
                 self.emit(Opcode::Branch { if_true, if_false }, Slot::NONE, &[condition]);
             }

@@ -1,6 +1,8 @@
 //! The instruction for each operation of the IR.
 
-use cinch_ir::{self as ir, Call, CastOp, Check, Constant, Op, Operand, Signedness, Storage, Symbol, Type, VarArgSource};
+use cinch_ir::{
+    self as ir, Call, CastOp, Check, Constant, Op, Operand, Signedness, Storage, Symbol, Type, VarArgSource,
+};
 use cinch_smt::{self as smt, Conversion};
 use cinch_verdict::{Fault, Location, ObjectClass};
 use smallvec::SmallVec;
@@ -29,7 +31,9 @@ impl<D: Domain> Compiler<'_, D> {
                 let value = self.input(value);
                 return self.emit(Opcode::Assign, slot_of(local), &[value]);
             }
-            Op::Get { .. } | Op::AddressOf { .. } => unreachable!("reads of locals are folded into their uses"),
+            Op::Get { .. } | Op::AddressOf { .. } => {
+                unreachable!("reads of locals are folded into their uses")
+            }
             Op::Check(ref check) => self.check(check),
             Op::Binary { op, left, right, .. } => match binary_op(op) {
                 op @ (smt::BinaryOp::Shl | smt::BinaryOp::LShr | smt::BinaryOp::AShr) => {
@@ -63,7 +67,8 @@ impl<D: Domain> Compiler<'_, D> {
             Op::Fill { .. } => Opcode::Fill,
             Op::StackAllocate { align_bytes, ref name, ty, .. } => {
                 let location = Location { function: Some(self.code.function), place: self.place };
-                let site = self.sites.intern(Site { class: ObjectClass::Stack, name: name.clone(), ty, location });
+                let site =
+                    self.sites.intern(Site { class: ObjectClass::Stack, name: name.clone(), ty, location });
                 Opcode::StackAllocate { site, align_bytes }
             }
             Op::StackSave { .. } => Opcode::StackSave,
@@ -110,9 +115,10 @@ impl<D: Domain> Compiler<'_, D> {
             CastOp::SignExtend => Opcode::Extend { signedness: Signedness::Signed, from, to },
             CastOp::Reinterpret if self.body.type_of(result) == Type::Pointer => Opcode::Move,
             CastOp::Reinterpret => Opcode::PointerToInteger,
-            CastOp::FloatToFloat => {
-                Opcode::Convert(Conversion::FloatToFloat { from: self.format(operand), to: self.format(result) })
-            }
+            CastOp::FloatToFloat => Opcode::Convert(Conversion::FloatToFloat {
+                from: self.format(operand),
+                to: self.format(result),
+            }),
             CastOp::FloatToInt(signedness) => Opcode::Convert(Conversion::FloatToInt {
                 signed: signedness == Signedness::Signed,
                 from: self.format(operand),
@@ -154,13 +160,16 @@ impl<D: Domain> Compiler<'_, D> {
 
     fn call(&mut self, call: &Call) {
         let callee = match call.callee {
-            Operand::Constant(Constant::Address { symbol: Symbol::Function(function), offset: 0 }) => Some(function),
+            Operand::Constant(Constant::Address { symbol: Symbol::Function(function), offset: 0 }) => {
+                Some(function)
+            }
             _ => None,
         };
         let pointer = if callee.is_some() { Input::ZERO } else { self.input(call.callee) };
         let arguments = call.arguments.iter().map(|&argument| self.typed_input(argument)).collect();
         let variadic = call.variadic.iter().map(|argument| self.passed(argument)).collect();
-        let results = call.results.iter().map(|&result| (self.output(result), self.body.values[result])).collect();
+        let results =
+            call.results.iter().map(|&result| (self.output(result), self.body.values[result])).collect();
         self.emit(Opcode::Call(self.code.calls.len() as u32), Slot::NONE, &[pointer]);
         self.code.calls.push(CallSite { callee, arguments, variadic, results });
     }
@@ -169,7 +178,10 @@ impl<D: Domain> Compiler<'_, D> {
         let source = match &argument.source {
             VarArgSource::Memory(address) => PassedSource::Memory(self.input(*address)),
             VarArgSource::Pieces(pieces) => PassedSource::Pieces(
-                pieces.iter().map(|&(offset, piece)| (offset, self.input(piece), self.body.type_of(piece))).collect(),
+                pieces
+                    .iter()
+                    .map(|&(offset, piece)| (offset, self.input(piece), self.body.type_of(piece)))
+                    .collect(),
             ),
         };
         Passed { ty: argument.ty, source }

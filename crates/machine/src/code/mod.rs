@@ -68,35 +68,80 @@ pub enum Opcode {
     Clear,
     /// Gives a local a value or an object, unless it has one.
     Materialize,
-    Unwritten { width: u8 },
+    Unwritten {
+        width: u8,
+    },
 
-    Binary { op: BinaryOp, width: u8 },
-    Shift { op: BinaryOp, width: u8, amount_width: u8 },
-    Unary { op: UnaryOp, width: u8 },
-    Compare { op: CompareOp, width: u8 },
-    Overflows { op: OverflowOp, width: u8 },
-    Float { op: FloatOp, format: FloatFormat },
-    FloatUnary { op: FloatUnaryOp, format: FloatFormat },
-    FloatCompare { op: FloatCompareOp, format: FloatFormat },
-    Truncate { from: u8, to: u8 },
-    Extend { signedness: Signedness, from: u8, to: u8 },
+    Binary {
+        op: BinaryOp,
+        width: u8,
+    },
+    Shift {
+        op: BinaryOp,
+        width: u8,
+        amount_width: u8,
+    },
+    Unary {
+        op: UnaryOp,
+        width: u8,
+    },
+    Compare {
+        op: CompareOp,
+        width: u8,
+    },
+    Overflows {
+        op: OverflowOp,
+        width: u8,
+    },
+    Float {
+        op: FloatOp,
+        format: FloatFormat,
+    },
+    FloatUnary {
+        op: FloatUnaryOp,
+        format: FloatFormat,
+    },
+    FloatCompare {
+        op: FloatCompareOp,
+        format: FloatFormat,
+    },
+    Truncate {
+        from: u8,
+        to: u8,
+    },
+    Extend {
+        signedness: Signedness,
+        from: u8,
+        to: u8,
+    },
     Convert(Conversion),
     PointerToInteger,
-    Select { width: u8 },
+    Select {
+        width: u8,
+    },
 
     Index,
     Member,
     Narrow,
     /// `exact` if the type fills its bytes.
-    Load { ty: Type, size_bytes: u8, exact: bool },
-    Store { width: u8 },
+    Load {
+        ty: Type,
+        size_bytes: u8,
+        exact: bool,
+    },
+    Store {
+        width: u8,
+    },
     Copy(Overlap),
     Fill,
 
     Enter,
     Resume,
     Leave,
-    StackAllocate { site: SiteId, align_bytes: u32 },
+    StackAllocate {
+        site: SiteId,
+        align_bytes: u32,
+    },
     StackSave,
     StackRestore,
 
@@ -107,22 +152,43 @@ pub enum Opcode {
     VaCopy,
     VaArg(ArgType),
 
-    NoOverflow { op: OverflowOp, width: u8 },
-    QuotientFits { width: u8 },
-    ShiftFits { width: u8, amount_width: u8 },
+    NoOverflow {
+        op: OverflowOp,
+        width: u8,
+    },
+    QuotientFits {
+        width: u8,
+    },
+    ShiftFits {
+        width: u8,
+        amount_width: u8,
+    },
     FloatFits(Conversion),
-    NonZeroDivisor { width: u8 },
-    ShiftAmount { signedness: Signedness, width: u8, amount_width: u8 },
-    InBounds { width: u8 },
+    NonZeroDivisor {
+        width: u8,
+    },
+    ShiftAmount {
+        signedness: Signedness,
+        width: u8,
+        amount_width: u8,
+    },
+    InBounds {
+        width: u8,
+    },
     /// By its number in [`Code::faults`].
     Fail(u32),
     /// The branch that follows guards an assertion failure.
     NoteAssertion,
     /// Counts one more turn of a loop against `--unwind`.
-    CountTurn { cap: u32 },
+    CountTurn {
+        cap: u32,
+    },
 
     Jump(u32),
-    Branch { if_true: u32, if_false: u32 },
+    Branch {
+        if_true: u32,
+        if_false: u32,
+    },
     /// By its number in [`Code::switches`].
     Switch(u32),
     /// By its number in [`Code::returns`].

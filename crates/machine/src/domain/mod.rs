@@ -58,7 +58,13 @@ pub trait Domain: Sized + 'static {
     fn concat(&mut self, high_width: u32, high: Self::Word, low_width: u32, low: Self::Word) -> Self::Word;
     fn zero_extend(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word;
     fn sign_extend(&mut self, from: u32, to: u32, word: Self::Word) -> Self::Word;
-    fn float_binary(&mut self, op: FloatOp, format: FloatFormat, left: Self::Word, right: Self::Word) -> Self::Word;
+    fn float_binary(
+        &mut self,
+        op: FloatOp,
+        format: FloatFormat,
+        left: Self::Word,
+        right: Self::Word,
+    ) -> Self::Word;
     fn float_compare(
         &mut self,
         op: FloatCompareOp,
@@ -157,10 +163,10 @@ pub trait Domain: Sized + 'static {
 
 /// The widths of a conversion's operand and result.
 pub(crate) fn widths_of(conversion: Conversion) -> (u32, u32) {
-        match conversion {
-            Conversion::FloatToFloat { from, to } => (from.width_bits(), to.width_bits()),
-            Conversion::IntToFloat { from_bits, to, .. } => (from_bits, to.width_bits()),
-            Conversion::FloatToInt { from, to_bits, .. } => (from.width_bits(), to_bits),
-            Conversion::FitsInt { from, .. } => (from.width_bits(), 1),
-        }
+    match conversion {
+        Conversion::FloatToFloat { from, to } => (from.width_bits(), to.width_bits()),
+        Conversion::IntToFloat { from_bits, to, .. } => (from_bits, to.width_bits()),
+        Conversion::FloatToInt { from, to_bits, .. } => (from.width_bits(), to_bits),
+        Conversion::FitsInt { from, .. } => (from.width_bits(), 1),
+    }
 }

@@ -1,8 +1,8 @@
 //! Terms under a path condition: the domain of search. Constants never reach the term pool's rewriter.
 
 use cinch_smt::{
-    BinaryOp, CompareOp, Conversion, Effort, Extension, FloatCompareOp, FloatFormat, FloatOp, OverflowOp, Path,
-    Solver, Split, TermId, Terms, eval,
+    BinaryOp, CompareOp, Conversion, Effort, Extension, FloatCompareOp, FloatFormat, FloatOp, OverflowOp,
+    Path, Solver, Split, TermId, Terms, eval,
 };
 
 use super::{Choice, Domain, widths_of};
@@ -32,7 +32,10 @@ pub struct Fork {
 pub enum OtherSide {
     Feasible(Path),
     /// The solver could not tell whether `condition` can hold on `path`.
-    Undecided { path: Path, condition: TermId },
+    Undecided {
+        path: Path,
+        condition: TermId,
+    },
 }
 
 pub struct Symbolic {
@@ -146,7 +149,9 @@ impl Domain for Symbolic {
     #[inline(always)]
     fn overflows(&mut self, op: OverflowOp, width: u32, left: Word, right: Word) -> Word {
         match (left, right) {
-            (Known(left), Known(right)) => Known(eval::overflows(op, width, left.into(), right.into()).into()),
+            (Known(left), Known(right)) => {
+                Known(eval::overflows(op, width, left.into(), right.into()).into())
+            }
             _ => self.build_pair(width, left, right, |terms, left, right| terms.overflows(op, left, right)),
         }
     }
@@ -156,7 +161,9 @@ impl Domain for Symbolic {
             Known(0) => no,
             Known(_) => yes,
             Word::Term(_) if yes == no => yes,
-            Word::Term(condition) => self.build_pair(width, yes, no, |terms, yes, no| terms.ite(condition, yes, no)),
+            Word::Term(condition) => {
+                self.build_pair(width, yes, no, |terms, yes, no| terms.ite(condition, yes, no))
+            }
         }
     }
 
@@ -208,7 +215,9 @@ impl Domain for Symbolic {
 
     fn float_compare(&mut self, op: FloatCompareOp, format: FloatFormat, left: Word, right: Word) -> Word {
         match (left, right) {
-            (Known(left), Known(right)) => Known(eval::float_compare(op, format, left.into(), right.into()).into()),
+            (Known(left), Known(right)) => {
+                Known(eval::float_compare(op, format, left.into(), right.into()).into())
+            }
             _ => self.build_pair(format.width_bits(), left, right, |terms, left, right| {
                 terms.float_compare(op, format, left, right)
             }),

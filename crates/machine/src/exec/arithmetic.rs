@@ -12,7 +12,13 @@ use crate::value::{ObjectId, Origin, Value};
 impl<D: Domain> Machine<'_, D> {
     /// Any binary operation but a shift.
     #[inline(always)]
-    pub(crate) fn binary(&mut self, op: BinaryOp, width: u32, left: Value<D>, right: Value<D>) -> Step<Value<D>> {
+    pub(crate) fn binary(
+        &mut self,
+        op: BinaryOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> Step<Value<D>> {
         if left.is_plain() && right.is_plain() {
             return Ok(Value::number(self.domain.binary(op, width, left.bits, right.bits)));
         }
@@ -20,7 +26,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(never)]
-    fn binary_with_marks(&mut self, op: BinaryOp, width: u32, left: Value<D>, right: Value<D>) -> Step<Value<D>> {
+    fn binary_with_marks(
+        &mut self,
+        op: BinaryOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> Step<Value<D>> {
         let (bits, origin) = self.binary_with_origins(op, width, left, right)?;
         if left.is_written() && right.is_written() {
             return Ok(Value { origin, ..Value::number(bits) });
@@ -38,10 +50,13 @@ impl<D: Domain> Machine<'_, D> {
     ) -> Step<(D::Word, Origin)> {
         use BinaryOp::{Add, And, Or, Sub, Xor};
         let commutes = matches!(op, Add | And | Or | Xor);
-        let (left, right) = if commutes && left.origin == Origin::NONE { (right, left) } else { (left, right) };
+        let (left, right) =
+            if commutes && left.origin == Origin::NONE { (right, left) } else { (left, right) };
         let origin_of_offsets = match (left.origin.object(), right.origin.object()) {
             _ if left.origin == Origin::NONE && right.origin == Origin::NONE => Some(Origin::NONE),
-            (Some(object), None) if right.origin == Origin::NONE => self.origin_on_offset(op, object, left.origin, right.bits),
+            (Some(object), None) if right.origin == Origin::NONE => {
+                self.origin_on_offset(op, object, left.origin, right.bits)
+            }
             (Some(first), Some(second)) if first == second && op == Sub => Some(Origin::NONE),
             _ => None,
         };
@@ -65,7 +80,13 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The result's origin, if applying `op` to the offset alone is exact: the low bits of an aligned
     /// address are those of the offset.
-    fn origin_on_offset(&mut self, op: BinaryOp, object: ObjectId, origin: Origin, operand: D::Word) -> Option<Origin> {
+    fn origin_on_offset(
+        &mut self,
+        op: BinaryOp,
+        object: ObjectId,
+        origin: Origin,
+        operand: D::Word,
+    ) -> Option<Origin> {
         if matches!(op, BinaryOp::Add | BinaryOp::Sub) {
             return Some(origin);
         }
@@ -75,7 +96,9 @@ impl<D: Domain> Machine<'_, D> {
             BinaryOp::Or | BinaryOp::Xor if greatest < alignment => Some(origin),
             BinaryOp::And if greatest < alignment => Some(Origin::NONE),
             BinaryOp::And if eval::mask(self.pointer_bits) - least < alignment => Some(origin),
-            BinaryOp::URem if least == greatest && least.is_power_of_two() && least <= alignment => Some(Origin::NONE),
+            BinaryOp::URem if least == greatest && least.is_power_of_two() && least <= alignment => {
+                Some(Origin::NONE)
+            }
             _ => None,
         }
     }
@@ -89,14 +112,24 @@ impl<D: Domain> Machine<'_, D> {
         left: Value<D>,
         amount: Value<D>,
     ) -> Step<Value<D>> {
-        if left.is_plain() && amount.is_plain() && D::as_small(amount.bits).is_some_and(|bits| bits < width.into()) {
+        if left.is_plain()
+            && amount.is_plain()
+            && D::as_small(amount.bits).is_some_and(|bits| bits < width.into())
+        {
             return Ok(Value::number(self.domain.binary(op, width, left.bits, amount.bits)));
         }
         self.shift_any(op, width, amount_width, left, amount)
     }
 
     #[inline(never)]
-    fn shift_any(&mut self, op: BinaryOp, width: u32, amount_width: u32, left: Value<D>, amount: Value<D>) -> Step<Value<D>> {
+    fn shift_any(
+        &mut self,
+        op: BinaryOp,
+        width: u32,
+        amount_width: u32,
+        left: Value<D>,
+        amount: Value<D>,
+    ) -> Step<Value<D>> {
         let distance = self.number(&amount)?;
         let in_range = self.is_shift_in_range(width, amount_width, distance);
         let mut result = if self.domain.decide(in_range)? {
@@ -122,7 +155,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn compare(&mut self, op: CompareOp, width: u32, left: Value<D>, right: Value<D>) -> Step<Value<D>> {
+    pub(super) fn compare(
+        &mut self,
+        op: CompareOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> Step<Value<D>> {
         if left.is_plain() && right.is_plain() {
             return Ok(Value::number(self.domain.compare(op, width, left.bits, right.bits)));
         }
@@ -130,7 +169,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(never)]
-    fn compare_with_marks(&mut self, op: CompareOp, width: u32, left: Value<D>, right: Value<D>) -> Step<Value<D>> {
+    fn compare_with_marks(
+        &mut self,
+        op: CompareOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> Step<Value<D>> {
         let mut result = Value::number(self.compare_addresses(op, width, &left, &right)?);
         if !(left.is_written() && right.is_written()) {
             result.unwritten = self.unwritten_after_compare(op, width, left, right);

@@ -35,13 +35,20 @@ impl<D: Domain> Machine<'_, D> {
             Returned::Value(value, ty) => Some((value, ty)),
             Returned::Stored => return Ok(Flow::Next),
             Returned::AfterRunning(function) => {
-                let bare = CallSite { callee: None, arguments: Vec::new(), variadic: Vec::new(), results: Vec::new() };
+                let bare = CallSite {
+                    callee: None,
+                    arguments: Vec::new(),
+                    variadic: Vec::new(),
+                    results: Vec::new(),
+                };
                 let frame = self.frame_for(code, &bare, function)?;
                 self.state.push_frame(Frame { repeats_call: true, ..frame });
                 return Ok(Flow::Transferred);
             }
         };
-        for (&(slot, wanted), given) in site.results.iter().zip(result.into_iter().map(Some).chain(std::iter::repeat(None))) {
+        for (&(slot, wanted), given) in
+            site.results.iter().zip(result.into_iter().map(Some).chain(std::iter::repeat(None)))
+        {
             self.state.frame.slots[slot.index()] = self.passed_as(wanted, given);
         }
         Ok(Flow::Next)
@@ -60,7 +67,10 @@ impl<D: Domain> Machine<'_, D> {
                     if !self.domain.decide_fault(is_inside)? {
                         return Ok(function);
                     }
-                    AccessProblem::OutOfBounds { object: self.describe(object), offset: self.example_offset(offset) }
+                    AccessProblem::OutOfBounds {
+                        object: self.describe(object),
+                        offset: self.example_offset(offset),
+                    }
                 }
             },
         };
@@ -72,7 +82,9 @@ impl<D: Domain> Machine<'_, D> {
         let mut actuals: Actuals<D> = site.arguments.iter().map(|&(input, ty)| read(input, ty)).collect();
         for passed in &site.variadic {
             match &passed.source {
-                PassedSource::Pieces(pieces) => actuals.extend(pieces.iter().map(|&(_, input, ty)| read(input, ty))),
+                PassedSource::Pieces(pieces) => {
+                    actuals.extend(pieces.iter().map(|&(_, input, ty)| read(input, ty)))
+                }
                 PassedSource::Memory(address) => actuals.push(read(*address, Type::Pointer)),
             }
         }
@@ -88,7 +100,11 @@ impl<D: Domain> Machine<'_, D> {
             return value;
         }
         let value = self.absolute(value);
-        Value { bits: self.domain.resize(from, to, value.bits), unwritten: self.domain.resize(from, to, value.unwritten), ..value }
+        Value {
+            bits: self.domain.resize(from, to, value.bits),
+            unwritten: self.domain.resize(from, to, value.unwritten),
+            ..value
+        }
     }
 
     fn frame_for(&mut self, code: &Code<D>, site: &CallSite, callee: FunctionId) -> Step<Frame<D>> {
@@ -104,7 +120,11 @@ impl<D: Domain> Machine<'_, D> {
         if self.module.functions[callee].variadic {
             frame.arguments = Some(self.pass_variadic(code, site, parameters.len())?);
         }
-        let types_agree = site.arguments.iter().map(|argument| argument.1).eq(parameters.iter().map(|parameter| parameter.1));
+        let types_agree = site
+            .arguments
+            .iter()
+            .map(|argument| argument.1)
+            .eq(parameters.iter().map(|parameter| parameter.1));
         if types_agree {
             for (&(slot, _), &(input, _)) in parameters.iter().zip(&site.arguments) {
                 frame.slots[slot.index()] = *input.read(&self.state.frame.slots, code);

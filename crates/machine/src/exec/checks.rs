@@ -33,7 +33,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn check_overflow(&mut self, op: OverflowOp, width: u32, left: Value<D>, right: Value<D>) -> Step<()> {
+    pub(super) fn check_overflow(
+        &mut self,
+        op: OverflowOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> Step<()> {
         let (first, second) = (self.number(&left)?, self.number(&right)?);
         let overflows = self.domain.overflows(op, width, first, second);
         if !self.domain.decide_fault(overflows)? {
@@ -59,7 +65,13 @@ impl<D: Domain> Machine<'_, D> {
         Err(self.overflow(Arithmetic::Divide, [(width, left), (width, right)]))
     }
 
-    pub(super) fn check_shift_fits(&mut self, width: u32, amount_width: u32, left: Value<D>, amount: Value<D>) -> Step<()> {
+    pub(super) fn check_shift_fits(
+        &mut self,
+        width: u32,
+        amount_width: u32,
+        left: Value<D>,
+        amount: Value<D>,
+    ) -> Step<()> {
         let (bits, distance) = (self.number(&left)?, self.number(&amount)?);
         let in_range = self.is_shift_in_range(width, amount_width, distance);
         let distance = self.domain.resize(amount_width, width, distance);
@@ -85,7 +97,10 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         let value = eval::float_to_string(from, self.domain.example(bits));
-        Err(self.fail(&[(from.width_bits(), operand)], Fault::FloatOutOfRange { value, width_bits: to_bits, signed }))
+        Err(self.fail(
+            &[(from.width_bits(), operand)],
+            Fault::FloatOutOfRange { value, width_bits: to_bits, signed },
+        ))
     }
 
     #[inline]
@@ -125,7 +140,8 @@ impl<D: Domain> Machine<'_, D> {
         if !self.domain.decide_fault(out_of_bounds)? {
             return Ok(());
         }
-        let fault = Fault::Subscript { index: self.signed_example(width, index), length: self.domain.example(limit) };
+        let fault =
+            Fault::Subscript { index: self.signed_example(width, index), length: self.domain.example(limit) };
         Err(self.fail(&[(width, index), (width, length)], fault))
     }
 }

@@ -18,7 +18,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn extend(&mut self, signedness: Signedness, from: u32, to: u32, value: Value<D>) -> Step<Value<D>> {
+    pub(super) fn extend(
+        &mut self,
+        signedness: Signedness,
+        from: u32,
+        to: u32,
+        value: Value<D>,
+    ) -> Step<Value<D>> {
         if value.is_plain() {
             return Ok(Value::number(self.extend_word(signedness, from, to, value.bits)));
         }
@@ -26,7 +32,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(never)]
-    fn extend_with_marks(&mut self, signedness: Signedness, from: u32, to: u32, value: Value<D>) -> Step<Value<D>> {
+    fn extend_with_marks(
+        &mut self,
+        signedness: Signedness,
+        from: u32,
+        to: u32,
+        value: Value<D>,
+    ) -> Step<Value<D>> {
         let value = self.absolute(value);
         let bits = self.extend_word(signedness, from, to, value.bits);
         let unwritten = self.extend_word(signedness, from, to, value.unwritten);
@@ -69,17 +81,26 @@ impl<D: Domain> Machine<'_, D> {
                 return self.combine(from_bits, to_bits, *value, Value::ZERO, |_, _, _| arbitrary);
             }
         }
-        self.combine(from_bits, to_bits, *value, Value::ZERO, |domain, bits, _| domain.convert(conversion, bits))
+        self.combine(from_bits, to_bits, *value, Value::ZERO, |domain, bits, _| {
+            domain.convert(conversion, bits)
+        })
     }
 
     /// Negation and absolute value touch only the sign bit, even of a NaN.
-    pub(super) fn float_sign(&mut self, op: FloatUnaryOp, format: FloatFormat, value: &Value<D>) -> Step<Value<D>> {
+    pub(super) fn float_sign(
+        &mut self,
+        op: FloatUnaryOp,
+        format: FloatFormat,
+        value: &Value<D>,
+    ) -> Step<Value<D>> {
         let width = format.width_bits();
         let (op, mask) = match op {
             FloatUnaryOp::Negate => (BinaryOp::Xor, 1 << (width - 1)),
             FloatUnaryOp::Abs => (BinaryOp::And, eval::mask(width - 1)),
         };
         let mask = self.domain.constant(width, mask);
-        self.combine(width, width, *value, Value::ZERO, |domain, bits, _| domain.binary(op, width, bits, mask))
+        self.combine(width, width, *value, Value::ZERO, |domain, bits, _| {
+            domain.binary(op, width, bits, mask)
+        })
     }
 }

@@ -33,7 +33,8 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(super) fn resume(&mut self, code: &Code<D>, local: Slot) -> Value<D> {
         let address = self.state.frame.slots[local.index()];
-        let is_running = address.origin.object().is_some_and(|object| self.state.objects.get(object).is_live());
+        let is_running =
+            address.origin.object().is_some_and(|object| self.state.objects.get(object).is_live());
         if is_running { address } else { self.enter(code, local) }
     }
 

@@ -68,7 +68,9 @@ impl<D: Domain> Machine<'_, D> {
         let result = match instruction.opcode {
             Opcode::Move | Opcode::Assign => input!(0),
             Opcode::Clear => Value::BLANK,
-            Opcode::Materialize if self.state.frame.slots[output.index()].is_blank() => self.materialize(code, output),
+            Opcode::Materialize if self.state.frame.slots[output.index()].is_blank() => {
+                self.materialize(code, output)
+            }
             Opcode::Materialize => return Ok(Flow::Next),
             Opcode::Unwritten { width } => self.unwritten_value(width.into(), None),
 
@@ -78,12 +80,16 @@ impl<D: Domain> Machine<'_, D> {
             }
             Opcode::Unary { op, width } => self.unary(op, width.into(), &{ input!(0) })?,
             Opcode::Compare { op, width } => self.compare(op, width.into(), input!(0), input!(1))?,
-            Opcode::Overflows { op, width } => self.combine(width.into(), 1, input!(0), input!(1), |domain, a, b| {
-                domain.overflows(op, width.into(), a, b)
-            })?,
+            Opcode::Overflows { op, width } => {
+                self.combine(width.into(), 1, input!(0), input!(1), |domain, a, b| {
+                    domain.overflows(op, width.into(), a, b)
+                })?
+            }
             Opcode::Float { op, format } => {
                 let width = format.width_bits();
-                self.combine(width, width, input!(0), input!(1), |domain, a, b| domain.float_binary(op, format, a, b))?
+                self.combine(width, width, input!(0), input!(1), |domain, a, b| {
+                    domain.float_binary(op, format, a, b)
+                })?
             }
             Opcode::FloatUnary { op, format } => self.float_sign(op, format, &{ input!(0) })?,
             Opcode::FloatCompare { op, format } => {
@@ -92,7 +98,9 @@ impl<D: Domain> Machine<'_, D> {
                 })?
             }
             Opcode::Truncate { from, to } => self.truncate(from.into(), to.into(), input!(0))?,
-            Opcode::Extend { signedness, from, to } => self.extend(signedness, from.into(), to.into(), input!(0))?,
+            Opcode::Extend { signedness, from, to } => {
+                self.extend(signedness, from.into(), to.into(), input!(0))?
+            }
             Opcode::Convert(conversion) => self.convert(conversion, &{ input!(0) })?,
             Opcode::PointerToInteger => pointers::without_member_bounds(input!(0)),
             Opcode::Select { width } => self.select(width.into(), &{ input!(0) }, input!(1), input!(2))?,
@@ -135,8 +143,12 @@ impl<D: Domain> Machine<'_, D> {
             Opcode::VaCopy => effect!(self.copy_list(input!(0), input!(1))?),
             Opcode::VaArg(ty) => self.next_argument(input!(0), ty)?,
 
-            Opcode::NoOverflow { op, width } => effect!(self.check_overflow(op, width.into(), input!(0), input!(1))?),
-            Opcode::QuotientFits { width } => effect!(self.check_quotient(width.into(), input!(0), input!(1))?),
+            Opcode::NoOverflow { op, width } => {
+                effect!(self.check_overflow(op, width.into(), input!(0), input!(1))?)
+            }
+            Opcode::QuotientFits { width } => {
+                effect!(self.check_quotient(width.into(), input!(0), input!(1))?)
+            }
             Opcode::ShiftFits { width, amount_width } => {
                 effect!(self.check_shift_fits(width.into(), amount_width.into(), input!(0), input!(1))?)
             }
@@ -145,7 +157,9 @@ impl<D: Domain> Machine<'_, D> {
             Opcode::ShiftAmount { signedness, width, amount_width } => {
                 effect!(self.check_shift_amount(signedness, width.into(), amount_width.into(), input!(0))?)
             }
-            Opcode::InBounds { width } => effect!(self.check_subscript(width.into(), input!(0), input!(1))?),
+            Opcode::InBounds { width } => {
+                effect!(self.check_subscript(width.into(), input!(0), input!(1))?)
+            }
             Opcode::Fail(fault) => return Err(self.raise(code.faults[fault as usize].clone())),
             Opcode::NoteAssertion => effect!(self.observations.reached_assertion = true),
             Opcode::CountTurn { cap } => match D::as_small(input!(0).bits) {
@@ -158,7 +172,9 @@ impl<D: Domain> Machine<'_, D> {
                 let condition = self.condition(&{ input!(0) })?;
                 return Ok(Flow::Jump(if self.domain.decide(condition)? { if_true } else { if_false }));
             }
-            Opcode::Switch(table) => return self.switch(&code.switches[table as usize], input!(0)).map(Flow::Jump),
+            Opcode::Switch(table) => {
+                return self.switch(&code.switches[table as usize], input!(0)).map(Flow::Jump);
+            }
             Opcode::Return(values) => return self.return_from(code, &code.returns[values as usize]),
             Opcode::Unreachable => return Err(self.reach_unreachable()),
             Opcode::Unsupported(what) => {

@@ -45,7 +45,12 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn member(&mut self, mut base: Value<D>, offset: D::Word, record_size: D::Word) -> Step<Value<D>> {
+    pub(super) fn member(
+        &mut self,
+        mut base: Value<D>,
+        offset: D::Word,
+        record_size: D::Word,
+    ) -> Step<Value<D>> {
         if let Confinement::Member(member) = base.origin.confinement() {
             base = self.widened_to_record(base, member, record_size)?;
         }
@@ -61,7 +66,9 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(super) fn narrow(&mut self, base: Value<D>, size: D::Word) -> Step<Value<D>> {
-        let Some(size_bytes) = D::as_small(size).filter(|_| base.origin.object().is_some()) else { return Ok(base) };
+        let Some(size_bytes) = D::as_small(size).filter(|_| base.origin.object().is_some()) else {
+            return Ok(base);
+        };
         if let Confinement::Member(outer) = base.origin.confinement() {
             // A member of an element that lies outside the outer array must stay out of bounds.
             let MemberBounds { start, size_bytes } = *self.member_bounds.get(outer);

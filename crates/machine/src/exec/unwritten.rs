@@ -27,7 +27,13 @@ impl<D: Domain> Machine<'_, D> {
         self.domain.sign_extend(1, to, any)
     }
 
-    pub(super) fn unwritten_after(&mut self, op: BinaryOp, width: u32, left: Value<D>, right: Value<D>) -> D::Word {
+    pub(super) fn unwritten_after(
+        &mut self,
+        op: BinaryOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> D::Word {
         let either = self.domain.or(width, left.unwritten, right.unwritten);
         match op {
             BinaryOp::Xor => either,
@@ -49,10 +55,19 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
-    pub(super) fn unwritten_after_compare(&mut self, op: CompareOp, width: u32, left: Value<D>, right: Value<D>) -> D::Word {
+    pub(super) fn unwritten_after_compare(
+        &mut self,
+        op: CompareOp,
+        width: u32,
+        left: Value<D>,
+        right: Value<D>,
+    ) -> D::Word {
         let either = self.domain.or(width, left.unwritten, right.unwritten);
         let any = self.domain.non_zero(width, either);
-        if !matches!(op, CompareOp::Eq | CompareOp::Ne) || left.origin != Origin::NONE || right.origin != Origin::NONE {
+        if !matches!(op, CompareOp::Eq | CompareOp::Ne)
+            || left.origin != Origin::NONE
+            || right.origin != Origin::NONE
+        {
             return any;
         }
         // One written bit that differs settles an equality.

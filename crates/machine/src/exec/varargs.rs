@@ -69,7 +69,10 @@ impl<D: Domain> Machine<'_, D> {
             .map(|&(input, ty)| (ArgType::of_scalar(ty, target), PassedSource::Pieces(vec![(0, input, ty)])))
             .collect();
         let announced = site.variadic.iter().skip(named.saturating_sub(site.arguments.len()));
-        let all = unannounced.iter().map(|(ty, source)| (*ty, source)).chain(announced.map(|one| (one.ty, &one.source)));
+        let all = unannounced
+            .iter()
+            .map(|(ty, source)| (*ty, source))
+            .chain(announced.map(|one| (one.ty, &one.source)));
         for (ty, source) in all {
             let is_i386 = target.architecture == Architecture::X86 && target.data_model == DataModel::Ilp32;
             let alignment = if is_i386 { 4 } else { ty.align_bytes.max(1) };
@@ -85,7 +88,8 @@ impl<D: Domain> Machine<'_, D> {
                     }
                 }
                 PassedSource::Memory(address) => {
-                    let (address, length) = (*address.read(&self.state.frame.slots, code), ty.size_bytes.into());
+                    let (address, length) =
+                        (*address.read(&self.state.frame.slots, code), ty.size_bytes.into());
                     let (object, from) = self.check_access(&address, D::small(length), Permission::Read)?;
                     let source = self.state.objects.get(object).contents.clone();
                     contributions.push((offset, Contribution::Bytes { source, from, length }));
@@ -155,15 +159,24 @@ impl<D: Domain> Machine<'_, D> {
             let argument = position.passed[index];
             let agrees = self.agrees(argument.ty, ty);
             if !agrees {
-                self.misuse(VarargProblem::WrongType { position: index + 1, passed_as: argument.ty, read_as: Some(ty) })?;
+                self.misuse(VarargProblem::WrongType {
+                    position: index + 1,
+                    passed_as: argument.ty,
+                    read_as: Some(ty),
+                })?;
             }
-            self.store(&field, self.pointer_bits / 8, &Value { bits: D::small(self.end_of(&argument)), ..cursor })?;
+            self.store(
+                &field,
+                self.pointer_bits / 8,
+                &Value { bits: D::small(self.end_of(&argument)), ..cursor },
+            )?;
             if agrees {
                 return Ok(Value::pointer(position.area, D::small(argument.offset)));
             }
         }
         let site = self.sites.unnamed(ObjectClass::Arguments, self.state.frame.location());
-        let arbitrary = self.create(ObjectClass::Arguments, site, D::small(ty.size_bytes.into()), ty.align_bytes);
+        let arbitrary =
+            self.create(ObjectClass::Arguments, site, D::small(ty.size_bytes.into()), ty.align_bytes);
         self.state.frame.allocations.push(arbitrary);
         self.state.objects.get_mut(arbitrary).contents = self.choose_contents();
         Ok(Value::pointer(arbitrary, D::ZERO))
@@ -212,7 +225,12 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Checks a read through a cursor by an expanded `va_arg`, of a scalar or of a struct's bytes. If the
     /// read is wrong and that is not checked, the answer is no.
-    pub(crate) fn check_inline_argument(&mut self, cursor: &Value<D>, size_bytes: u64, ty: Option<Type>) -> Step<bool> {
+    pub(crate) fn check_inline_argument(
+        &mut self,
+        cursor: &Value<D>,
+        size_bytes: u64,
+        ty: Option<Type>,
+    ) -> Step<bool> {
         let Some(position) = self.position_of(cursor)? else { return Ok(false) };
         let Some(index) = self.argument_at(&position)? else { return Ok(false) };
         let argument = position.passed[index];
@@ -234,13 +252,17 @@ impl<D: Domain> Machine<'_, D> {
     #[inline(never)]
     pub(super) fn check_inline_advance(&mut self, cursor: &Value<D>) -> Step<()> {
         let area = self.state.objects.get(cursor.origin.object().expect("a cursor has an object"));
-        let (Some(passed), Some(offset @ 1..)) = (area.arguments.clone(), D::as_small(cursor.bits)) else { return Ok(()) };
+        let (Some(passed), Some(offset @ 1..)) = (area.arguments.clone(), D::as_small(cursor.bits)) else {
+            return Ok(());
+        };
         match passed.iter().position(|argument| self.end_of(argument) >= offset) {
             None => self.misuse(VarargProblem::NeverPassed { passed: passed.len() }),
             Some(index) if self.end_of(&passed[index]) == offset => Ok(()),
-            Some(index) => {
-                self.misuse(VarargProblem::WrongType { position: index + 1, passed_as: passed[index].ty, read_as: None })
-            }
+            Some(index) => self.misuse(VarargProblem::WrongType {
+                position: index + 1,
+                passed_as: passed[index].ty,
+                read_as: None,
+            }),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Assertions and assumptions, and finding where a program has them.
 
-use cinch_ir::{BlockId, Body, Constant, FunctionId, Kind, Module, Op, Operand, PrimaryMap, Symbol, Terminator};
+use cinch_ir::{
+    BlockId, Body, Constant, FunctionId, Kind, Module, Op, Operand, PrimaryMap, Symbol, Terminator,
+};
 use cinch_verdict::{Fault, StopReason, UnwrittenUse};
 
 use super::{Behaviour, behaviours};
@@ -36,9 +38,11 @@ fn fails_within(module: &Module, behaviours: &Behaviours, body: &Body, block: Bl
     let Some(detour) = detour.checked_sub(1) else { return false };
     let fails = |callee: FunctionId| match (behaviours[callee], &module.functions[callee].body) {
         (Behaviour::Error | Behaviour::AssertFail, _) => true,
-        (Behaviour::Body, Some(inner)) => {
-            inner.blocks.keys().next().is_some_and(|entry| fails_within(module, behaviours, inner, entry, detour))
-        }
+        (Behaviour::Body, Some(inner)) => inner
+            .blocks
+            .keys()
+            .next()
+            .is_some_and(|entry| fails_within(module, behaviours, inner, entry, detour)),
         _ => false,
     };
     direct_callees(body, block).any(fails)
@@ -48,8 +52,12 @@ fn fails_within(module: &Module, behaviours: &Behaviours, body: &Body, block: Bl
 /// Whether the user's code has an assertion that these semantics check.
 pub fn has_assertions(module: &Module, semantics: &Semantics) -> bool {
     let behaviours = behaviours(module, semantics);
-    let asserts = |callee| matches!(behaviours[callee], Behaviour::Error | Behaviour::AssertFail | Behaviour::Assert);
-    let users = module.functions.iter().filter(|&(id, function)| behaviours[id] == Behaviour::Body && !function.in_runtime);
+    let asserts =
+        |callee| matches!(behaviours[callee], Behaviour::Error | Behaviour::AssertFail | Behaviour::Assert);
+    let users = module
+        .functions
+        .iter()
+        .filter(|&(id, function)| behaviours[id] == Behaviour::Body && !function.in_runtime);
     semantics.checks(Kind::Assertion)
         && users
             .filter_map(|(_, function)| function.body.as_ref())
@@ -96,7 +104,8 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         // Under a property, `assert` only aborts; `__VERIFIER_assert` stands for a call of the error function.
-        let counts = self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && name == "assert");
+        let counts =
+            self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && name == "assert");
         Err(if counts { self.fail_assertion(None) } else { Halt::End(Ending::Aborted) })
     }
 }

@@ -19,7 +19,8 @@ impl<D: Domain> Machine<'_, D> {
         for &(slot, ty) in &site.results {
             let width = ty.width_bits(self.module.target);
             // Programs declare this one with all kinds of result types.
-            let free_bits = if matches!(name, "__VERIFIER_nondet_bool" | "__VERIFIER_nondet__Bool") { 1 } else { width };
+            let free_bits =
+                if matches!(name, "__VERIFIER_nondet_bool" | "__VERIFIER_nondet__Bool") { 1 } else { width };
             let bits = self.choose(free_bits);
             let bits = self.domain.zero_extend(free_bits, width, bits);
             self.state.frame.slots[slot.index()] = Value::number(bits);
@@ -28,7 +29,12 @@ impl<D: Domain> Machine<'_, D> {
         Returned::Stored
     }
 
-    pub(super) fn call_external(&mut self, callee: FunctionId, site: &CallSite, actuals: &Actuals<D>) -> Step<Returned<D>> {
+    pub(super) fn call_external(
+        &mut self,
+        callee: FunctionId,
+        site: &CallSite,
+        actuals: &Actuals<D>,
+    ) -> Step<Returned<D>> {
         let function = &self.module.functions[callee];
         self.observations.external_calls.insert(callee);
         if function.no_return {
@@ -37,9 +43,12 @@ impl<D: Domain> Machine<'_, D> {
         if !self.semantics.is_competition() {
             let mut targets = Vec::new();
             for (position, (pointer, ty)) in actuals.iter().enumerate() {
-                let read_only = function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
+                let read_only =
+                    function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
                 if *ty == Type::Pointer && !read_only && pointer.is_written() {
-                    targets.extend(self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())));
+                    targets.extend(
+                        self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())),
+                    );
                 }
             }
             for (id, confinement) in targets {
@@ -69,10 +78,15 @@ impl<D: Domain> Machine<'_, D> {
         let position = self.domain.example(position.bits) as usize;
         let function = &self.module.functions[entry];
         if ty == Type::Pointer {
-            let name = parameter_name(function, position).unwrap_or_else(|| format!("parameter {}", position + 1));
-            let (class, location) = (ObjectClass::Unmodelled, Location { function: Some(entry), place: function.place });
+            let name =
+                parameter_name(function, position).unwrap_or_else(|| format!("parameter {}", position + 1));
+            let (class, location) =
+                (ObjectClass::Unmodelled, Location { function: Some(entry), place: function.place });
             let site = self.sites.intern(Site { class, name: Some(name), ty: None, location });
-            return Ok(Returned::Value(Value::pointer(self.create(class, site, D::small(1), 1), D::ZERO), ty));
+            return Ok(Returned::Value(
+                Value::pointer(self.create(class, site, D::small(1), 1), D::ZERO),
+                ty,
+            ));
         }
         let width = ty.width_bits(self.module.target);
         let bits = self.choose(width);

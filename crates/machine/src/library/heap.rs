@@ -32,9 +32,15 @@ impl<D: Domain> Machine<'_, D> {
         Ok(pointer_to(self.allocate(function, size, align_bytes)?))
     }
 
-    pub(super) fn malloc_aligned(&mut self, function: &str, alignment: &Value<D>, size: &Value<D>) -> Step<Value<D>> {
+    pub(super) fn malloc_aligned(
+        &mut self,
+        function: &str,
+        alignment: &Value<D>,
+        size: &Value<D>,
+    ) -> Step<Value<D>> {
         let alignment = self.size_of(alignment)?;
-        let Some(alignment) = D::as_small(alignment).and_then(|alignment| u32::try_from(alignment).ok()) else {
+        let Some(alignment) = D::as_small(alignment).and_then(|alignment| u32::try_from(alignment).ok())
+        else {
             return Err(StopReason::Unsupported("an alignment that depends on the input".into()).into());
         };
         self.malloc(function, size, alignment.max(BLOCK_ALIGNMENT))
@@ -60,7 +66,9 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Always moves the block, since C makes the old pointer invalid either way.
     pub(super) fn realloc(&mut self, pointer: &Value<D>, size: &Value<D>) -> Step<Value<D>> {
-        let Some(old) = self.block_to_free(pointer)? else { return self.malloc("realloc", size, BLOCK_ALIGNMENT) };
+        let Some(old) = self.block_to_free(pointer)? else {
+            return self.malloc("realloc", size, BLOCK_ALIGNMENT);
+        };
         let (width, size) = (self.pointer_bits, self.size_of(size)?);
         let is_empty = self.domain.equal(width, size, D::ZERO);
         if self.domain.decide(is_empty)? {

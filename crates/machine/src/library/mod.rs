@@ -124,7 +124,12 @@ fn built_in(name: &str) -> Behaviour {
 }
 
 impl<D: Domain> Machine<'_, D> {
-    pub(crate) fn call_library(&mut self, callee: FunctionId, site: &CallSite, actuals: &Actuals<D>) -> Step<Returned<D>> {
+    pub(crate) fn call_library(
+        &mut self,
+        callee: FunctionId,
+        site: &CallSite,
+        actuals: &Actuals<D>,
+    ) -> Step<Returned<D>> {
         let name = &self.module.functions[callee].name;
         let pointer_bits = self.pointer_bits;
         let argument = |machine: &mut Self, position: usize, width: u32| match actuals.get(position) {
@@ -215,7 +220,8 @@ impl<D: Domain> Machine<'_, D> {
             }
             Some(handler) => {
                 let name = &self.module.functions[handler].name;
-                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler")).into())
+                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler"))
+                    .into())
             }
         }
     }

@@ -31,7 +31,12 @@ pub enum Overlap {
 impl<D: Domain> Machine<'_, D> {
     /// The object of an access whose offset and bounds are constants and evidently valid.
     #[inline(always)]
-    fn evidently_valid(&self, pointer: &Value<D>, size: u32, needs: Permission) -> Option<(ObjectId, &Object<D>, u64)> {
+    fn evidently_valid(
+        &self,
+        pointer: &Value<D>,
+        size: u32,
+        needs: Permission,
+    ) -> Option<(ObjectId, &Object<D>, u64)> {
         let id = pointer.origin.object()?;
         let offset = D::as_small(pointer.bits)?;
         let end = offset.checked_add(size.into())?;
@@ -79,7 +84,13 @@ impl<D: Domain> Machine<'_, D> {
         Ok(())
     }
 
-    pub(crate) fn copy(&mut self, target: &Value<D>, source: &Value<D>, length: D::Word, overlap: Overlap) -> Step<()> {
+    pub(crate) fn copy(
+        &mut self,
+        target: &Value<D>,
+        source: &Value<D>,
+        length: D::Word,
+        overlap: Overlap,
+    ) -> Step<()> {
         if self.touches_nothing(&[target, source], length)? {
             return Ok(());
         }
@@ -148,7 +159,10 @@ impl<D: Domain> Machine<'_, D> {
             pointer.is_written()
                 && pointer.bits == D::ZERO
                 && pointer.origin.confinement() == Confinement::Whole
-                && pointer.origin.object().is_some_and(|id| self.state.objects.get(id).permission == Permission::ReadWrite)
+                && pointer
+                    .origin
+                    .object()
+                    .is_some_and(|id| self.state.objects.get(id).permission == Permission::ReadWrite)
         };
         if D::as_small(length).is_none() && pointers.iter().all(starts_validly) {
             return Ok(false);
@@ -157,10 +171,18 @@ impl<D: Domain> Machine<'_, D> {
         self.domain.decide(is_empty)
     }
 
-    fn check_overlap(&mut self, id: ObjectId, to: D::Word, from: D::Word, length: D::Word, allowed: Overlap) -> Step<()> {
+    fn check_overlap(
+        &mut self,
+        id: ObjectId,
+        to: D::Word,
+        from: D::Word,
+        length: D::Word,
+        allowed: Overlap,
+    ) -> Step<()> {
         let width = self.pointer_bits;
         let (ahead, behind) = (self.domain.sub(width, to, from), self.domain.sub(width, from, to));
-        let (too_near_ahead, too_near_behind) = (self.domain.below(width, ahead, length), self.domain.below(width, behind, length));
+        let (too_near_ahead, too_near_behind) =
+            (self.domain.below(width, ahead, length), self.domain.below(width, behind, length));
         let mut overlaps = self.domain.or(1, too_near_ahead, too_near_behind);
         if allowed == Overlap::Exactly {
             let differ = self.domain.non_zero(width, ahead);
@@ -195,14 +217,20 @@ impl<D: Domain> Machine<'_, D> {
         needs: Permission,
     ) -> Step<(ObjectId, D::Word)> {
         let problem = match self.resolve(pointer)? {
-            Some((id, offset)) => match self.find_access_problem(id, offset, length, pointer.origin, needs)? {
-                Some(problem) => problem,
-                None => return Ok((id, self.pinned(offset))),
-            },
+            Some((id, offset)) => {
+                match self.find_access_problem(id, offset, length, pointer.origin, needs)? {
+                    Some(problem) => problem,
+                    None => return Ok((id, self.pinned(offset))),
+                }
+            }
             None => self.unresolved_problem(pointer)?,
         };
         let size_bytes = self.domain.example(length) as u64;
-        let access = if needs == Permission::Read { Access::Read { size_bytes } } else { Access::Write { size_bytes } };
+        let access = if needs == Permission::Read {
+            Access::Read { size_bytes }
+        } else {
+            Access::Write { size_bytes }
+        };
         Err(self.raise(Fault::Access { access, problem }))
     }
 
@@ -247,7 +275,10 @@ impl<D: Domain> Machine<'_, D> {
         let fits = self.domain.fits(width, offset, length, size);
         let outside = self.domain.not(1, fits);
         if self.domain.decide_fault(outside)? {
-            return Ok(Some(AccessProblem::OutOfBounds { object: self.describe(id), offset: self.example_offset(offset) }));
+            return Ok(Some(AccessProblem::OutOfBounds {
+                object: self.describe(id),
+                offset: self.example_offset(offset),
+            }));
         }
         let Confinement::Member(member) = origin.confinement() else { return Ok(None) };
         let MemberBounds { start, size_bytes } = *self.member_bounds.get(member);

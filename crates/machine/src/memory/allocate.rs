@@ -16,7 +16,13 @@ use crate::value::{ObjectId, Origin, Value};
 impl<D: Domain> Machine<'_, D> {
     /// A new object with nothing written.
     #[inline]
-    pub(crate) fn create(&mut self, class: ObjectClass, site: SiteId, size: D::Word, align_bytes: u32) -> ObjectId {
+    pub(crate) fn create(
+        &mut self,
+        class: ObjectClass,
+        site: SiteId,
+        size: D::Word,
+        align_bytes: u32,
+    ) -> ObjectId {
         let unwritten = self.semantics.checks(Kind::Uninitialized).then_some(site);
         let choice = Choice::Contents(self.state.objects.next_id());
         let contents = Contents::arbitrary(Arbitrary { choice, unwritten });
@@ -74,7 +80,8 @@ impl<D: Domain> Machine<'_, D> {
                 let &Object { class, end, .. } = self.state.objects.get(id);
                 if self.domain.decide_fault(is_interior)? {
                     // Arithmetic on an address can give null, as `p ^ p` does.
-                    let address = self.number(&Value { origin: Origin::relative(id), ..Value::number(offset) })?;
+                    let address =
+                        self.number(&Value { origin: Origin::relative(id), ..Value::number(offset) })?;
                     let is_invalid = self.domain.non_zero(width, address);
                     if !self.domain.decide_fault(is_invalid)? {
                         return Ok(None);
@@ -82,9 +89,10 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 match class {
                     ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
-                    ObjectClass::Heap if self.domain.example(offset) != 0 => {
-                        FreeProblem::Interior { object: self.describe(id), offset: self.example_offset(offset) }
-                    }
+                    ObjectClass::Heap if self.domain.example(offset) != 0 => FreeProblem::Interior {
+                        object: self.describe(id),
+                        offset: self.example_offset(offset),
+                    },
                     ObjectClass::Heap if end.is_some() => FreeProblem::AlreadyFreed(self.describe(id)),
                     ObjectClass::Heap => return Ok(Some(id)),
                     _ => FreeProblem::NotHeap(self.describe(id)),

@@ -65,12 +65,16 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(crate) fn postpone_leak_search(&mut self) {
         let objects = u64::from(self.state.objects.live_blocks) + self.module.globals.len() as u64;
-        self.state.next_leak_search = self.state.steps + SHORTEST_PAUSE.max(256 * objects).max(self.state.steps / 4);
+        self.state.next_leak_search =
+            self.state.steps + SHORTEST_PAUSE.max(256 * objects).max(self.state.steps / 4);
     }
 
     pub(crate) fn forbid_loss(&mut self, scrutiny: Scrutiny) -> Step<()> {
         // A block that is lost in a run that is later excluded or never ends is not unfreed at any exit.
-        if scrutiny == Scrutiny::Midway && !self.semantics.checks(Kind::MemoryLeak) && !self.semantics.is_competition() {
+        if scrutiny == Scrutiny::Midway
+            && !self.semantics.checks(Kind::MemoryLeak)
+            && !self.semantics.is_competition()
+        {
             return Ok(());
         }
         match self.find_loss(scrutiny)? {
@@ -116,7 +120,9 @@ impl<D: Domain> Machine<'_, D> {
             }
         });
         for (depth, frame) in self.state.frames().enumerate() {
-            for (index, value) in frame.slots.iter().enumerate().filter(|(_, value)| value.origin != Origin::NONE) {
+            for (index, value) in
+                frame.slots.iter().enumerate().filter(|(_, value)| value.origin != Origin::NONE)
+            {
                 let slot = Slot(index as u32);
                 let is_live = || match depth {
                     0 => frame.code.is_live(frame.position, slot),
@@ -221,8 +227,12 @@ impl<D: Domain> Machine<'_, D> {
             levels.push((&layer.below, shift));
             let start = self.domain.add(width, layer.start, shift);
             match &layer.with {
-                Replacement::Stored { value, size } if value.origin != Origin::NONE => found.push((start, *size)),
-                Replacement::Copied { source, from } => levels.push((source, self.domain.sub(width, start, *from))),
+                Replacement::Stored { value, size } if value.origin != Origin::NONE => {
+                    found.push((start, *size))
+                }
+                Replacement::Copied { source, from } => {
+                    levels.push((source, self.domain.sub(width, start, *from)))
+                }
                 Replacement::Stored { .. } | Replacement::Repeated(_) => {}
             }
         }

@@ -53,7 +53,13 @@ impl<D: Domain> Clone for Object<D> {
 }
 
 impl<D: Domain> Object<D> {
-    pub fn new(class: ObjectClass, site: SiteId, size: D::Word, align_bytes: u32, contents: Contents<D>) -> Self {
+    pub fn new(
+        class: ObjectClass,
+        site: SiteId,
+        size: D::Word,
+        align_bytes: u32,
+        contents: Contents<D>,
+    ) -> Self {
         let permission = match class {
             ObjectClass::Function | ObjectClass::Unmodelled => Permission::None,
             ObjectClass::Heap | ObjectClass::Stack | ObjectClass::Static | ObjectClass::Arguments => {
@@ -61,7 +67,17 @@ impl<D: Domain> Object<D> {
             }
         };
         let align_bytes = align_bytes.max(1);
-        Self { class, site, size, align_bytes, permission, end: None, placed: false, contents, arguments: None }
+        Self {
+            class,
+            site,
+            size,
+            align_bytes,
+            permission,
+            end: None,
+            placed: false,
+            contents,
+            arguments: None,
+        }
     }
 
     pub fn is_live(&self) -> bool {
@@ -91,7 +107,13 @@ impl<D: Domain> Clone for Objects<D> {
 
 impl<D: Domain> Objects<D> {
     pub fn new() -> Self {
-        Self { table: Trie::default(), next: ObjectId(1), live_blocks: 0, tombstones: 0, placed: Rc::default() }
+        Self {
+            table: Trie::default(),
+            next: ObjectId(1),
+            live_blocks: 0,
+            tombstones: 0,
+            placed: Rc::default(),
+        }
     }
 
     /// The id that the next object gets.
@@ -119,7 +141,8 @@ impl<D: Domain> Objects<D> {
 
     #[inline(always)]
     pub fn get_mut(&mut self, id: ObjectId) -> &mut Object<D> {
-        self.table.get_or_insert_with(id.0.into(), || unreachable!("an object stays while a value points to it"))
+        self.table
+            .get_or_insert_with(id.0.into(), || unreachable!("an object stays while a value points to it"))
     }
 
     /// Ends the object's life, unless it has ended.

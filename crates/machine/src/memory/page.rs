@@ -56,9 +56,14 @@ impl<D: Domain> Clone for Cell<D> {
 /// A maximal stretch of a page with one kind of contents.
 pub enum Run<'a, D: Domain> {
     Plain(&'a [u8]),
-    Piece { piece: Piece<D>, length: u64 },
+    Piece {
+        piece: Piece<D>,
+        length: u64,
+    },
     /// Not written in this page: whatever lies below shows through.
-    Absent { length: u64 },
+    Absent {
+        length: u64,
+    },
 }
 
 impl<D: Domain> Run<'_, D> {
@@ -114,7 +119,9 @@ impl<D: Domain> Page<D> {
         }
         let cell = self.cells.iter().find(|cell| u64::from(cell.start) == start)?;
         match cell.piece {
-            Piece::Stored { value, size: whole, .. } if u64::from(whole) == size && cell.length == whole => Some(value),
+            Piece::Stored { value, size: whole, .. } if u64::from(whole) == size && cell.length == whole => {
+                Some(value)
+            }
             _ => None,
         }
     }
@@ -134,7 +141,10 @@ impl<D: Domain> Page<D> {
         match self.cells.iter().find(|cell| start.wrapping_sub(cell.start.into()) < cell.length.into()) {
             Some(cell) => {
                 let skipped = start - u64::from(cell.start);
-                Run::Piece { piece: cell.piece.skip(skipped), length: (u64::from(cell.length) - skipped).min(limit) }
+                Run::Piece {
+                    piece: cell.piece.skip(skipped),
+                    length: (u64::from(cell.length) - skipped).min(limit),
+                }
             }
             None => Run::Absent { length: stretch(!self.present()) },
         }
@@ -164,7 +174,8 @@ impl<D: Domain> Page<D> {
     pub fn write_piece(&mut self, start: u64, length: u64, piece: Piece<D>) {
         let written = Cell { start: start as u8, length: length as u8, piece };
         if self.in_cells & span(start, length) != 0 {
-            let same_range = |cell: &&mut Cell<D>| cell.start == written.start && cell.length == written.length;
+            let same_range =
+                |cell: &&mut Cell<D>| cell.start == written.start && cell.length == written.length;
             if let Some(cell) = self.cells.iter_mut().find(same_range) {
                 *cell = written;
                 return;

@@ -14,7 +14,12 @@ type Arm<D> = (<D as Domain>::Word, Value<D>);
 
 impl<D: Domain> Machine<'_, D> {
     /// Reads `size` bytes, at most 16. Forks if the object that the value points to depends on the input.
-    pub(crate) fn read_contents(&mut self, contents: &Contents<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
+    pub(crate) fn read_contents(
+        &mut self,
+        contents: &Contents<D>,
+        offset: D::Word,
+        size: u32,
+    ) -> Step<Value<D>> {
         let mut arms: Vec<Arm<D>> = Vec::new();
         let mut level = contents;
         let otherwise = loop {
@@ -22,7 +27,8 @@ impl<D: Domain> Machine<'_, D> {
             match D::as_small(offset) {
                 _ if level.pages.is_empty() => {}
                 Some(at) if level.is_flat(at, size.into()) => break self.read_flat(level, at, size)?,
-                Some(at) if level.runs(at, size.into()).all(|(_, run)| matches!(run, Run::Absent { .. })) => {}
+                Some(at) if level.runs(at, size.into()).all(|(_, run)| matches!(run, Run::Absent { .. })) => {
+                }
                 Some(_) => break self.read_bytewise(level, offset, size)?,
                 None => self.push_page_arms(level, offset, size, &mut arms)?,
             }
@@ -79,7 +85,9 @@ impl<D: Domain> Machine<'_, D> {
                     self.arbitrary_bytes(source, D::small(from), length)
                 }
                 (Run::Absent { .. }, Under::Zero) => Value::ZERO,
-                (Run::Absent { .. }, Under::Arbitrary(source)) => self.arbitrary_bytes(*source, D::small(at), length),
+                (Run::Absent { .. }, Under::Arbitrary(source)) => {
+                    self.arbitrary_bytes(*source, D::small(at), length)
+                }
                 (Run::Absent { .. }, Under::Layer(_)) => unreachable!("the range is flat"),
             };
             parts.push((8 * length, value));
@@ -108,20 +116,31 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// One arm for each stretch of equal values that a symbolic offset can select in the pages.
-    fn push_page_arms(&mut self, level: &Contents<D>, offset: D::Word, size: u32, arms: &mut Vec<Arm<D>>) -> Step<()> {
+    fn push_page_arms(
+        &mut self,
+        level: &Contents<D>,
+        offset: D::Word,
+        size: u32,
+        arms: &mut Vec<Arm<D>>,
+    ) -> Step<()> {
         let (least, greatest) = self.domain.range(offset);
         let (least, greatest) = (least as u64, greatest as u64);
         let stride = 1u64 << self.domain.trailing_zeros(offset).min(32);
         let reach = u64::from(size) - 1;
         let mut positions: Vec<u64> = Vec::new();
-        level.pages.for_each_in(least / PAGE_BYTES, greatest.saturating_add(reach) / PAGE_BYTES, |number, page| {
-            for byte in (0..PAGE_BYTES).filter(|byte| page.present() >> byte & 1 != 0) {
-                let at = number * PAGE_BYTES + byte;
-                let after_last = positions.last().map_or(0, |last| last + 1);
-                let first = at.saturating_sub(reach).max(least).max(after_last).checked_next_multiple_of(stride);
-                positions.extend((first.unwrap_or(u64::MAX)..=at.min(greatest)).step_by(stride as usize));
-            }
-        });
+        level.pages.for_each_in(
+            least / PAGE_BYTES,
+            greatest.saturating_add(reach) / PAGE_BYTES,
+            |number, page| {
+                for byte in (0..PAGE_BYTES).filter(|byte| page.present() >> byte & 1 != 0) {
+                    let at = number * PAGE_BYTES + byte;
+                    let after_last = positions.last().map_or(0, |last| last + 1);
+                    let first =
+                        at.saturating_sub(reach).max(least).max(after_last).checked_next_multiple_of(stride);
+                    positions.extend((first.unwrap_or(u64::MAX)..=at.min(greatest)).step_by(stride as usize));
+                }
+            },
+        );
         self.work += 4 * positions.len() as u64;
 
         let mut stretches: Vec<(u64, u64, Value<D>)> = Vec::new();

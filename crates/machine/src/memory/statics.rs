@@ -14,10 +14,14 @@ use crate::value::{ObjectId, Value};
 
 pub fn address_of<D: Domain>(module: &Module, symbol: Symbol, offset: i64) -> Value<D> {
     let (index, linkage, is_defined) = match symbol {
-        Symbol::Global(id) => (id.index(), module.globals[id].linkage, module.globals[id].initializer.is_some()),
-        Symbol::Function(id) => {
-            (module.globals.len() + id.index(), module.functions[id].linkage, module.functions[id].body.is_some())
+        Symbol::Global(id) => {
+            (id.index(), module.globals[id].linkage, module.globals[id].initializer.is_some())
         }
+        Symbol::Function(id) => (
+            module.globals.len() + id.index(),
+            module.functions[id].linkage,
+            module.functions[id].body.is_some(),
+        ),
     };
     let offset = D::small(offset as u64 & eval::mask(module.target.pointer_bits()) as u64);
     if linkage == Linkage::Weak && !is_defined {
@@ -38,15 +42,18 @@ impl<D: Domain> Machine<'_, D> {
             self.state.objects.add(object);
         }
         for (id, function) in self.module.functions.iter() {
-            let (class, location) = (ObjectClass::Function, Location { function: Some(id), place: function.place });
-            let site = self.sites.intern(Site { class, name: Some(function.name.clone()), ty: None, location });
+            let (class, location) =
+                (ObjectClass::Function, Location { function: Some(id), place: function.place });
+            let site =
+                self.sites.intern(Site { class, name: Some(function.name.clone()), ty: None, location });
             self.state.objects.add(Object::new(class, site, D::small(1), 1, Contents::zeroed()));
         }
     }
 
     fn global_object(&mut self, global: &Global) -> Object<D> {
         let class = if global.size_bytes.is_some() { ObjectClass::Static } else { ObjectClass::Unmodelled };
-        let name = global.source_name.clone().or_else(|| global.initializer.is_none().then(|| global.name.clone()));
+        let name =
+            global.source_name.clone().or_else(|| global.initializer.is_none().then(|| global.name.clone()));
         let location = Location { function: None, place: global.place };
         let site = self.sites.intern(Site { class, name, ty: global.ty, location });
         let mut contents = Contents::zeroed();

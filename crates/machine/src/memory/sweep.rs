@@ -49,11 +49,16 @@ impl<D: Domain> Machine<'_, D> {
             removed += 1;
         }
         self.work += 2 * u64::from(visited);
-        self.state.next_sweep = self.state.objects.tombstones + FEWEST_TOMBSTONES_TO_SWEEP.max(visited - removed);
+        self.state.next_sweep =
+            self.state.objects.tombstones + FEWEST_TOMBSTONES_TO_SWEEP.max(visited - removed);
     }
 }
 
-fn push_origins<D: Domain>(contents: &Contents<D>, seen_layers: &mut FxHashSet<*const ()>, origins: &mut Vec<Origin>) {
+fn push_origins<D: Domain>(
+    contents: &Contents<D>,
+    seen_layers: &mut FxHashSet<*const ()>,
+    origins: &mut Vec<Origin>,
+) {
     if !contents.may_hold_pointers {
         return;
     }

@@ -133,7 +133,13 @@ impl<T: Clone> Trie<T> {
 
     /// Visits the entries with keys in `first..=last`, in ascending order.
     pub fn for_each_in<'a>(&'a self, first: u64, last: u64, mut visit: impl FnMut(u64, &'a T)) {
-        fn walk<'a, T>(node: &'a Node<T>, start: u64, bits: u32, keys: (u64, u64), visit: &mut impl FnMut(u64, &'a T)) {
+        fn walk<'a, T>(
+            node: &'a Node<T>,
+            start: u64,
+            bits: u32,
+            keys: (u64, u64),
+            visit: &mut impl FnMut(u64, &'a T),
+        ) {
             match node {
                 Node::Empty => {}
                 _ if start > keys.1 || start + ((1 << bits) - 1) < keys.0 => {}

@@ -73,15 +73,21 @@ impl Inputs {
                     }
                     None
                 }
-                Opcode::Move | Opcode::Extend { .. } | Opcode::Truncate { .. } if instruction.inputs[0] == carried => {
+                Opcode::Move | Opcode::Extend { .. } | Opcode::Truncate { .. }
+                    if instruction.inputs[0] == carried =>
+                {
                     Some(instruction.output)
                 }
                 Opcode::Call(call) if now.position == 0 => {
-                    let position = code.calls[call as usize].arguments.iter().position(|argument| argument.0 == carried);
-                    position.and_then(|position| now.code.parameters.get(position)).map(|parameter| parameter.0)
+                    let position =
+                        code.calls[call as usize].arguments.iter().position(|argument| argument.0 == carried);
+                    position
+                        .and_then(|position| now.code.parameters.get(position))
+                        .map(|parameter| parameter.0)
                 }
                 Opcode::Return(values) => {
-                    let is_returned = code.returns[values as usize].first().is_some_and(|value| value.0 == carried);
+                    let is_returned =
+                        code.returns[values as usize].first().is_some_and(|value| value.0 == carried);
                     let call = now.position.checked_sub(1).and_then(|position| now.code.call_at(position));
                     call.filter(|_| is_returned).and_then(|call| call.results.first()).map(|result| result.0)
                 }
@@ -98,7 +104,13 @@ impl Inputs {
     }
 }
 
-fn arrive(inputs: &mut [Input], machine: &Machine<Concrete>, namer: &mut Namer, transit: &Transit, target: &Target) {
+fn arrive(
+    inputs: &mut [Input],
+    machine: &Machine<Concrete>,
+    namer: &mut Namer,
+    transit: &Transit,
+    target: &Target,
+) {
     let input = &mut inputs[transit.input];
     input.name = Some(target.expression.clone());
     if target.width_bits == transit.ty.width_bits(machine.module.target) {
@@ -110,7 +122,9 @@ fn arrive(inputs: &mut [Input], machine: &Machine<Concrete>, namer: &mut Namer, 
 fn signedness_of(source: &InputSource) -> Signedness {
     let InputSource::Call(function) = source else { return Signedness::Signed };
     match function.strip_prefix("__VERIFIER_nondet_") {
-        Some(ty) if ty.starts_with('u') || ["size_t", "sector_t", "pthread_t"].contains(&ty) => Signedness::Unsigned,
+        Some(ty) if ty.starts_with('u') || ["size_t", "sector_t", "pthread_t"].contains(&ty) => {
+            Signedness::Unsigned
+        }
         _ => Signedness::Signed,
     }
 }

@@ -36,7 +36,13 @@ pub(crate) type Journal<D> = Vec<Entry<D>>;
 
 impl<D: Domain> Machine<'_, D> {
     #[inline]
-    pub(crate) fn note_input(&mut self, source: impl FnOnce() -> InputSource, slot: Slot, ty: Type, bits: D::Word) {
+    pub(crate) fn note_input(
+        &mut self,
+        source: impl FnOnce() -> InputSource,
+        slot: Slot,
+        ty: Type,
+        bits: D::Word,
+    ) {
         if self.journal.is_some() {
             self.note(source(), Some(slot), ty, bits);
         }
@@ -97,7 +103,9 @@ impl<'m> Recorder<'m> {
         let next_object = self.machine.state.objects.next_id();
         let is_traced = !code.in_runtime && self.machine.state.steps >= self.watch_from;
         let written = match instruction.opcode {
-            Opcode::Assign => self.namer.local(&self.machine, instruction.output).map(|target| (target, first)),
+            Opcode::Assign => {
+                self.namer.local(&self.machine, instruction.output).map(|target| (target, first))
+            }
             Opcode::Store { width } if !code.in_runtime => {
                 self.namer.memory(&self.machine, &first, width.into()).map(|target| (target, second))
             }
@@ -119,12 +127,14 @@ impl<'m> Recorder<'m> {
                 Some(Event::Switch { value: cinch_smt::eval::to_signed(width, first.bits).to_string() })
             }
             Opcode::Return(_) => Some(Event::Return),
-            Opcode::Call(_) if now.position == 0 => (!now.code.in_runtime)
-                .then(|| Event::Call { function: self.machine.module.functions[now.code.function].name.clone() }),
+            Opcode::Call(_) if now.position == 0 => (!now.code.in_runtime).then(|| Event::Call {
+                function: self.machine.module.functions[now.code.function].name.clone(),
+            }),
             Opcode::Call(_) => match self.machine.state.objects.try_get(next_object) {
-                Some(block) if block.is_live_block() => {
-                    Some(Event::Allocate { block: self.namer.block(next_object), size_bytes: block.size as u64 })
-                }
+                Some(block) if block.is_live_block() => Some(Event::Allocate {
+                    block: self.namer.block(next_object),
+                    size_bytes: block.size as u64,
+                }),
                 _ => freed.map(|block| Event::Free { block: self.namer.block(block) }),
             },
             _ => written.map(|(target, value)| self.assignment(target, &value)),
@@ -155,17 +165,29 @@ impl<'m> Recorder<'m> {
     pub fn finish(self, fault: Fault) -> Violation {
         let (module, state) = (self.machine.module, &self.machine.state);
         let library_frame = state.frames().take_while(|frame| frame.code.in_runtime).last();
-        let mut user_frames = state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
+        let mut user_frames =
+            state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
         let innermost = user_frames.next();
         let location = match &fault {
             Fault::Unfreed { block, lost: false, .. } => block.created,
             _ => innermost.unwrap_or(Location::NOWHERE),
         };
-        let library_function =
-            library_frame.filter(|_| innermost.is_some()).map(|frame| module.functions[frame.code.function].name.clone());
-        let callers = if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
+        let library_function = library_frame
+            .filter(|_| innermost.is_some())
+            .map(|frame| module.functions[frame.code.function].name.clone());
+        let callers =
+            if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
         let (inputs, inputs_omitted) = self.inputs.finish();
         let (trace, trace_is_partial) = (self.trace.into(), self.trace_is_partial);
-        Violation { fault, location, library_function, callers, inputs, inputs_omitted, trace, trace_is_partial }
+        Violation {
+            fault,
+            location,
+            library_function,
+            callers,
+            inputs,
+            inputs_omitted,
+            trace,
+            trace_is_partial,
+        }
     }
 }

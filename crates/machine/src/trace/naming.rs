@@ -33,13 +33,20 @@ impl Namer {
     pub fn local(&self, machine: &Machine<Concrete>, slot: Slot) -> Option<Target> {
         let code = &machine.state.frame.code;
         let local = code.locals.get(slot.index()).filter(|_| !code.in_runtime)?;
-        let (Storage::Register(scalar), site) = (local.storage, machine.sites.get(local.site)) else { return None };
+        let (Storage::Register(scalar), site) = (local.storage, machine.sites.get(local.site)) else {
+            return None;
+        };
         let width_bits = scalar.width_bits(machine.module.target);
         Some(Target { expression: site.name.clone()?, width_bits, ty: site.ty })
     }
 
     /// What a store writes: a part of a variable, or of what a variable of the running frame points to.
-    pub fn memory(&mut self, machine: &Machine<Concrete>, address: &Value<Concrete>, width_bits: u32) -> Option<Target> {
+    pub fn memory(
+        &mut self,
+        machine: &Machine<Concrete>,
+        address: &Value<Concrete>,
+        width_bits: u32,
+    ) -> Option<Target> {
         let (module, id) = (machine.module, address.origin.object()?);
         let (offset, size) = (address.bits as u64, u64::from(width_bits.div_ceil(8)));
         let site = machine.sites.get(machine.state.objects.get(id).site);
@@ -54,7 +61,8 @@ impl Namer {
         let through_variable = frame.code.locals.iter().zip(&frame.slots).filter_map(|(local, pointer)| {
             let variable = machine.sites.get(local.site);
             let CType::Pointer(element) = *bare(module, variable.ty?) else { return None };
-            let distance = offset.checked_sub(pointer.bits as u64).filter(|_| pointer.origin.object() == Some(id))?;
+            let distance =
+                offset.checked_sub(pointer.bits as u64).filter(|_| pointer.origin.object() == Some(id))?;
             let element_bytes = size_of(module, element).filter(|&bytes| bytes > 0)?;
             let (path, ty) = part_of(module, element, distance % element_bytes, size);
             let name = variable.name.as_ref()?;
@@ -65,7 +73,11 @@ impl Namer {
             Some((distance, Target { expression, width_bits, ty }))
         });
         let nearest = through_variable.min_by_key(|found| found.0).map(|found| found.1);
-        Some(nearest.unwrap_or_else(|| Target { expression: format!("*({} + {offset})", self.block(id)), width_bits, ty: None }))
+        Some(nearest.unwrap_or_else(|| Target {
+            expression: format!("*({} + {offset})", self.block(id)),
+            width_bits,
+            ty: None,
+        }))
     }
 
     pub fn value(&mut self, machine: &Machine<Concrete>, value: &Value<Concrete>, target: &Target) -> String {
@@ -84,14 +96,18 @@ impl Namer {
             };
             return match eval::to_signed(machine.pointer_bits, value.bits) {
                 0 => start,
-                offset => format!("{start} {} {} bytes", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs()),
+                offset => {
+                    format!("{start} {} {} bytes", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs())
+                }
             };
         }
         let integer = Type::Int(target.width_bits as u8);
         let (ty, signedness) = match target.ty.map(|ty| bare(module, ty)) {
             Some(CType::Integer { signedness, .. }) => (integer, *signedness),
             Some(CType::Pointer(_)) => (Type::Pointer, Signedness::Unsigned),
-            Some(CType::Float { .. }) => (float_of_width(target.width_bits).unwrap_or(integer), Signedness::Signed),
+            Some(CType::Float { .. }) => {
+                (float_of_width(target.width_bits).unwrap_or(integer), Signedness::Signed)
+            }
             _ => (integer, Signedness::Signed),
         };
         literal(module, ty, signedness, value.bits)
@@ -100,7 +116,10 @@ impl Namer {
 
 fn float_of_width(width_bits: u32) -> Option<Type> {
     use FloatFormat::{Double, Extended, Half, Quad, Single};
-    [Half, Single, Double, Extended, Quad].into_iter().find(|format| format.width_bits() == width_bits).map(Type::Float)
+    [Half, Single, Double, Extended, Quad]
+        .into_iter()
+        .find(|format| format.width_bits() == width_bits)
+        .map(Type::Float)
 }
 
 pub fn literal(module: &Module, ty: Type, signedness: Signedness, bits: u128) -> String {
@@ -108,7 +127,9 @@ pub fn literal(module: &Module, ty: Type, signedness: Signedness, bits: u128) ->
         Type::Pointer if bits == 0 => "NULL".to_owned(),
         Type::Pointer => format!("{bits:#x}"),
         Type::Float(format) => eval::float_to_string(float_format(format), bits),
-        Type::Int(2..) if signedness == Signedness::Signed => eval::to_signed(ty.width_bits(module.target), bits).to_string(),
+        Type::Int(2..) if signedness == Signedness::Signed => {
+            eval::to_signed(ty.width_bits(module.target), bits).to_string()
+        }
         Type::Int(_) => bits.to_string(),
     }
 }
@@ -138,7 +159,9 @@ fn part_of(module: &Module, mut ty: CTypeId, mut offset: u64, size: u64) -> (Str
     loop {
         match bare(module, ty) {
             CType::Array { element, .. } => {
-                let Some(element_bytes) = size_of(module, *element).filter(|&bytes| bytes >= size) else { break };
+                let Some(element_bytes) = size_of(module, *element).filter(|&bytes| bytes >= size) else {
+                    break;
+                };
                 path += &format!("[{}]", offset / element_bytes);
                 (ty, offset) = (*element, offset % element_bytes);
             }

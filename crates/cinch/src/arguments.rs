@@ -1,0 +1,199 @@
+//! The command line. Scripts depend on these names and values.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use cinch_ir::Kind;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Proves that C code has no memory error, leak, overflow or failed assertion, or shows one.
+#[derive(Parser)]
+#[command(name = "cinch", version, args_override_self = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Verify one program
+    #[command(after_help = "Exit status: 0 safe, 1 unsafe, 2 error, 3 unknown.")]
+    Check(CheckArguments),
+    /// Print the IR that `check` would run
+    Show(ProgramArguments),
+}
+
+/// What the program is, and what it means.
+#[derive(Args)]
+pub struct ProgramArguments {
+    /// .c, .i, .ll or .bc files to link, or one SV-COMP task (.yml)
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub macros: Macros,
+    /// Search DIR for headers
+    #[arg(short = 'I', value_name = "DIR", help_heading = "Compiling")]
+    pub include: Vec<PathBuf>,
+    /// The C standard, such as c99 or gnu17
+    #[arg(long, help_heading = "Compiling")]
+    pub std: Option<String>,
+    /// The sizes of long and of pointers [default: LP64]
+    #[arg(long, ignore_case = true, help_heading = "Compiling")]
+    pub data_model: Option<DataModel>,
+    /// More arguments for clang
+    #[arg(last = true, value_name = "CLANG_ARGS")]
+    pub clang_arguments: Vec<OsString>,
+
+    /// The function to start in [default: main]
+    #[arg(long, value_name = "NAME", help_heading = "What to check")]
+    pub entry: Option<String>,
+    /// Check only these kinds of violation
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind, conflicts_with = "property", help_heading = "What to check")]
+    pub check: Vec<Kind>,
+    /// Do not check these kinds
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind, help_heading = "What to check")]
+    pub no_check: Vec<Kind>,
+    /// One SV-COMP property, by name or as a .prp file
+    #[arg(long, help_heading = "What to check")]
+    pub property: Option<PathBuf>,
+    /// Let allocation return null
+    #[arg(long, help_heading = "What to check")]
+    pub malloc_may_fail: bool,
+    /// Whether a new object can have the address of one that has ended
+    #[arg(long, value_name = "MODEL", default_value = "no-reuse", help_heading = "What to check")]
+    pub memory_model: MemoryModel,
+    /// Give up on a path after N turns of a loop or N nested calls of a function
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    pub unwind: Option<u32>,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    #[command(flatten)]
+    pub program: ProgramArguments,
+
+    /// Seconds for the whole run
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds, help_heading = "Limits")]
+    pub timeout: Duration,
+    /// Megabytes for the whole run [default: half of the machine's]
+    #[arg(long, value_name = "MB", help_heading = "Limits")]
+    pub memory: Option<NonZeroU64>,
+    /// How many cores to use [default: all]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// The method of search
+    #[arg(long, default_value = "auto", help_heading = "Search")]
+    pub engine: Engine,
+    /// Seeds the random choices of the search
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
+    pub seed: u64,
+    /// Report every distinct violation, not only the first
+    #[arg(long, help_heading = "Search")]
+    pub keep_going: bool,
+    /// Write each query that reaches the SAT solver to DIR
+    #[arg(long, value_name = "DIR", hide = true)]
+    pub dump_queries: Option<PathBuf>,
+
+    /// What goes to standard output
+    #[arg(long, default_value = "human", help_heading = "Output")]
+    pub format: Format,
+    /// The mildest verdict that gives a non-zero exit status
+    #[arg(long, value_name = "VERDICT", default_value = "unknown", help_heading = "Output")]
+    pub fail_on: FailOn,
+}
+
+/// The `-D` and `-U` options as clang takes them, in the user's order, since the last one wins.
+pub struct Macros(pub Vec<OsString>);
+
+impl Args for Macros {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        let option = |id: &'static str, short| {
+            let values = clap::value_parser!(OsString);
+            clap::Arg::new(id)
+                .short(short)
+                .action(clap::ArgAction::Append)
+                .value_parser(values)
+                .help_heading("Compiling")
+        };
+        command
+            .arg(option("-D", 'D').value_name("NAME[=VALUE]").help("Define a macro"))
+            .arg(option("-U", 'U').value_name("NAME").help("Undefine a macro"))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Macros {
+    fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
+        let mut options = Vec::new();
+        for flag in ["-D", "-U"] {
+            let values = matches.get_many::<OsString>(flag).into_iter().flatten();
+            for (index, value) in matches.indices_of(flag).into_iter().flatten().zip(values) {
+                options.push((index, [OsString::from(flag), value.clone()]));
+            }
+        }
+        options.sort();
+        Ok(Self(options.into_iter().flat_map(|option| option.1).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|macros| *self = macros)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Deserialize)]
+#[value(rename_all = "UPPER")]
+#[serde(rename_all = "UPPERCASE")]
+pub enum DataModel {
+    Lp64,
+    Ilp32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MemoryModel {
+    #[value(alias = "no-reuse-impls")]
+    NoReuse,
+    Reuse,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    Auto,
+    Symex,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Unknown,
+    Unsafe,
+}
+
+fn kind(name: &str) -> Result<Kind, String> {
+    Kind::from_name(name).ok_or_else(|| format!("the kinds are {}", Kind::ALL.map(Kind::name).join(", ")))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration
+        .filter(|duration| !duration.is_zero())
+        .ok_or_else(|| "expected a positive number of seconds".to_owned())
+}
+
+/// Whether a command line that does not parse asks for JSON, in which its error must then come.
+pub fn ask_for_json(arguments: impl Iterator<Item = OsString>) -> bool {
+    let own: Vec<OsString> = arguments.take_while(|argument| argument != "--").collect();
+    own.iter().any(|argument| argument == "--format=json")
+        || own.windows(2).any(|pair| pair == ["--format", "json"])
+}

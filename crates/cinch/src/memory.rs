@@ -1,0 +1,40 @@
+//! How much memory the run uses, and how much it may use unless told.
+
+const MEGABYTE: u64 = 1 << 20;
+
+fn page_bytes() -> u64 {
+    // SAFETY: `sysconf` only reads a setting.
+    u64::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).unwrap_or(4096)
+}
+
+/// Half of the machine's or the container's memory, and less if a resource limit would end the run first.
+pub fn default_limit_mb() -> u64 {
+    // SAFETY: `sysconf` only reads a setting.
+    let pages = u64::try_from(unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }).ok();
+    let machine = pages.map(|pages| pages.saturating_mul(page_bytes()));
+    let container =
+        std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
+    let resource_limits = [libc::RLIMIT_DATA, libc::RLIMIT_AS].map(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: `getrlimit` only writes to `limit`.
+        (unsafe { libc::getrlimit(resource, &raw mut limit) } == 0).then_some(limit.rlim_cur)
+    });
+    let least = [machine, container].into_iter().chain(resource_limits).flatten().min();
+    least.unwrap_or(u64::MAX) / 2 / MEGABYTE
+}
+
+fn resident_mb(process: &str) -> Option<u64> {
+    let statistics = std::fs::read_to_string(format!("/proc/{process}/statm")).ok()?;
+    Some(statistics.split(' ').nth(1)?.parse::<u64>().ok()? * page_bytes() / MEGABYTE)
+}
+
+pub fn own_mb() -> u64 {
+    resident_mb("self").unwrap_or(0)
+}
+
+/// What the running compilers use.
+pub fn children_mb() -> u64 {
+    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let children = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+    children.map(|list| list.split_whitespace().filter_map(resident_mb).sum::<u64>()).sum()
+}

@@ -1,0 +1,101 @@
+//! Settles what to read and what to check, from the command line and the files that it names.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use cinch_ir::KindSet;
+use cinch_machine::{MemoryModel, Rules, Semantics};
+use cinch_report::Remark;
+
+use crate::arguments::{self, ProgramArguments};
+use crate::error::Error;
+use crate::property::Property;
+use crate::task_file::{TaskFile, is_task_file};
+
+pub struct Plan {
+    pub files: Vec<PathBuf>,
+    pub data_model: Option<cinch_ir::DataModel>,
+    pub clang_arguments: Vec<OsString>,
+    pub entry: Option<String>,
+    pub semantics: Semantics,
+}
+
+impl Plan {
+    /// Also yields a warning if cinch had to choose for the user.
+    pub fn new(arguments: &ProgramArguments) -> Result<(Self, Option<Remark>), Error> {
+        let mut property = arguments.property.as_deref().map(Property::load).transpose()?;
+        let (mut files, mut data_model, mut warning) = (arguments.files.clone(), arguments.data_model, None);
+        if let Some(path) = arguments.files.iter().find(|path| is_task_file(path)) {
+            let task = TaskFile::load(path)?;
+            files.retain(|file| file != path);
+            files.extend(task.files);
+            data_model = data_model.or(task.data_model);
+            if property.is_none() && arguments.check.is_empty() {
+                (property, warning) = first_property(&task.properties)?;
+            }
+        }
+        let chosen = match &property {
+            Some(property) => property.kinds,
+            None if arguments.check.is_empty() => KindSet::standard(),
+            None => arguments.check.iter().copied().collect(),
+        };
+        let checked = arguments.no_check.iter().copied().fold(chosen, KindSet::without);
+        if checked == KindSet::default() {
+            return Err(Error::NothingToCheck);
+        }
+        let (rules, entry) = match property {
+            Some(Property { error_function, entry, .. }) => (Rules::Competition { error_function }, entry),
+            None => (Rules::Standard, None),
+        };
+        let memory_model = match arguments.memory_model {
+            arguments::MemoryModel::NoReuse => MemoryModel::NoReuse,
+            arguments::MemoryModel::Reuse => MemoryModel::Reuse,
+        };
+        let data_model = data_model.map(|data_model| match data_model {
+            arguments::DataModel::Lp64 => cinch_ir::DataModel::Lp64,
+            arguments::DataModel::Ilp32 => cinch_ir::DataModel::Ilp32,
+        });
+        let ProgramArguments { malloc_may_fail, unwind, .. } = *arguments;
+        let plan = Self {
+            files,
+            data_model,
+            clang_arguments: clang_arguments(arguments),
+            entry: arguments.entry.clone().or(entry),
+            semantics: Semantics { checked, rules, memory_model, malloc_may_fail, unwind },
+        };
+        Ok((plan, warning))
+    }
+}
+
+/// The first of a task's properties that is one to verify; others are goals for test generators.
+fn first_property(paths: &[PathBuf]) -> Result<(Option<Property>, Option<Remark>), Error> {
+    let mut usable: Vec<(&Path, Property)> = Vec::new();
+    let mut first_error = None;
+    for path in paths {
+        match Property::load(path) {
+            Ok(property) => usable.push((path, property)),
+            Err(error @ Error::BadProperty { .. }) => first_error = first_error.or(Some(error)),
+            Err(error) => return Err(error),
+        }
+    }
+    let has_others = usable.len() > 1;
+    let Some((path, property)) = usable.into_iter().next() else {
+        return first_error.map_or(Ok((None, None)), Err);
+    };
+    let warning = has_others.then(|| {
+        Remark::new(
+            "several-properties",
+            format!("of the task's properties, only `{}` was checked", path.display()),
+        )
+        .with_help("choose another with `--property`")
+    });
+    Ok((Some(property), warning))
+}
+
+fn clang_arguments(arguments: &ProgramArguments) -> Vec<OsString> {
+    let mut all = arguments.macros.0.clone();
+    all.extend(arguments.include.iter().flat_map(|folder| [OsString::from("-I"), folder.into()]));
+    all.extend(arguments.std.iter().map(|standard| format!("-std={standard}").into()));
+    all.extend(arguments.clang_arguments.iter().cloned());
+    all
+}

@@ -1,0 +1,114 @@
+//! SV-COMP's properties, by name or from a `.prp` file.
+
+use std::path::Path;
+
+use cinch_ir::{Kind, KindSet};
+
+use crate::error::{Error, read_text};
+
+pub const NAMES: [&str; 6] =
+    ["unreach-call", "valid-memsafety", "valid-memcleanup", "no-overflow", "no-data-race", "termination"];
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Property {
+    pub kinds: KindSet,
+    pub entry: Option<String>,
+    /// The function that must never be called.
+    pub error_function: Option<String>,
+}
+
+impl Property {
+    pub fn load(name_or_path: &Path) -> Result<Self, Error> {
+        if let Some(property) = name_or_path.to_str().and_then(Self::named) {
+            return Ok(property);
+        }
+        if name_or_path.extension().is_none() && !name_or_path.exists() {
+            return Err(Error::UnknownProperty(name_or_path.display().to_string()));
+        }
+        Self::parse(&read_text(name_or_path)?)
+            .map_err(|problem| Error::BadProperty { path: name_or_path.to_owned(), problem })
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        let kinds: &[Kind] = match name {
+            "unreach-call" => &[Kind::Assertion],
+            "valid-memsafety" => &[Kind::InvalidDeref, Kind::InvalidFree, Kind::MemoryLeak],
+            "valid-memcleanup" => &[Kind::UnfreedAtExit],
+            "no-overflow" => &[Kind::Overflow],
+            "no-data-race" => &[Kind::DataRace],
+            "termination" => &[Kind::Nontermination],
+            _ => return None,
+        };
+        let error_function = (name == "unreach-call").then(|| "reach_error".to_owned());
+        Some(Self { kinds: kinds.iter().copied().collect(), entry: None, error_function })
+    }
+
+    /// Each line is `CHECK( init(ENTRY()), LTL(FORMULA) )`.
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut property = Self::default();
+        for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+            let compact: String = line.split_whitespace().collect();
+            let inner = compact.strip_prefix("CHECK(init(").and_then(|rest| rest.strip_suffix("))"));
+            let (entry, formula) = inner.and_then(|inner| inner.split_once("()),LTL(")).ok_or_else(|| {
+                format!("line {} is not of the form `CHECK( init(main()), LTL(...) )`", index + 1)
+            })?;
+            let called = formula.strip_prefix("G!call(").and_then(|rest| rest.strip_suffix("())"));
+            let kind = match formula {
+                "Gvalid-deref" => Kind::InvalidDeref,
+                "Gvalid-free" => Kind::InvalidFree,
+                "Gvalid-memtrack" => Kind::MemoryLeak,
+                "Gvalid-memcleanup" => Kind::UnfreedAtExit,
+                "G!overflow" => Kind::Overflow,
+                "G!data-race" => Kind::DataRace,
+                "Fend" => Kind::Nontermination,
+                _ if called.is_some() => Kind::Assertion,
+                _ => return Err(format!("line {} has an unknown formula", index + 1)),
+            };
+            property.kinds = property.kinds.with(kind);
+            for (known, name) in [(&mut property.entry, Some(entry)), (&mut property.error_function, called)]
+            {
+                if name.is_some_and(|name| known.get_or_insert_with(|| name.to_owned()) != name) {
+                    return Err(format!(
+                        "line {} names another function than the lines before it",
+                        index + 1
+                    ));
+                }
+            }
+        }
+        if property.entry.is_none() { Err("it is empty".to_owned()) } else { Ok(property) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_names_the_entry_and_the_error_function() {
+        let property = Property::parse("CHECK( init(start()), LTL(G ! call(fail())) )\r\n\r\n").unwrap();
+        assert_eq!(property.kinds.iter().collect::<Vec<_>>(), [Kind::Assertion]);
+        assert_eq!(
+            (property.entry.as_deref(), property.error_function.as_deref()),
+            (Some("start"), Some("fail"))
+        );
+    }
+
+    #[test]
+    fn lines_add_up() {
+        let text = ["free", "deref", "memtrack"]
+            .map(|name| format!("CHECK( init(main()), LTL(G valid-{name}) )"))
+            .join("\n");
+        assert_eq!(Property::parse(&text).unwrap().kinds, Property::named("valid-memsafety").unwrap().kinds);
+    }
+
+    #[test]
+    fn what_cannot_be_checked_is_refused() {
+        let problem = |text| Property::parse(text).unwrap_err();
+        assert_eq!(problem(" \n"), "it is empty");
+        assert_eq!(problem("CHECK( init(main()), LTL(G def-behavior) )"), "line 1 has an unknown formula");
+        assert_eq!(
+            problem("CHECK(init(main()),LTL(G!call(a())))\nCHECK(init(main()),LTL(G!call(b())))"),
+            "line 2 names another function than the lines before it"
+        );
+    }
+}

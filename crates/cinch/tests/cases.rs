@@ -1,0 +1,137 @@
+//! Runs every C file under `tests/cases` through the binary. `docs/testing.md` describes their comments.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use serde_json::Value;
+
+/// One `// expect: VERDICT [DETAIL] [| FLAGS]` line, in one of the file's variants.
+#[derive(Clone)]
+struct Case {
+    path: PathBuf,
+    verdict: String,
+    /// The kind of violation, the reason for `unknown`, or the warning of a `safe`.
+    detail: Option<String>,
+    flags: Vec<String>,
+    /// The line of the violation.
+    line: Option<usize>,
+    as_llvm: bool,
+}
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases").canonicalize().unwrap();
+    let pattern = format!("{}/*/*.c", glob::Pattern::escape(root.to_str().unwrap()));
+    let mut trials = Vec::new();
+    for path in glob::glob(&pattern).unwrap().map(Result::unwrap) {
+        for case in cases_in(&path) {
+            let name = path.strip_prefix(&root).unwrap().display();
+            let name =
+                format!("{name} {}{}", case.flags.join(" "), if case.as_llvm { " (as .ll)" } else { "" });
+            trials.push(Trial::test(name.trim_end(), move || case.run()));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn cases_in(path: &Path) -> Vec<Case> {
+    let text = std::fs::read_to_string(path).unwrap();
+    let directives = |name| text.lines().filter_map(move |line| line.strip_prefix(name));
+    let mut cases: Vec<Case> =
+        directives("// expect:").map(|expectation| parse(path, &text, expectation)).collect();
+    let has = |verdict| cases.iter().any(|case| case.verdict == verdict);
+    assert!(!cases.is_empty(), "{} expects nothing", path.display());
+    assert!(!has("safe") || has("unsafe"), "{} needs a failing twin", path.display());
+    for variant in directives("// repeat:").flat_map(str::split_whitespace) {
+        let repeated = cases.iter().cloned().map(|mut case| {
+            match variant {
+                "ILP32" => case.flags.push("--data-model=ILP32".into()),
+                "reuse" => case.flags.push("--memory-model=reuse".into()),
+                "ll" => case.as_llvm = true,
+                _ => panic!("{}: unknown variant {variant}", path.display()),
+            }
+            case
+        });
+        cases.extend(repeated.collect::<Vec<_>>());
+    }
+    cases
+}
+
+fn parse(path: &Path, text: &str, expectation: &str) -> Case {
+    let (outcome, flags) = expectation.split_once('|').unwrap_or((expectation, ""));
+    let mut words = outcome.split_whitespace().map(str::to_owned);
+    let flags: Vec<String> = flags.split_whitespace().map(str::to_owned).collect();
+    let twin = flags.iter().rev().find_map(|flag| flag.strip_prefix("-D")).unwrap_or("always");
+    let is_marked = |line: &str| {
+        line.split_once("// fails:")
+            .is_some_and(|(_, twins)| twins.split_whitespace().any(|name| name == twin))
+    };
+    let line = text.lines().position(is_marked).map(|index| index + 1);
+    Case {
+        path: path.to_owned(),
+        verdict: words.next().unwrap(),
+        detail: words.next(),
+        flags,
+        line,
+        as_llvm: false,
+    }
+}
+
+impl Case {
+    fn run(&self) -> Result<(), Failed> {
+        let folder = tempfile::tempdir()?;
+        let input = if self.as_llvm { self.compile_into(folder.path())? } else { self.path.clone() };
+        let output = Command::new(env!("CARGO_BIN_EXE_cinch"))
+            .env("CINCH_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
+            .current_dir(self.path.parent().unwrap())
+            .args(["check", "--format", "json"])
+            .arg(input)
+            .args(&self.flags)
+            .output()?;
+        let mut report: Value = serde_json::from_slice(&output.stdout)
+            .map_err(|error| format!("{error}: {}", String::from_utf8_lossy(&output.stderr)))?;
+        if self.holds_of(&report, output.status.code()) {
+            return Ok(());
+        }
+        if let Some(trace) = report.pointer_mut("/violations/0/trace") {
+            trace.take();
+        }
+        Err(format!("expected {} {:?} at line {:?}, got {report}", self.verdict, self.detail, self.line)
+            .into())
+    }
+
+    fn holds_of(&self, report: &Value, exit_code: Option<i32>) -> bool {
+        let codes = |list: &str| -> Vec<&str> {
+            report[list].as_array().unwrap().iter().filter_map(|remark| remark["code"].as_str()).collect()
+        };
+        let detail = self.detail.as_deref();
+        let violation = &report["violations"][0];
+        match (self.verdict.as_str(), report["verdict"].as_str(), exit_code) {
+            ("safe", Some("safe"), Some(0)) => {
+                let mut warnings = codes("warnings");
+                warnings.dedup();
+                warnings.retain(|&code| !(self.as_llvm && code == "translation"));
+                warnings == detail.as_slice()
+            }
+            ("unsafe", Some("unsafe"), Some(1)) => {
+                violation["kind"].as_str() == detail
+                    && violation["location"]["line"].as_u64() == self.line.map(|line| line as u64)
+            }
+            ("unknown", Some("unknown"), Some(3)) => {
+                detail.is_some_and(|reason| codes("reasons").contains(&reason))
+            }
+            ("not-safe", Some("unsafe"), Some(1)) | ("not-safe", Some("unknown"), Some(3)) => true,
+            _ => false,
+        }
+    }
+
+    /// Compiles as a user would, so that clang expands `va_arg` and adds no checks.
+    fn compile_into(&self, folder: &Path) -> Result<PathBuf, Failed> {
+        let output = folder.join("case.ll");
+        let mut clang = Command::new(std::env::var_os("CINCH_CLANG").unwrap_or("clang".into()));
+        clang.args(["-S", "-emit-llvm", "-g", "-w", "-o"]).arg(&output).arg(&self.path);
+        clang.args(self.flags.iter().filter(|flag| flag.starts_with("-D")));
+        clang.args(self.flags.iter().any(|flag| flag.ends_with("ILP32")).then_some("-m32"));
+        if clang.status()?.success() { Ok(output) } else { Err("clang failed".into()) }
+    }
+}

@@ -1,0 +1,109 @@
+//! The words for reasons, assumptions and warnings.
+
+use cinch_verdict::{Assumption, Location, Stop, StopReason, Warning};
+
+use crate::model::Remark;
+use crate::wording::Wording;
+
+impl Wording<'_> {
+    pub(crate) fn reason(&self, stop: &Stop) -> Remark {
+        let remark = match &stop.reason {
+            StopReason::Timeout => Remark::new(
+                "timeout",
+                format!("the time limit of {} s was reached", self.limits.timeout.as_secs_f64()),
+            )
+            .with_help("raise `--timeout`, or narrow the inputs with `__VERIFIER_assume`"),
+            StopReason::MemoryLimit => {
+                Remark::new("memory", format!("the memory limit of {} MB was reached", self.limits.memory_mb))
+                    .with_help("raise `--memory`, or narrow the inputs with `__VERIFIER_assume`")
+            }
+            StopReason::Interrupted => Remark::new("interrupted", "the run was interrupted"),
+            StopReason::SolverGaveUp => Remark::new("solver", "the solver gave up on a condition")
+                .with_help("products, quotients and floats of unconstrained inputs are the usual cause"),
+            StopReason::Unwind { cap } => {
+                Remark::new("unwind", format!("a loop or a recursion goes on past `--unwind {cap}`"))
+                    .with_help("raise `--unwind`, or leave it out")
+            }
+            StopReason::Unsupported(what) => {
+                Remark::new("unsupported", format!("cinch has no model of {what}"))
+            }
+            StopReason::Threads => {
+                Remark::new("threads", "the program starts a thread, and cinch has no model of threads")
+            }
+            StopReason::LibraryCall(function) => Remark::new(
+                "library-call",
+                format!("cinch has no model of the library function `{function}`"),
+            )
+            .with_help(format!("add a file that defines `{function}`")),
+            StopReason::UncheckedFault(kind) => Remark::new(
+                "unchecked-fault",
+                format!("an execution has a fault of the unchecked kind `{kind}`, and no meaning after it"),
+            )
+            .with_help(format!("check `{kind}` to see it")),
+            StopReason::ReplayFailed(kind) => {
+                Remark::new("replay-failed", format!("a concrete run did not confirm a suspected `{kind}`"))
+                    .with_help("this is a defect in cinch; please report it")
+            }
+            StopReason::KindNotImplemented(kind) => {
+                Remark::new("kind-not-implemented", format!("cinch cannot check `{kind}`"))
+                    .with_help(format!("add `--no-check {kind}`"))
+            }
+        };
+        Remark { location: self.known_location(stop.location), ..remark }
+    }
+
+    pub(crate) fn warning(&self, warning: &Warning) -> Remark {
+        match warning {
+            Warning::Translation { place, message } => Remark {
+                location: self.known_location(Location { function: None, place: *place }),
+                ..Remark::new("translation", message)
+            },
+            Warning::NoBody { function } => Remark::new("no-body", format!("`{function}` has no body"))
+                .with_help("add the file that defines it"),
+            Warning::EveryPathExcluded => {
+                Remark::new("vacuous", "the verdict is vacuous: assumptions exclude every execution")
+                    .with_help("look for assumptions that contradict each other")
+            }
+            Warning::EveryPathAborts => {
+                Remark::new("always-aborts", "the verdict may be vacuous: every execution aborts or is excluded by an assumption")
+            }
+            Warning::NoAssertionReached => {
+                Remark::new("no-assertion-reached", "the verdict is vacuous for assertions: no assertion is ever reached")
+            }
+            Warning::Undefined { kind, location } => Remark {
+                location: self.known_location(*location),
+                ..Remark::new(
+                    "undefined-behaviour",
+                    format!("executions were dropped at undefined behaviour (`{kind}`), which the property assumes absent"),
+                )
+                .with_help("run without `--property` to see it")
+            },
+        }
+    }
+}
+
+pub fn assumption(assumption: &Assumption) -> Remark {
+    match assumption {
+        Assumption::AllocationSucceeds => Remark::new("allocation-succeeds", "allocation succeeds")
+            .with_help("`--malloc-may-fail` drops this"),
+        Assumption::AddressesNotReused => {
+            Remark::new("no-reuse", "a new object never has the address of one that has ended")
+                .with_help("`--memory-model reuse` drops this")
+        }
+        Assumption::NoOtherUndefinedBehaviour => {
+            Remark::new("property-rules", "the program has no undefined behaviour outside the property")
+        }
+        Assumption::External { function, may_write: true } => Remark::new(
+            "no-body",
+            format!(
+                "`{function}` returns any value, and changes only what its non-const pointer arguments point to"
+            ),
+        ),
+        Assumption::External { function, may_write: false } => {
+            Remark::new("no-body", format!("`{function}` returns any value and changes nothing"))
+        }
+        Assumption::UndefinedVariable(name) => {
+            Remark::new("no-definition", format!("`{name}`, which no file defines, starts with any value"))
+        }
+    }
+}

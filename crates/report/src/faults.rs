@@ -1,0 +1,277 @@
+//! The words and the CWE for each fault.
+
+use cinch_ir::{ArgClass, ArgType, Kind};
+use cinch_verdict::{
+    Access, AccessProblem, Arithmetic, Fault, FreeProblem, Location, ObjectClass, ObjectInfo, UnwrittenUse,
+    VarargProblem,
+};
+
+pub struct Description {
+    pub message: String,
+    pub label: &'static str,
+    pub cwe: u32,
+    /// A role, a message and a place.
+    pub related: Vec<(&'static str, String, Location)>,
+}
+
+fn plain(cwe: u32, label: &'static str, message: impl Into<String>) -> Description {
+    Description { message: message.into(), label, cwe, related: Vec::new() }
+}
+
+impl Description {
+    /// Adds where the object began and ended.
+    fn about(mut self, object: &ObjectInfo) -> Self {
+        let (role, began) = match (object.class, &object.name) {
+            (ObjectClass::Arguments, _) => ("passed", "passed here".to_owned()),
+            (_, Some(name)) => ("declared", format!("`{name}` is declared here")),
+            (ObjectClass::Heap, None) => ("allocated", "allocated here".to_owned()),
+            (_, None) => ("allocated", "created here".to_owned()),
+        };
+        self.related.push((role, began, object.created));
+        self.related.extend(object.ended.map(|ended| match object.class {
+            ObjectClass::Heap => ("freed", "freed here".to_owned(), ended),
+            _ => ("ended", "its life ends here".to_owned(), ended),
+        }));
+        self
+    }
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn bytes(number: u64) -> String {
+    count(number, "byte")
+}
+
+/// "a 4-byte", but "an 8-byte".
+fn sized(size_bytes: u64) -> String {
+    let digits = size_bytes.to_string();
+    let is_eleven_or_eighteen =
+        digits.len() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18"));
+    format!("{} {digits}-byte", if digits.starts_with('8') || is_eleven_or_eighteen { "an" } else { "a" })
+}
+
+fn noun(object: &ObjectInfo) -> String {
+    let size = sized(object.size_bytes);
+    match (object.class, &object.name) {
+        (ObjectClass::Function, Some(name)) => format!("the function `{name}`"),
+        (_, Some(name)) => format!("the {}-byte variable `{name}`", object.size_bytes),
+        (ObjectClass::Heap, None) => format!("{size} block"),
+        (ObjectClass::Static, None) => format!("{size} literal"),
+        (ObjectClass::Arguments, None) => "a call's variadic arguments".to_owned(),
+        (_, None) => format!("{size} stack object"),
+    }
+}
+
+pub fn describe(fault: &Fault) -> Description {
+    match fault {
+        Fault::Assertion { text: Some(text) } => {
+            plain(617, "this fails", format!("assertion failed: {text}"))
+        }
+        Fault::Assertion { text: None } => plain(617, "this fails", "assertion failed"),
+        Fault::ErrorCalled { function } => plain(617, "called here", format!("`{function}` is called")),
+        Fault::Unreachable => plain(617, "reached", "code that is marked unreachable is reached"),
+        Fault::Access { access, problem } => describe_access(*access, problem),
+        Fault::Subscript { index, length } => plain(
+            129,
+            "out of bounds",
+            format!(
+                "index {index} is outside an array of {}",
+                count(u64::try_from(*length).unwrap_or(u64::MAX), "element")
+            ),
+        ),
+        Fault::OverlappingCopy { object, size_bytes, target_offset, source_offset } => plain(
+            475,
+            "the ranges overlap",
+            format!(
+                "overlapping copy of {} from offset {source_offset} to offset {target_offset} of {}",
+                bytes(*size_bytes),
+                noun(object)
+            ),
+        )
+        .about(object),
+        Fault::Free(problem) => describe_free(problem),
+        Fault::Lost { block, others } | Fault::Unfreed { block, others, lost: true } => {
+            let with = if *others == 0 {
+                String::new()
+            } else {
+                format!(", and {} with it", count(*others as u64, "more block"))
+            };
+            plain(401, "the last pointer to it is lost here", format!("{} is lost{with}", noun(block)))
+                .about(block)
+        }
+        Fault::Unfreed { block, others, lost: false } => {
+            let subject = match others {
+                0 => format!("{} is", noun(block)),
+                _ => format!("{} and {} are", noun(block), count(*others as u64, "other")),
+            };
+            plain(401, "allocated here", format!("{subject} not freed when the program ends"))
+        }
+        Fault::Overflow { operation, left, right, width_bits } => {
+            describe_overflow(*operation, *left, *right, *width_bits)
+        }
+        Fault::FloatOutOfRange { value, width_bits, signed } => {
+            let sign = if *signed { "a signed" } else { "an unsigned" };
+            plain(681, "out of range", format!("{value} does not fit {sign} {width_bits}-bit integer"))
+        }
+        Fault::DivisionByZero => plain(369, "the divisor is zero", "division by zero"),
+        Fault::ShiftAmount { amount, width_bits } => plain(
+            1335,
+            "the amount is out of range",
+            format!("shift of a {width_bits}-bit value by {amount}"),
+        ),
+        Fault::Unwritten { used_as, source } => describe_unwritten(*used_as, source.as_ref()),
+        Fault::Vararg(problem) => describe_vararg(problem),
+        Fault::Folded { kind, message } => {
+            let cwe = match kind {
+                Kind::DivisionByZero => 369,
+                Kind::Shift => 1335,
+                Kind::Overflow => 190,
+                _ => 758,
+            };
+            plain(cwe, "in this constant expression", message)
+        }
+    }
+}
+
+fn describe_access(access: Access, problem: &AccessProblem) -> Description {
+    let (action, bounds_cwe) = match access {
+        Access::Read { size_bytes } => (format!("read of {}", bytes(size_bytes)), 125),
+        Access::Write { size_bytes } => (format!("write of {}", bytes(size_bytes)), 787),
+        Access::Call => ("call".to_owned(), 822),
+    };
+    match problem {
+        AccessProblem::Null { address: 0 } => {
+            plain(476, "the pointer is null", format!("{action} through a null pointer"))
+        }
+        AccessProblem::Null { address } => {
+            plain(476, "the pointer is null", format!("{action} at offset {address} of a null pointer"))
+        }
+        AccessProblem::Wild { address } => {
+            plain(822, "the pointer is invalid", format!("{action} at {address:#x}, where no object lies"))
+        }
+        AccessProblem::Ended(object) if object.class == ObjectClass::Heap => {
+            plain(416, "used after it was freed", format!("{action} in {} that was freed", noun(object)))
+                .about(object)
+        }
+        AccessProblem::Ended(object) => plain(
+            825,
+            "used after its life ended",
+            format!("{action} in {}, which is out of scope", noun(object)),
+        )
+        .about(object),
+        AccessProblem::OutOfBounds { object, offset } => {
+            plain(bounds_cwe, "out of bounds", format!("{action} at offset {offset} of {}", noun(object)))
+                .about(object)
+        }
+        AccessProblem::OutOfMember { object, offset, member_bytes } => plain(
+            bounds_cwe,
+            "outside the member",
+            format!("{action} at offset {offset} of {} member of {}", sized(*member_bytes), noun(object)),
+        )
+        .about(object),
+        AccessProblem::ReadOnly(object) => {
+            plain(758, "read-only", format!("{action} to {}, which is read-only", noun(object))).about(object)
+        }
+        AccessProblem::WrongClass(object) if access == Access::Call => {
+            plain(843, "not a function", format!("call of {}, which is not a function", noun(object)))
+                .about(object)
+        }
+        AccessProblem::WrongClass(object) => {
+            plain(843, "not data", format!("{action} in {}", noun(object))).about(object)
+        }
+    }
+}
+
+fn describe_free(problem: &FreeProblem) -> Description {
+    match problem {
+        FreeProblem::Wild { address } => {
+            plain(763, "not a block", format!("free of {address:#x}, where no block lies"))
+        }
+        FreeProblem::AlreadyFreed(block) => {
+            plain(415, "freed again here", format!("double free of {}", noun(block))).about(block)
+        }
+        FreeProblem::NotHeap(object) => {
+            plain(590, "not from the heap", format!("free of {}, which is not from the heap", noun(object)))
+                .about(object)
+        }
+        FreeProblem::Interior { object, offset } => {
+            plain(761, "not the start of the block", format!("free at offset {offset} of {}", noun(object)))
+                .about(object)
+        }
+    }
+}
+
+fn describe_overflow(operation: Arithmetic, left: i128, right: i128, width_bits: u32) -> Description {
+    let (symbol, is_too_small) = match operation {
+        Arithmetic::Add => ("+", right < 0),
+        Arithmetic::Subtract => ("-", right > 0),
+        Arithmetic::Multiply => ("*", (left < 0) != (right < 0)),
+        Arithmetic::Divide => ("/", false),
+        Arithmetic::ShiftLeft => ("<<", left < 0),
+    };
+    let message = format!("{left} {symbol} {right} does not fit a signed {width_bits}-bit integer");
+    plain(if is_too_small { 191 } else { 190 }, "this overflows", message)
+}
+
+fn describe_unwritten(used_as: UnwrittenUse, source: Option<&ObjectInfo>) -> Description {
+    let role = match used_as {
+        UnwrittenUse::Branch => "decides a branch",
+        UnwrittenUse::Address => "is used as an address",
+        UnwrittenUse::Size => "is used as a size",
+        UnwrittenUse::Output => "is output",
+        UnwrittenUse::Operand => "decides whether an operation is defined",
+    };
+    let from = match source {
+        Some(ObjectInfo { name: Some(name), .. }) => format!(" from `{name}`"),
+        Some(ObjectInfo { class: ObjectClass::Heap, .. }) => " from a block".to_owned(),
+        _ => String::new(),
+    };
+    let description = plain(457, "used here", format!("a never-written value{from} {role}"));
+    source.into_iter().fold(description, Description::about)
+}
+
+fn describe_vararg(problem: &VarargProblem) -> Description {
+    let name = |ty: &ArgType| {
+        let class = match ty.class {
+            ArgClass::Integer => "integer",
+            ArgClass::Pointer => return "a pointer".to_owned(),
+            ArgClass::Float => "float",
+            ArgClass::Aggregate => "struct",
+        };
+        format!("{} {class}", sized(ty.size_bytes.into()))
+    };
+    match problem {
+        VarargProblem::NotStarted => {
+            plain(665, "no `va_start` came before", "use of a `va_list` that was not started")
+        }
+        VarargProblem::Ended => plain(672, "the list has ended", "use of a `va_list` that has ended"),
+        VarargProblem::NeverPassed { passed } => plain(
+            685,
+            "never passed",
+            format!("read of variadic argument {}, but the call passed {passed}", passed + 1),
+        ),
+        VarargProblem::WrongType { position, passed_as, read_as } => {
+            let read_as = read_as.as_ref().map_or("a type of another size".to_owned(), name);
+            plain(
+                686,
+                "the wrong type",
+                format!("variadic argument {position} is {}, but is read as {read_as}", name(passed_as)),
+            )
+        }
+        VarargProblem::BadFormat => plain(628, "in this call", "the format has an invalid conversion"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sized;
+
+    #[test]
+    fn the_article_follows_the_sound_of_the_number() {
+        let phrases = [4, 8, 11, 18, 80, 110, 1100, 18000].map(sized);
+        let articles: Vec<&str> = phrases.iter().filter_map(|phrase| phrase.split(' ').next()).collect();
+        assert_eq!(articles, ["a", "an", "an", "an", "an", "a", "a", "an"]);
+    }
+}

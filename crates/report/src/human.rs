@@ -1,0 +1,196 @@
+//! The report as text for a terminal.
+
+use std::collections::BTreeMap;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, Title};
+use anstyle::{AnsiColor, Style};
+
+use crate::model::{Location, Remark, Report, Verdict, Violation};
+use crate::source::Source;
+
+const SHOWN_INPUTS: usize = 12;
+const SHOWN_CALLERS: usize = 8;
+const SHOWN_STEPS: usize = 12;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Colour {
+    Plain,
+    Styled,
+}
+
+/// A place to mark in the source, with its label.
+type Mark<'a> = (AnnotationKind, &'a Location, &'a str);
+
+struct Page {
+    colour: Colour,
+    sources: BTreeMap<String, Option<Source>>,
+    text: String,
+}
+
+impl Report {
+    pub fn to_text(&self, colour: Colour) -> String {
+        let mut page = Page { colour, sources: BTreeMap::new(), text: String::new() };
+        if self.verdict == Verdict::Error {
+            self.reasons.iter().for_each(|reason| page.error(reason));
+            return page.text;
+        }
+        self.violations.iter().for_each(|violation| page.violation(violation));
+        self.warnings.iter().for_each(|warning| page.remark(Level::WARNING, warning));
+        self.reasons.iter().for_each(|reason| page.remark(Level::WARNING.with_name("stopped"), reason));
+        page.summary(self);
+        page.text
+    }
+}
+
+/// Keeps the user's text from acting on the terminal.
+fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
+}
+
+fn place_of(location: &Location) -> String {
+    if location.line == 0 { String::new() } else { format!("{}:{}", location.file, location.line) }
+}
+
+/// A heading over two aligned columns.
+fn table(heading: &str, rows: &[(String, String)]) -> String {
+    let width = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0).min(60);
+    let lines = rows.iter().map(|(left, right)| format!("\n  {left:width$}  {right}").trim_end().to_owned());
+    printable(&lines.fold(heading.to_owned(), |text, line| text + &line))
+}
+
+impl Page {
+    fn styled(&self, colour: AnsiColor, text: &str) -> String {
+        let style = if self.colour == Colour::Styled { colour.on_default().bold() } else { Style::new() };
+        format!("{style}{text}{style:#}")
+    }
+
+    fn error(&mut self, reason: &Remark) {
+        self.text +=
+            &format!("{}: {}\n", self.styled(AnsiColor::Red, "error"), printable(reason.message.trim_end()));
+        if let Some(help) = &reason.help {
+            self.text += &format!("{}: {}\n", self.styled(AnsiColor::Cyan, "help"), printable(help));
+        }
+    }
+
+    fn remark(&mut self, level: Level, remark: &Remark) {
+        let marks: Vec<Mark> =
+            remark.location.iter().map(|location| (AnnotationKind::Primary, location, "")).collect();
+        let help = remark.help.iter().map(|help| (Level::HELP, help.clone())).collect();
+        self.diagnostic(level.primary_title(&remark.message), &marks, help);
+    }
+
+    fn violation(&mut self, violation: &Violation) {
+        let mut marks = vec![(AnnotationKind::Primary, &violation.location, violation.label.as_str())];
+        marks.extend(
+            violation
+                .related
+                .iter()
+                .map(|related| (AnnotationKind::Context, &related.location, related.message.as_str())),
+        );
+        let notes = [inputs(violation), call_stack(violation), trace(violation)];
+        let notes = notes.into_iter().flatten().map(|note| (Level::NOTE.no_name(), note)).collect();
+        self.diagnostic(Level::ERROR.primary_title(&violation.message).id(violation.kind), &marks, notes);
+    }
+
+    fn diagnostic(&mut self, title: Title, marks: &[Mark], mut notes: Vec<(Level, String)>) {
+        let mut files: Vec<&str> = Vec::new();
+        for (_, location, _) in marks {
+            if !files.contains(&location.file.as_str()) {
+                files.push(&location.file);
+                self.sources.entry(location.file.clone()).or_insert_with(|| Source::read(&location.file));
+            }
+        }
+        let mut group = Group::with_title(title);
+        let mut unquoted = Vec::new();
+        for file in files {
+            let source = self.sources[file].as_ref();
+            let mut annotations = Vec::new();
+            for &(kind, location, label) in marks.iter().filter(|mark| mark.1.file == file) {
+                match source.and_then(|source| source.span(location.line, location.column)) {
+                    Some(span) => {
+                        annotations.push(kind.span(span).label((!label.is_empty()).then_some(label)))
+                    }
+                    None if location.line == 0 => {
+                        unquoted.push((format!("in `{}`", location.function), label.to_owned()))
+                    }
+                    None => unquoted.push((place_of(location), label.to_owned())),
+                }
+            }
+            if let Some(source) = source.filter(|_| !annotations.is_empty()) {
+                group = group
+                    .element(Snippet::source(&source.text).path(printable(file)).annotations(annotations));
+            }
+        }
+        if !unquoted.is_empty() {
+            notes.insert(0, (Level::NOTE.no_name(), table("where:", &unquoted)));
+        }
+        group = group.elements(notes.into_iter().map(|(level, note)| level.message(note)));
+        let renderer = if self.colour == Colour::Styled { Renderer::styled() } else { Renderer::plain() };
+        self.text += &renderer.render(&[group]);
+        self.text += "\n\n";
+    }
+
+    fn summary(&mut self, report: &Report) {
+        let stats = &report.stats;
+        let plural = |number: u64| if number == 1 { "" } else { "s" };
+        let (finished, found) = (stats.paths_finished, report.violations.len() as u64);
+        let paths = format!("{finished} path{}", plural(finished));
+        let (colour, verdict, statement) = match report.verdict {
+            Verdict::Safe => (
+                AnsiColor::Green,
+                "safe",
+                format!("no execution has a violation; {paths} followed to the end"),
+            ),
+            Verdict::Unsafe => (
+                AnsiColor::Red,
+                "unsafe",
+                format!("{found} violation{}, confirmed by a concrete run", plural(found)),
+            ),
+            Verdict::Unknown | Verdict::Error => (
+                AnsiColor::Yellow,
+                "unknown",
+                format!("no violation on {paths} followed; {} still open", stats.paths_pending),
+            ),
+        };
+        self.text += &format!("{}: {statement} ({:.2} s)\n", self.styled(colour, verdict), stats.seconds);
+        if report.verdict != Verdict::Unsafe {
+            self.text += &format!("  checked: {}\n", report.checked.join(", "));
+        }
+        for assumption in &report.assumptions {
+            let help = assumption.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
+            self.text += &printable(&format!("  assumed: {}{help}\n", assumption.message));
+        }
+    }
+}
+
+fn inputs(violation: &Violation) -> Option<String> {
+    let shown = violation.inputs.iter().take(SHOWN_INPUTS).map(|input| {
+        let place = place_of(&input.location);
+        match &input.name {
+            Some(name) if place.is_empty() => (format!("{name} = {}", input.value), input.source.clone()),
+            Some(name) => (format!("{name} = {}", input.value), format!("{} at {place}", input.source)),
+            None => (input.value.clone(), format!("{} at {place}", input.source)),
+        }
+    });
+    let mut rows: Vec<_> = shown.collect();
+    let hidden = (violation.inputs.len() - rows.len()) as u64 + violation.inputs_omitted;
+    rows.extend((hidden > 0).then(|| (format!("and {hidden} more"), "see `--format json`".to_owned())));
+    (!rows.is_empty()).then(|| table("inputs:", &rows))
+}
+
+fn call_stack(violation: &Violation) -> Option<String> {
+    let frames = std::iter::once(&violation.location).chain(violation.stack.iter().take(SHOWN_CALLERS));
+    let mut rows: Vec<_> = frames.map(|frame| (frame.function.clone(), place_of(frame))).collect();
+    rows.extend((violation.stack.len() > SHOWN_CALLERS).then(|| ("...".to_owned(), String::new())));
+    (rows.len() > 1).then(|| table("call stack:", &rows))
+}
+
+fn trace(violation: &Violation) -> Option<String> {
+    let skipped = violation.trace.len().saturating_sub(SHOWN_STEPS);
+    let rows: Vec<_> = violation.trace[skipped..]
+        .iter()
+        .map(|step| (place_of(&step.location), step.message.clone()))
+        .collect();
+    let heading = if skipped > 0 || violation.trace_is_partial { "last steps:" } else { "steps:" };
+    (!rows.is_empty()).then(|| table(heading, &rows))
+}

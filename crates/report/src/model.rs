@@ -1,0 +1,148 @@
+//! The report, in the shape of its JSON. Fields may be added, but never renamed or removed.
+
+use serde::Serialize;
+
+const SCHEMA: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Safe,
+    Unsafe,
+    Unknown,
+    Error,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    schema: u32,
+    pub(crate) verdict: Verdict,
+    pub(crate) checked: Vec<&'static str>,
+    pub(crate) violations: Vec<Violation>,
+    pub(crate) reasons: Vec<Remark>,
+    pub(crate) assumptions: Vec<Remark>,
+    pub(crate) warnings: Vec<Remark>,
+    pub(crate) stats: Stats,
+}
+
+/// Lines and columns count from 1, and 0 is unknown. A column counts bytes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+    pub function: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Violation {
+    pub kind: &'static str,
+    pub message: String,
+    pub location: Location,
+    pub cwe: u32,
+    /// Other places that explain it, such as where the block was freed.
+    pub related: Vec<Related>,
+    /// The calls that lead to `location`, innermost first.
+    pub stack: Vec<Location>,
+    pub inputs: Vec<Input>,
+    pub inputs_omitted: u64,
+    pub trace: Vec<TraceStep>,
+    pub trace_is_partial: bool,
+    /// A few words to stand beside the caret.
+    #[serde(skip)]
+    pub label: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Related {
+    pub role: &'static str,
+    pub message: String,
+    pub location: Location,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Input {
+    pub name: Option<String>,
+    pub value: String,
+    pub source: String,
+    pub location: Location,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TraceStep {
+    pub event: &'static str,
+    pub message: String,
+    pub location: Location,
+}
+
+/// A reason, an assumption or a warning.
+#[derive(Debug, Serialize)]
+pub struct Remark {
+    pub(crate) code: &'static str,
+    pub(crate) message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) help: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Stats {
+    pub seconds: f64,
+    pub translation_seconds: f64,
+    pub search_seconds: f64,
+    pub sat_seconds: f64,
+    pub paths_finished: u64,
+    pub paths_pending: u64,
+    pub instructions: u64,
+    pub solver_queries: u64,
+    pub sat_calls: u64,
+}
+
+impl Remark {
+    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), location: None, help: None }
+    }
+
+    #[must_use]
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+}
+
+impl Report {
+    pub(crate) fn empty(verdict: Verdict) -> Self {
+        let (checked, violations, reasons, assumptions, warnings, stats) = Default::default();
+        Self { schema: SCHEMA, verdict, checked, violations, reasons, assumptions, warnings, stats }
+    }
+
+    /// The report of a run that could not be made.
+    pub fn error(reason: Remark) -> Self {
+        Self { reasons: vec![reason], ..Self::empty(Verdict::Error) }
+    }
+
+    pub fn warn(&mut self, warning: Remark) {
+        self.warnings.push(warning);
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.verdict == Verdict::Error
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.verdict == Verdict::Unknown
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self.verdict {
+            Verdict::Safe => 0,
+            Verdict::Unsafe => 1,
+            Verdict::Error => 2,
+            Verdict::Unknown => 3,
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report holds only text and numbers") + "\n"
+    }
+}

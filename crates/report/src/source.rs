@@ -1,0 +1,68 @@
+//! Source files, as text to quote.
+
+use std::ops::Range;
+
+pub struct Source {
+    /// Has the file's byte offsets: a byte that is not UTF-8 becomes one question mark.
+    pub text: String,
+}
+
+impl Source {
+    /// Absent unless the path names a regular file, since `#line` can name anything.
+    pub fn read(path: &str) -> Option<Self> {
+        std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file)?;
+        Some(Self::from_bytes(&std::fs::read(path).ok()?))
+    }
+
+    fn from_bytes(bytes: &[u8]) -> Self {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|_| '?'));
+        }
+        Self { text }
+    }
+
+    /// The token at a place, or the whole line if the column is unknown.
+    pub fn span(&self, line: u32, column: u32) -> Option<Range<usize>> {
+        let mut lines = self.text.split_inclusive('\n');
+        let line_start: usize = lines.by_ref().take(line.checked_sub(1)? as usize).map(str::len).sum();
+        let line = lines.next()?.trim_end();
+        let from =
+            (column as usize).checked_sub(1).filter(|&from| from < line.len() && line.is_char_boundary(from));
+        let Some(from) = from else {
+            return Some(line_start + line.len() - line.trim_start().len()..line_start + line.len());
+        };
+        Some(line_start + from..line_start + from + token_length(&line[from..]))
+    }
+}
+
+fn token_length(text: &str) -> usize {
+    const OPERATORS: [&str; 12] = ["<<=", ">>=", "<<", ">>", "++", "--", "->", "+=", "-=", "*=", "/=", "%="];
+    let word = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let operator =
+        OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(0, |operator| operator.len());
+    word.max(operator).max(text.chars().next().map_or(0, char::len_utf8))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Source;
+
+    fn token(bytes: &[u8], line: u32, column: u32) -> Option<String> {
+        let source = Source::from_bytes(bytes);
+        source.span(line, column).map(|span| source.text[span].to_owned())
+    }
+
+    #[test]
+    fn a_column_counts_bytes_in_any_encoding() {
+        assert_eq!(token(b"a;\r\n/*\xe9*/ total += 1;\r\n", 2, 7).as_deref(), Some("total"));
+        assert_eq!(token("a;\n/*é*/ total += 1;".as_bytes(), 2, 14).as_deref(), Some("+="));
+    }
+
+    #[test]
+    fn a_place_outside_the_text_marks_the_line_or_nothing() {
+        assert_eq!(token(b"  f(x);\n", 1, 90).as_deref(), Some("f(x);"));
+        assert_eq!(token(b"  f(x);\n", 2, 1), None);
+    }
+}

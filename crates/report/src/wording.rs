@@ -1,0 +1,129 @@
+//! Turns findings into a report.
+
+use std::time::Duration;
+
+use cinch_ir::{Kind, Module};
+use cinch_verdict::{self as found, Event, Findings, InputSource};
+
+use crate::faults;
+use crate::model::{Input, Location, Related, Report, Stats, TraceStep, Verdict, Violation};
+
+/// The limits that a reason for stopping quotes.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub timeout: Duration,
+    pub memory_mb: u64,
+}
+
+/// Has no module if the run ended before the program was read.
+pub struct Wording<'a> {
+    module: Option<&'a Module>,
+    pub(crate) limits: Limits,
+}
+
+impl Report {
+    pub fn new(findings: &Findings, module: Option<&Module>, limits: Limits, elapsed: Duration) -> Self {
+        let wording = Wording { module, limits };
+        let mut report = Self::empty(match findings.verdict {
+            found::Verdict::Safe => Verdict::Safe,
+            found::Verdict::Unsafe => Verdict::Unsafe,
+            found::Verdict::Unknown => Verdict::Unknown,
+        });
+        report.checked = findings.checked.iter().map(Kind::name).collect();
+        report.violations =
+            findings.violations.iter().map(|violation| wording.violation(violation)).collect();
+        report.reasons = findings.stops.iter().map(|stop| wording.reason(stop)).collect();
+        report.assumptions = findings.assumptions.iter().map(crate::caveats::assumption).collect();
+        report.warnings = findings.warnings.iter().map(|warning| wording.warning(warning)).collect();
+        let statistics = &findings.statistics;
+        let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
+        report.stats = Stats {
+            seconds: seconds(elapsed),
+            translation_seconds: seconds(statistics.translation_time),
+            search_seconds: seconds(statistics.search_time),
+            sat_seconds: seconds(statistics.sat_time),
+            paths_finished: statistics.paths_finished,
+            paths_pending: statistics.paths_pending,
+            instructions: statistics.ir_instructions,
+            solver_queries: statistics.solver_queries,
+            sat_calls: statistics.sat_calls,
+        };
+        report
+    }
+}
+
+impl Wording<'_> {
+    pub(crate) fn known_location(&self, location: found::Location) -> Option<Location> {
+        location.place.map(|_| self.location(location))
+    }
+
+    fn location(&self, location: found::Location) -> Location {
+        let Some(module) = self.module else { return Location::default() };
+        let function =
+            location.function.map(|function| module.functions[function].name.clone()).unwrap_or_default();
+        match location.place {
+            Some(place) => Location {
+                file: module.files[place.file].path.clone(),
+                line: place.line,
+                column: place.column,
+                function,
+            },
+            None => Location { function, ..Location::default() },
+        }
+    }
+
+    fn violation(&self, violation: &found::Violation) -> Violation {
+        let description = faults::describe(&violation.fault);
+        let message = match &violation.library_function {
+            Some(function) => format!("in `{function}`: {}", description.message),
+            None => description.message,
+        };
+        let related = description.related.into_iter().filter_map(|(role, message, location)| {
+            Some(Related { role, message, location: self.known_location(location)? })
+        });
+        Violation {
+            kind: violation.fault.kind().name(),
+            message,
+            location: self.location(violation.location),
+            cwe: description.cwe,
+            related: related.collect(),
+            stack: violation.callers.iter().map(|&caller| self.location(caller)).collect(),
+            inputs: violation.inputs.iter().map(|input| self.input(input)).collect(),
+            inputs_omitted: violation.inputs_omitted,
+            trace: violation.trace.iter().map(|step| self.step(step)).collect(),
+            trace_is_partial: violation.trace_is_partial,
+            label: description.label.to_owned(),
+        }
+    }
+
+    fn input(&self, input: &found::Input) -> Input {
+        let source = match &input.source {
+            InputSource::Call(function) => format!("{function}()"),
+            InputSource::Parameter => "parameter".to_owned(),
+            InputSource::Unwritten => "never written".to_owned(),
+            InputSource::Allocation(function) => format!("{function}() fails"),
+        };
+        Input {
+            name: input.name.clone(),
+            value: input.value.clone(),
+            source,
+            location: self.location(input.location),
+        }
+    }
+
+    fn step(&self, step: &found::TraceStep) -> TraceStep {
+        let location = self.location(step.location);
+        let (event, message) = match &step.event {
+            Event::Call { function } => ("call", format!("call {function}")),
+            Event::Return => ("return", format!("return from {}", location.function)),
+            Event::Branch { taken } => ("branch", format!("condition is {taken}")),
+            Event::Switch { value } => ("switch", format!("switch on {value}")),
+            Event::Assign { target, value } => ("assign", format!("{target} = {value}")),
+            Event::Allocate { block, size_bytes } => {
+                ("allocate", format!("allocate {block} ({})", faults::bytes(*size_bytes)))
+            }
+            Event::Free { block } => ("free", format!("free {block}")),
+        };
+        TraceStep { event, message, location }
+    }
+}

@@ -1,0 +1,12 @@
+// expect: safe
+// expect: safe | --malloc-may-fail -DTESTED
+// expect: unsafe invalid-deref | --malloc-may-fail
+#include <stdlib.h>
+int main(void) {
+  int *cell = malloc(sizeof *cell);
+#ifdef TESTED
+  if (!cell) return 1;
+#endif
+  *cell = 1; // fails: always
+  free(cell);
+}

@@ -1,0 +1,41 @@
+// expect: unknown timeout | --timeout 1 -DENDLESS
+// expect: unknown memory | --memory 150 -DHOARDS
+// expect: unknown solver | --timeout 5 -DFACTORS
+// expect: unknown unwind | --unwind 9 -DENDLESS
+// expect: unknown unwind | --unwind 9 -DHOARDS
+// expect: unknown unsupported | -DASSEMBLY
+// expect: unknown threads | -DTHREADS
+// expect: unknown library-call | -DLIBRARY
+// expect: unsafe assertion | --keep-going --timeout 2 -DENDLESS -DBUG
+// expect: unsafe assertion | --keep-going --memory 150 -DHOARDS -DBUG
+// expect: unsafe assertion | --keep-going --timeout 2 -DFACTORS -DBUG
+// expect: unsafe assertion | --keep-going --unwind 9 -DENDLESS -DBUG
+// expect: unsafe assertion | --keep-going -DASSEMBLY -DBUG
+// expect: unsafe assertion | --keep-going -DTHREADS -DBUG
+// A stop never gives `safe`, and never loses a violation that was found.
+#include <assert.h>
+#include <pthread.h>
+#include <sys/ptrace.h>
+extern unsigned long __VERIFIER_nondet_ulong(void);
+static void *idle(void *argument) { return argument; }
+static unsigned long deep(unsigned long depth) { return deep(depth + 1) ^ depth; }
+int main(void) {
+  unsigned long a = __VERIFIER_nondet_ulong(), b = __VERIFIER_nondet_ulong();
+#ifdef BUG
+  assert(a != 1); // fails: BUG
+#endif
+#if defined ENDLESS
+  for (a = 1; a; a++) {}
+#elif defined HOARDS
+  deep(0);
+#elif defined FACTORS
+  if ((unsigned __int128)a * b == (unsigned __int128)18446744073709551557u * 12764787846358441471u) return 1;
+#elif defined ASSEMBLY
+  __asm__ volatile("cpuid" : "+a"(a) : : "rbx", "rcx", "rdx");
+#elif defined THREADS
+  pthread_t thread;
+  pthread_create(&thread, 0, idle, 0);
+#elif defined LIBRARY
+  ptrace(PTRACE_TRACEME, 0, 0, 0);
+#endif
+}
