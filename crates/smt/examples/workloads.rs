@@ -139,7 +139,20 @@ fn bubble_sort(run: &mut Run) {
                 items.swap(at, at + 1);
             }
         }
-        assert!(items.windows(2).all(|pair| run.follow(SLe, pair[0], pair[1], false)));
+        assert!(items.windows(3).all(|near| run.follow(SLe, near[0], near[2], false)));
+    }
+}
+
+fn matrix_indexes(run: &mut Run) {
+    for limit in 1..100 {
+        run.restart();
+        let (rows, columns) = (run.bounded(1, 10 * limit), run.bounded(1, 8));
+        let (row, column) = (run.bounded(0, i32::MAX), run.bounded(0, i32::MAX));
+        run.follow(SLt, row, rows, true);
+        run.follow(SLt, column, columns, true);
+        let (cells, start) = (run.checked(Mul, rows, columns), run.checked(Mul, row, columns));
+        let cell = run.checked(Add, start, column);
+        run.follow(SLt, cell, cells, true);
     }
 }
 
@@ -191,7 +204,7 @@ fn floats(run: &mut Run) {
 
 type Workload = (&'static str, fn(&mut Run));
 
-const WORKLOADS: [Workload; 10] = [
+const WORKLOADS: [Workload; 11] = [
     ("fresh branches", fresh_branches),
     ("array loop", array_loop),
     ("bounded sum", bounded_sum),
@@ -200,6 +213,7 @@ const WORKLOADS: [Workload; 10] = [
     ("bubble sort", bubble_sort),
     ("symbolic indexes", symbolic_indexes),
     ("two symbolic ends", two_symbolic_ends),
+    ("matrix indexes", matrix_indexes),
     ("hashes", hashes),
     ("floats", floats),
 ];

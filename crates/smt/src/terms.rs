@@ -16,7 +16,8 @@ pub struct Terms {
     nodes: Vec<Node>,
     /// What holds of each term on every path.
     facts: Vec<Facts>,
-    table: HashTable<TermId>,
+    /// Each term with its short hash, so that growing the table does not visit the nodes.
+    table: HashTable<(TermId, u32)>,
     firings: [u64; Rule::ALL.len()],
 }
 
@@ -91,7 +92,9 @@ impl Terms {
 
     /// The node's term, if it was ever built.
     pub(crate) fn find(&self, node: Node) -> Option<TermId> {
-        self.table.find(FxBuildHasher.hash_one(node), |term| self.nodes[term.index()] == node).copied()
+        let hash = short_hash(node);
+        let matches = |entry: &(TermId, u32)| entry.1 == hash && self.nodes[entry.0.index()] == node;
+        self.table.find(spread(hash), matches).map(|entry| entry.0)
     }
 
     /// The node as it stands, or a constant if it can have only one value.
@@ -109,8 +112,17 @@ impl Terms {
         let term = TermId::new(self.nodes.len());
         self.nodes.push(node);
         self.facts.push(facts);
-        let hash = FxBuildHasher.hash_one(node);
-        self.table.insert_unique(hash, term, |term| FxBuildHasher.hash_one(self.nodes[term.index()]));
+        let hash = short_hash(node);
+        self.table.insert_unique(spread(hash), (term, hash), |entry| spread(entry.1));
         term
     }
+}
+
+fn short_hash(node: Node) -> u32 {
+    FxBuildHasher.hash_one(node) as u32
+}
+
+/// The table uses both ends of a hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }

@@ -15,7 +15,8 @@ use crate::query::Query;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
 
-const WORK_PER_GATE: u64 = 5;
+const WORK_PER_GATE: u64 = 8;
+const WORK_PER_INDEX_PAIR: u64 = 80;
 
 #[derive(Default)]
 struct Reads {
@@ -78,13 +79,13 @@ impl<'a> Blaster<'a> {
         for term in order {
             let gates_before = self.circuit.gates.len();
             self.words[term.index()] = self.encode(term);
-            if let Kind::Select(array, index) = self.query.kind(term) {
-                self.tie_to_earlier_reads(term, array, index);
-            }
             let gates = (self.circuit.gates.len() - gates_before) as u64;
             budget.spend(gates * WORK_PER_GATE + u64::from(self.query.width(term)));
             if budget.is_exhausted() {
                 return None;
+            }
+            if let Kind::Select(array, index) = self.query.kind(term) {
+                self.tie_to_earlier_reads(term, array, index, budget)?;
             }
         }
         Some(())
@@ -96,8 +97,8 @@ impl<'a> Blaster<'a> {
         match self.query.kind(term) {
             Kind::Constant(value) => constant(width, value),
             Kind::Variable(_) | Kind::Select(..) => self.input(term),
-            // The normal form of `a - x` is `a + x * -1`. One subtractor serves, and is the one that a test for
-            // overflow builds.
+            // The normal form of `a - x` is `a + x * -1`. One subtractor serves, and is the one that a test
+            // for overflow builds.
             Kind::Binary(BinaryOp::Add, a, b) => {
                 match (self.query.as_negative(a), self.query.as_negative(b)) {
                     (_, Some(b)) => circuit.subtract(word(a), word(b)),
@@ -138,7 +139,13 @@ impl<'a> Blaster<'a> {
     }
 
     /// Reads of one array at equal indexes are equal.
-    fn tie_to_earlier_reads(&mut self, read: TermId, array: Symbol, index: TermId) {
+    fn tie_to_earlier_reads(
+        &mut self,
+        read: TermId,
+        array: Symbol,
+        index: TermId,
+        budget: &mut Budget,
+    ) -> Option<()> {
         let reads = self.reads.entry(array).or_default();
         let (from, to) = match self.query.kind(index) {
             Kind::Constant(value) => (value, value),
@@ -147,11 +154,18 @@ impl<'a> Blaster<'a> {
         let wide = |index: TermId| resized(&self.words[index.index()], 128, Bit::FALSE);
         for &earlier in reads.elsewhere.iter().chain(reads.at_constants.range(from..=to).map(|entry| entry.1))
         {
+            let gates_before = self.circuit.gates.len();
             let earlier_index = self.query.kind(earlier).operands()[0];
             let same_index = self.circuit.equal(&wide(index), &wide(earlier_index));
             if same_index != Bit::FALSE {
                 let same_byte = self.circuit.equal(&self.words[read.index()], &self.words[earlier.index()]);
                 self.assertions.push(self.circuit.or(!same_index, same_byte));
+            }
+            budget.spend(
+                WORK_PER_INDEX_PAIR + (self.circuit.gates.len() - gates_before) as u64 * WORK_PER_GATE,
+            );
+            if budget.is_exhausted() {
+                return None;
             }
         }
         if from == to {
@@ -159,5 +173,6 @@ impl<'a> Blaster<'a> {
         } else {
             reads.elsewhere.push(read);
         }
+        Some(())
     }
 }

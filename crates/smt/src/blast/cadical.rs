@@ -11,6 +11,7 @@ unsafe extern "C" {
     fn ccadical_init() -> *mut c_void;
     fn ccadical_release(solver: *mut c_void);
     fn ccadical_set_option(solver: *mut c_void, name: *const c_char, value: c_int);
+    fn ccadical_reserve(solver: *mut c_void, variables: c_int);
     fn ccadical_add(solver: *mut c_void, literal: c_int);
     fn ccadical_solve(solver: *mut c_void) -> c_int;
     fn ccadical_val(solver: *mut c_void, literal: c_int) -> c_int;
@@ -72,6 +73,12 @@ impl Cadical {
             unsafe { ccadical_set_option(solver.as_ptr(), name.as_ptr(), value) };
         }
         Self(solver)
+    }
+
+    /// Makes room for this many variables at once.
+    pub fn reserve(&mut self, variables: i32) {
+        // SAFETY: the solver is live.
+        unsafe { ccadical_reserve(self.0.as_ptr(), variables) };
     }
 
     pub fn add_clause(&mut self, literals: &[i32]) {

@@ -4,7 +4,7 @@ use super::cadical::Cadical;
 use super::circuit::{Bit, Circuit, Gate};
 use crate::budget::Budget;
 
-const WORK_PER_CLAUSE: u64 = 25;
+const WORK_PER_CLAUSE: u64 = 45;
 
 pub(super) struct Clauses {
     sat: Cadical,
@@ -28,6 +28,7 @@ impl Clauses {
             self.variable_count += 1;
             self.variables[gate] = self.variable_count;
         }
+        self.sat.reserve(self.variable_count);
         for batch in gates.chunks(1024) {
             let before = self.clause_count;
             batch.iter().for_each(|&gate| self.define(self.variables[gate], circuit.gates[gate]));
@@ -99,8 +100,8 @@ impl Clauses {
 
     pub fn solve(&mut self, budget: &mut Budget) -> Option<bool> {
         // A conflict takes longer in a larger circuit, as more is propagated on the way to it.
-        let work_per_conflict = 1_000 + self.variable_count as u64 / 2;
-        budget.spend(self.variable_count as u64 * 5);
+        let work_per_conflict = 1_200 + self.variable_count as u64;
+        budget.spend(self.variable_count as u64 * 10);
         self.sat.solve(budget, work_per_conflict)
     }
 

@@ -83,7 +83,10 @@ pub fn float_binary(op: FloatOp, format: FloatFormat, a: u128, b: u128) -> u128 
 }
 
 fn soft_binary(op: FloatOp, format: FloatFormat, a: u128, b: u128) -> u128 {
-    in_format!(format, F => encode(format, arithmetic!(op, decode::<F>(format, a), decode::<F>(format, b)).value))
+    in_format!(format, F => {
+        let (a, b) = (decode::<F>(format, a), decode::<F>(format, b));
+        encode(format, arithmetic!(op, a, b).value)
+    })
 }
 
 #[inline]

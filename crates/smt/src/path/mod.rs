@@ -1,8 +1,8 @@
 //! A conjunction of conditions, with a model of it.
 //!
 //! It is kept as one set of allowed values for each constrained term, so a tighter bound replaces a looser
-//! one. The sets of variables and of the groups' members are together equivalent to the conjunction. Any other
-//! set is a consequence of those.
+//! one. The sets of variables and of the groups' members are together equivalent to the conjunction. Any
+//! other set is a consequence of those.
 
 mod groups;
 

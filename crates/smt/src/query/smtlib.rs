@@ -119,7 +119,8 @@ fn float(format: FloatFormat, term: TermId) -> String {
 
 fn float_bits(format: FloatFormat, float: &str) -> String {
     let stored = if format == FloatFormat::Extended {
-        "(concat ((_ extract 78 63) b) (ite (= ((_ extract 77 63) b) (_ bv0 15)) #b0 #b1) ((_ extract 62 0) b))"
+        "(concat ((_ extract 78 63) b) (ite (= ((_ extract 77 63) b) (_ bv0 15)) #b0 #b1) \
+         ((_ extract 62 0) b))"
     } else {
         "b"
     };

@@ -1,6 +1,6 @@
 //! Rules for extraction, concatenation and extension.
 //!
-//! Whatever `extract` does to the bytes of a term, `concat` undoes, so a value that was stored and loaded is
+//! What `extract` does to the bytes of a term, `concat` undoes, so a value that was stored and loaded is
 //! the same term. That is why extraction is not pushed into arithmetic. Concatenations nest to the right, and
 //! each recursive call works on fewer bits.
 
@@ -64,11 +64,13 @@ impl Terms {
         {
             return self.concat(merged, bottom);
         }
-        self.absorb_part_of_constant(high, low).unwrap_or_else(|| self.intern(Kind::Concat(high, low), width))
+        self.grow_upwards(high, low)
+            .or_else(|| self.grow_downwards(high, low))
+            .unwrap_or_else(|| self.intern(Kind::Concat(high, low), width))
     }
 
     /// Lets an extraction grow to its operand's top, where the low end of a longer constant says the same.
-    fn absorb_part_of_constant(&mut self, high: TermId, low: TermId) -> Option<TermId> {
+    fn grow_upwards(&mut self, high: TermId, low: TermId) -> Option<TermId> {
         let value = self.as_constant(high)?;
         let next = if let Kind::Concat(next, _) = self.kind(low) { next } else { low };
         let Kind::Extract(whole, start) = self.kind(next) else { return None };
@@ -82,6 +84,19 @@ impl Terms {
         let (top, part) =
             (self.constant(self.width(high) - missing, value >> missing), self.constant(missing, value));
         let rest = self.concat(part, low);
+        Some(self.concat(top, rest))
+    }
+
+    /// The same, down to the operand's lowest bit.
+    fn grow_downwards(&mut self, high: TermId, low: TermId) -> Option<TermId> {
+        let Kind::Extract(whole, missing @ 1..) = self.kind(high) else { return None };
+        let next = if let Kind::Concat(next, _) = self.kind(low) { next } else { low };
+        let value = self.as_constant(next)? >> self.width(next).checked_sub(missing)?;
+        let kept = self.width(low) - missing;
+        if kept == 0 || !self.has_bits(whole, 0, missing, value) {
+            return None;
+        }
+        let (top, rest) = (self.extract(whole, 0, self.width(high) + missing), self.extract(low, 0, kept));
         Some(self.concat(top, rest))
     }
 

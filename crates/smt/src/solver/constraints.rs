@@ -1,7 +1,7 @@
 //! Restates a condition as sets of values for terms as near to the inputs as possible.
 //!
-//! Each step is an equivalence under the path. So `4 * sext(n) >= 40` becomes a set for `n`, where it meets the
-//! other bounds on `n`.
+//! Each step is an equivalence under the path. So `4 * sext(n) >= 40` becomes a set for `n`, where it meets
+//! the other bounds on `n`.
 
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
@@ -49,7 +49,8 @@ impl Restater<'_> {
         merge_subjects(done)
     }
 
-    /// New bounds that a comparison of two unknowns puts on them: `i < n` keeps `i` below the most that `n` is.
+    /// New bounds that a comparison of two unknowns puts on them: `i < n` keeps `i` below the most that `n`
+    /// is.
     pub fn consequences(&self, constraint: &Constraint) -> Constraints {
         let (Kind::Compare(op, a, b), Some(holds)) =
             (self.terms.kind(constraint.subject), constraint.allowed.as_single())

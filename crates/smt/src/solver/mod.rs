@@ -25,8 +25,8 @@ use bounds::{Bounds, GLANCE};
 use cache::Cache;
 use constraints::{Constraints, Restater};
 
-const WORK_PER_QUERY: u64 = 10;
-const WORK_PER_NEW_PATH: u64 = 150;
+const WORK_PER_QUERY: u64 = 30;
+const WORK_PER_NEW_PATH: u64 = 250;
 const WORK_PER_VISIT: u64 = 3;
 
 #[derive(Clone, Debug, Default)]
@@ -72,6 +72,7 @@ pub enum Extension {
 }
 
 /// What bounds alone say of a condition.
+#[expect(clippy::large_enum_variant, reason = "it is never stored, and a box would cost an allocation")]
 enum Screening {
     Always(bool),
     /// The constraints for its being false, and for its being true.

@@ -1,5 +1,5 @@
-//! Looks for a model near a given one: takes a broken constraint, follows it down to one input, inverting each
-//! operator on the way, and changes that input.
+//! Looks for a model near a given one: takes a broken constraint, follows it down to one input, inverting
+//! each operator on the way, and changes that input.
 //!
 //! These are only guesses. They count when evaluation confirms them, so an inverse need not be exact.
 
@@ -14,7 +14,7 @@ use crate::random::Random;
 use crate::value_set::{Side, ValueSet};
 use crate::{BinaryOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
 
-/// Even a small SAT call costs as much as a few hundred moves.
+/// All these moves together cost less than a small SAT call.
 const ATTEMPTS: usize = 6;
 const MOVES_PER_ATTEMPT: usize = 6;
 const WORK_PER_STEP: u64 = 8;
@@ -97,8 +97,8 @@ impl Search<'_> {
         self.values[input.index()] = value;
         let Kind::Select(array, index) = self.query.kind(input) else { return };
         for (at, node) in self.query.nodes[..input.index()].iter().enumerate() {
-            if matches!(node.kind, Kind::Select(other, place) if other == array && self.value(place) == self.value(index))
-            {
+            let Kind::Select(other, place) = node.kind else { continue };
+            if other == array && self.value(place) == self.value(index) {
                 self.values[at] = value;
             }
         }

@@ -7,8 +7,9 @@ use crate::*;
 
 /// An expression, what it becomes, and a near miss, in prefix notation.
 ///
-/// `x`, `y` and `z` have 16 bits, `b` and `e` have 8, and `c` and `d` are conditions. A number has 16 bits, or
-/// those after its colon. `zext` and `sext` extend to the width after theirs, and `bits:low:width` extracts.
+/// `x`, `y` and `z` have 16 bits, `b` and `e` have 8, and `c` and `d` are conditions. A number has 16 bits,
+/// or those after its colon. `zext` and `sext` extend to the width after theirs, and `bits:low:width`
+/// extracts.
 fn example(rule: Rule) -> [&'static str; 3] {
     match rule {
         Rule::Fold => ["ULt zext:16 b 256", "1:1", "ULt x 256"],

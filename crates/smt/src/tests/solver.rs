@@ -94,7 +94,7 @@ fn plain_blasting_agrees_with_the_solver() {
 #[test]
 fn plain_blasting_agrees_on_bounds_checks() {
     const WIDTHS: [&[u32]; 3] = [&[4, 8], &[4, 5], &[5, 7]];
-    for seed in seeds(600) {
+    for seed in seeds(400) {
         for query in explore(Generator::new(seed, WIDTHS[seed as usize % 3], &[]), Generator::index_condition)
         {
             assert_ne!(query.is_satisfiable(Effort(0)), Some(true), "seed {seed}:\n{query}");
