@@ -196,7 +196,8 @@ impl Syntax for Operand {
             Self::Constant(Constant::Bits(ty, bits)) => out.put(&ty).word(format_args!("{bits:#x}")),
             Self::Constant(Constant::Unwritten(ty)) => out.put(&ty).word("unwritten"),
             Self::Constant(Constant::Address { symbol, offset }) => {
-                return print_address(symbol, offset, out);
+                print_address(symbol, offset, out);
+                out
             }
         };
     }
