@@ -1,9 +1,9 @@
 //! Prints the IR of a program: `translate [--ilp32] [--check] FILE... [-- CLANG_ARGUMENT...]`.
 //!
-//! With `--check` it prints nothing, but verifies the IR and reads its text back.
+//! With `--check` it prints only the warnings and the constructs with no model, and reads the text back.
 
 use std::error::Error;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
 use cinch_front::Options;
@@ -22,9 +22,12 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
     let module = cinch_front::translate(&paths, &options)?;
     let text = module.to_string();
-    if !only_check {
-        std::io::stdout().write_all(text.as_bytes())?;
-    } else if cinch_ir::parse(&text)? != module {
+    let is_gap = |line: &str| line.starts_with("warning ") || line.starts_with("    unsupported ");
+    let mut out = BufWriter::new(std::io::stdout());
+    for line in text.lines().filter(|line| !only_check || is_gap(line)) {
+        writeln!(out, "{line}")?;
+    }
+    if only_check && cinch_ir::parse(&text)? != module {
         return Err("the text reads back as another module".into());
     }
     Ok(cinch_ir::verify(&module)?)

@@ -46,7 +46,7 @@ pub fn restore_faults(module: &mut Module, warnings: &[Diagnostic]) {
                 && checked
                     .iter()
                     .any(|&(other, other_kind)| same_line(Some(other), place) && other_kind == kind);
-        if is_checked {
+        if is_checked || module.warnings.iter().any(|named| named.place == Some(place)) {
             continue;
         }
         let check = Instruction {
@@ -79,7 +79,13 @@ fn add_to_initializer(module: &mut Module, check: Instruction, place: Place) -> 
         let Some(body) = &mut function.body else { continue };
         has_code |= same_line(function.place, place);
         for block in body.blocks.values_mut() {
-            has_code |= block.instructions.iter().any(|instruction| same_line(instruction.place, place));
+            let is_code =
+                |instruction: &&Instruction| !matches!(instruction.op, Op::Check(Check::Folded { .. }));
+            has_code |= block
+                .instructions
+                .iter()
+                .filter(is_code)
+                .any(|instruction| same_line(instruction.place, place));
             // A constant initialiser is one store or copy, which stands at the variable's name.
             let initializes = |instruction: &Instruction| {
                 matches!(instruction.op, Op::Store { .. } | Op::Copy { .. } | Op::Fill { .. })

@@ -23,7 +23,7 @@ const OLDEST_VERSION: u32 = 14;
 /// of LLVM runs, and headers are told that nothing is optimised.
 const TRANSLATION: &str = "-S -emit-llvm -o - -O1 -Xclang -disable-llvm-passes -U__OPTIMIZE__ -D__NO_INLINE__ \
     -U_FORTIFY_SOURCE -fno-strict-aliasing -ffp-contract=off -fcommon -fno-stack-protector -fbracket-depth=4096 \
-    -g -gdwarf-5 -gcolumn-info -fdebug-compilation-dir=. -fno-discard-value-names \
+    -g -gdwarf-5 -gcolumn-info -fdebug-compilation-dir=. -fno-discard-value-names -fno-sanitize=all \
     -fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,float-cast-overflow \
     -fsanitize-recover=all -fno-sanitize-trap=all -fno-sanitize-ignorelist \
     -fno-color-diagnostics -fno-crash-diagnostics -fmacro-backtrace-limit=0";
@@ -68,7 +68,8 @@ impl<'o> Clang<'o> {
         if source.data_model == DataModel::Ilp32 {
             command.arg("-m32");
         }
-        command.args(&self.options.clang_arguments);
+        // No later flag undoes `-w`, which would hide the faults that clang folds.
+        command.args(self.options.clang_arguments.iter().filter(|argument| *argument != "-w"));
         command.args(TRANSLATION.split(' ')).args(WARNINGS.split(' ')).arg(va_arg_definition());
         if builtins == Builtins::Off {
             command.arg("-fno-builtin");

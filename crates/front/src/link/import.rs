@@ -22,7 +22,7 @@ pub fn hide(module: &mut Module, symbol: Symbol) {
 }
 
 /// Visits the symbols that a body refers to.
-pub fn for_each_symbol(body: &mut Body, mut visit: impl FnMut(&mut Symbol)) {
+fn for_each_symbol(body: &mut Body, mut visit: impl FnMut(&mut Symbol)) {
     for block in body.blocks.values_mut() {
         block.for_each_operand_mut(|operand| {
             if let Operand::Constant(Constant::Address { symbol, .. }) = operand {
@@ -158,14 +158,14 @@ impl Importer {
         }
     }
 
-    /// Appends the constructors, the destructors and the warnings.
-    pub fn import_lists(&mut self, from: &Module, to: &mut Module) {
-        let renamed = |id: &FunctionId| match self.symbols.get(&Symbol::Function(*id)) {
-            Some(Symbol::Function(new)) => Some(*new),
-            _ => None,
-        };
-        to.constructors.extend(from.constructors.iter().filter_map(renamed));
-        to.destructors.splice(..0, from.destructors.iter().filter_map(renamed));
+    pub fn function(&self, id: FunctionId) -> Option<FunctionId> {
+        match self.symbols.get(&Symbol::Function(id))? {
+            Symbol::Function(new) => Some(*new),
+            Symbol::Global(_) => None,
+        }
+    }
+
+    pub fn import_warnings(&mut self, from: &Module, to: &mut Module) {
         for warning in &from.warnings {
             let mut warning: Warning = warning.clone();
             self.place(&mut warning.place, from, to);

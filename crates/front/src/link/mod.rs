@@ -7,7 +7,7 @@ mod runtime;
 
 use std::path::PathBuf;
 
-use cinch_ir::{Linkage, Module, Symbol};
+use cinch_ir::{FunctionId, Linkage, Module, Symbol};
 use rustc_hash::FxHashMap;
 
 pub use runtime::link_runtime;
@@ -145,8 +145,22 @@ fn merge(mut units: Vec<(PathBuf, Unit)>) -> Result<Module, Error> {
             unreachable!("every symbol of a unit is declared first")
         });
     }
+    let (mut constructors, mut destructors) = (Vec::new(), Vec::new());
     for (importer, (_, unit)) in importers.iter_mut().zip(&units) {
-        importer.import_lists(&unit.module, &mut linked);
+        importer.import_warnings(&unit.module, &mut linked);
+        let ranked = |id: &FunctionId, priorities: &FxHashMap<_, u32>| {
+            Some((priorities.get(id).copied(), importer.function(*id)?))
+        };
+        constructors.extend(
+            unit.module.constructors.iter().filter_map(|id| ranked(id, &unit.constructor_priorities)),
+        );
+        destructors.extend(
+            unit.module.destructors.iter().rev().filter_map(|id| ranked(id, &unit.destructor_priorities)),
+        );
     }
+    constructors.sort_by_key(|entry| entry.0);
+    destructors.sort_by_key(|entry| entry.0);
+    linked.constructors.extend(constructors.into_iter().map(|entry| entry.1));
+    linked.destructors.extend(destructors.into_iter().rev().map(|entry| entry.1));
     Ok(linked)
 }

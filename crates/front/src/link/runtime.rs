@@ -80,12 +80,13 @@ fn import_reached(module: &mut Module, library: &Outline) -> Result<(), ParseErr
     let mut pending = Vec::new();
     for own in symbols(module) {
         let Some(&theirs) = public_name(module, own).and_then(|name| offered.get(name)) else { continue };
-        importer.symbols.insert(theirs, own);
         let can_define = match (theirs, own) {
             (Symbol::Function(id), Symbol::Function(_)) => library.has_body(id),
             (Symbol::Global(_), Symbol::Global(_)) => is_defined(from, theirs),
-            _ => false,
+            // A variable that happens to be called `index` does not replace the function.
+            _ => continue,
         };
+        importer.symbols.insert(theirs, own);
         if can_define && !is_defined(module, own) {
             importer.redeclare(theirs, own, from, module);
             pending.push((theirs, own));

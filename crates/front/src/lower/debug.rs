@@ -47,9 +47,14 @@ impl Translator<'_> {
         if let Some(&file) = self.debug.file_of.get(&id) {
             return Some(file);
         }
-        let metadata = &self.reader.metadata;
-        let node = metadata.node(id);
-        let node = if node.kind == "DIFile" { node } else { metadata.follow(node, "file") };
+        let node = self.reader.metadata.node(id);
+        if node.kind != "DIFile" {
+            let file =
+                node.reference("file").filter(|&file| self.reader.metadata.node(file).kind == "DIFile");
+            let file = self.file(file?)?;
+            self.debug.file_of.insert(id, file);
+            return Some(file);
+        }
         let (name, directory) = (node.string("filename")?, node.string("directory").unwrap_or_default());
         let is_here =
             directory == "." || std::env::current_dir().is_ok_and(|here| here == Path::new(&directory));

@@ -82,6 +82,14 @@ pub fn translate(translator: &mut Translator, entity: EntityId, id: FunctionId) 
     Ok(())
 }
 
+/// Tells a variable from a temporary where there is no debug information for either: clang describes no
+/// declaration that control cannot reach.
+fn is_variable_name(spelling: &str) -> bool {
+    let stem = spelling.trim_end_matches(|c: char| c.is_ascii_digit());
+    !stem.contains(['.', '-'])
+        && !matches!(stem, "" | "retval" | "tmp" | "coerce" | "saved_stack" | "varet" | "vaarg")
+}
+
 pub fn constant(ty: Type, bits: u128) -> Operand {
     let bits = if let Type::Int(width) = ty { mask(bits, width.into()) } else { bits };
     Operand::Constant(Constant::Bits(ty, bits))
@@ -134,7 +142,13 @@ impl<'t> Builder<'_, 't> {
             Slot::Unset | Slot::Scalars(_) => return None,
         };
         let mut description = self.description(name);
-        if self.source.spellings[name.0].starts_with(".compoundliteral") {
+        let spelling = self.source.spellings[name.0];
+        let is_skipped = !self.declarations.contains_key(&name)
+            && self.has_debug_information
+            && is_variable_name(spelling);
+        if is_skipped {
+            description.name = Some(spelling.into());
+        } else if spelling.starts_with(".compoundliteral") {
             description.scope = self.location.scope;
         }
         let local = self.body.locals.push(Local {
@@ -145,7 +159,8 @@ impl<'t> Builder<'_, 't> {
         });
         let block = description.scope.and_then(|scope| self.translator.block_of(scope));
         self.homes[local] = block;
-        self.lifetimes[local] = block.map_or(Lifetime::Function, Lifetime::Block);
+        self.lifetimes[local] =
+            if is_skipped { Lifetime::Unknown } else { block.map_or(Lifetime::Function, Lifetime::Block) };
         self.slots[name.0] = Slot::Local(local);
         Some(local)
     }

@@ -1,17 +1,15 @@
-//! Turns the sanitizer's instrumentation into checks.
+//! Recognises the sanitizer's instrumentation.
 //!
 //! A guard is a branch to a block that only reports a fault. It becomes a jump to its continuation, after a
 //! `Check` where the guarded instruction does not imply one, and what only served the branch is dropped.
 
-use cinch_ir::{CastOp, Check, FloatFormat, Kind, Operand, Signedness, Type};
+use cinch_ir::BinaryOp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Lower;
-use super::function::{Builder, bits_of, constant};
-use crate::llvm::{Body, Call, Conversion, Instruction, Name, Operation, Reader, Typed, Value, unescape};
+use crate::llvm::{Body, Call, Instruction, Name, Operation, Reader, Typed, Value};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fault {
+pub enum Fault {
     Overflow,
     Division,
     Shift,
@@ -31,14 +29,16 @@ pub enum ShiftRole {
 
 pub struct Guard<'b, 't> {
     pub continuation: Name,
-    fault: Fault,
+    pub fault: Fault,
     /// The condition, if it is a constant.
-    holds: Option<bool>,
+    pub holds: Option<bool>,
     /// The handler's static data. A trap has none, and no operands.
-    data: Option<&'b Typed<'t>>,
-    operands: Vec<&'b Typed<'t>>,
+    pub data: Option<&'b Typed<'t>>,
+    pub operands: Vec<&'b Typed<'t>>,
     /// For a signed left shift, the test of its result.
-    result_test: Option<&'b Typed<'t>>,
+    pub result_test: Option<&'b Typed<'t>>,
+    /// The operands of the `select` in one of whose arms the guard stands.
+    pub choice: Option<&'b [Typed<'t>]>,
 }
 
 #[derive(Default)]
@@ -110,6 +110,7 @@ impl<'b, 't> Instrumentation<'b, 't> {
                 }
             }
         }
+        found.mark_choices(body);
         found.mark_needed(body);
         found
     }
@@ -147,6 +148,7 @@ impl<'b, 't> Instrumentation<'b, 't> {
             data: None,
             operands: Vec::new(),
             result_test: None,
+            choice: None,
         };
         let Some((fault, call)) = report(body.block(failing), body, reader) else {
             let is_detour = branch.is_instrumentation
@@ -198,9 +200,15 @@ impl<'b, 't> Instrumentation<'b, 't> {
         if let Some(Operation::Phi { incoming, .. }) = body.operation_of(test) {
             guard.result_test = incoming.last().map(|entry| &entry.1);
         }
-        use cinch_ir::BinaryOp::{AShr, LShr, Shl};
+        // A shift of constants is folded, so the next instruction belongs to something else.
+        let is_constant = |operand: &Typed| !matches!(operand.value, Value::Local(_));
+        let is_folded = match guard.operands[..] {
+            [left, amount] => is_constant(left) && is_constant(amount),
+            _ => guard.result_test.is_some_and(is_constant) && guard.holds != Some(false),
+        };
         let position = body.blocks[passing].1.start;
-        let Operation::Binary { op: Shl | LShr | AShr, left, .. } = &body.instructions[position].operation
+        let (false, Operation::Binary { op: BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr, left, .. }) =
+            (is_folded, &body.instructions[position].operation)
         else {
             return;
         };
@@ -210,6 +218,22 @@ impl<'b, 't> Instrumentation<'b, 't> {
         } else {
             self.shifts.extend(guard.result_test.map(|_| (position, ShiftRole::Signed)));
             guard.fault = Fault::Other;
+        }
+    }
+
+    /// clang evaluates both arms of `x ? 1 << 31 : 0`, with their guards, and then selects one.
+    fn mark_choices(&mut self, body: &'b Body<'t>) {
+        for (end, instruction) in body.instructions.iter().enumerate() {
+            if let Operation::Select(operands) = &instruction.operation
+                && operands[1..].iter().all(|arm| !matches!(arm.value, Value::Local(_)))
+                && let Some(start) = body.position_of(&operands[0])
+            {
+                for position in start..end {
+                    if let Some(guard) = self.guards.get_mut(&position) {
+                        guard.choice = Some(operands);
+                    }
+                }
+            }
         }
     }
 
@@ -237,172 +261,5 @@ impl<'b, 't> Instrumentation<'b, 't> {
                 None => body.instructions[position].operation.for_each_operand(need),
             }
         }
-    }
-}
-
-/// What a handler's static data says of a C type.
-struct Descriptor {
-    ty: Option<Type>,
-    signedness: Signedness,
-    name: String,
-}
-
-impl<'t> Builder<'_, 't> {
-    pub fn check_guard(&mut self, guard: &Guard<'_, 't>) -> Lower<()> {
-        let is_constant = |operand: &&Typed| matches!(operand.value, Value::Bits(_));
-        let is_folded = guard.holds == Some(false) && guard.operands.iter().all(is_constant);
-        match (guard.fault, &guard.operands[..]) {
-            (Fault::Shift, &[left, amount]) => {
-                let left = if self.source.position_of(left).is_some() || self.is_followed_by_shift(guard) {
-                    self.scalar(left)?
-                } else {
-                    self.handler_operand(guard, left, 0)?.0
-                };
-                let (amount, signedness) = self.handler_operand(guard, amount, 1)?;
-                self.check_shift(left, amount, signedness, guard.result_test.is_some());
-            }
-            (Fault::Shift, _) if is_folded => {
-                self.folded(Kind::Shift, "a constant shift amount is out of range")
-            }
-            (Fault::Shift, _) if guard.result_test.is_some_and(|test| test.value == Value::Bits(0)) => {
-                self.folded(Kind::Overflow, "a left shift of a constant overflows");
-            }
-            (Fault::Division, &[left, right]) if is_folded => {
-                let (left, signedness) = self.handler_operand(guard, left, 0)?;
-                let right = self.handler_operand(guard, right, 0)?.0;
-                self.check_division(left, right, signedness);
-            }
-            (Fault::Division, []) if is_folded && !self.is_followed_by_division(guard) => {
-                return super::unsupported("a constant division that is by zero or overflows");
-            }
-            (Fault::Conversion, _) if is_folded => {
-                let operand = guard.operands.first().map(|operand| self.handler_operand(guard, operand, 0));
-                match (operand.transpose()?, self.descriptor(guard, 1)) {
-                    (Some((operand, _)), Some(Descriptor { ty: Some(to), signedness, .. })) => {
-                        self.check_conversion(CastOp::FloatToInt(signedness), operand, to);
-                    }
-                    _ => self.folded(
-                        Kind::Overflow,
-                        "a constant does not fit the integer type it is converted to",
-                    ),
-                }
-            }
-            (Fault::Overflow, _) if is_folded => {
-                self.folded(Kind::Overflow, "a constant expression overflows")
-            }
-            (Fault::Bounds, _) if guard.holds == Some(false) => self.check_constant_subscript(guard)?,
-            // An array of no elements marks a place in a struct.
-            (Fault::Bounds, &[index, length]) if length.value != Value::Bits(0) => {
-                let (index, length) = (self.scalar(index)?, self.scalar(length)?);
-                self.check(Check::InBounds { index, length });
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn folded(&mut self, kind: Kind, message: &str) {
-        self.check(Check::Folded { kind, message: message.into() });
-    }
-
-    fn continuation(&self, guard: &Guard) -> std::ops::Range<usize> {
-        self.source.block_named(guard.continuation).map_or(0..0, |block| self.source.blocks[block].1.clone())
-    }
-
-    fn is_followed_by_shift(&self, guard: &Guard) -> bool {
-        self.instrumentation.shift_role(self.continuation(guard).start).is_some()
-    }
-
-    fn is_followed_by_division(&self, guard: &Guard) -> bool {
-        use cinch_ir::BinaryOp::{SDiv, SRem, UDiv, URem};
-        let next = &self.source.instructions[self.continuation(guard).start];
-        matches!(next.operation, Operation::Binary { op: SDiv | SRem | UDiv | URem, .. })
-    }
-
-    /// With constant operands the comparison is gone, and with it whether the element is accessed.
-    fn check_constant_subscript(&mut self, guard: &Guard<'_, 't>) -> Lower<()> {
-        let array = self.descriptor(guard, 0);
-        let length = array.and_then(|array| array.name.split(['[', ']']).nth(1)?.parse::<u64>().ok());
-        if length == Some(0) || !self.is_followed_by_access(guard) {
-            return Ok(());
-        }
-        let index = match guard.operands.first() {
-            Some(index) => {
-                let (index, signedness) = self.handler_operand(guard, index, 1)?;
-                self.resize(index, self.size_type(), signedness)
-            }
-            None => self.size(0),
-        };
-        let length = length.filter(|&length| bits_of(index).is_some_and(|index| index >= length.into()));
-        self.check(Check::InBounds { index, length: self.size(length.unwrap_or(0)) });
-        Ok(())
-    }
-
-    fn is_followed_by_access(&self, guard: &Guard) -> bool {
-        let mut computed = None;
-        for instruction in &self.source.instructions[self.continuation(guard)] {
-            match &instruction.operation {
-                Operation::ElementAddress { .. }
-                | Operation::Convert { conversion: Conversion::Bits, .. } => {
-                    computed = instruction.result;
-                }
-                Operation::Load { address, .. } | Operation::Store { address, .. } => {
-                    return match (computed, &address.value) {
-                        (Some(computed), address) => *address == Value::Local(computed),
-                        (None, address) => {
-                            matches!(address, Value::Expression(_))
-                                && !matches!(&instruction.operation, Operation::Store { value, .. } if matches!(value.value, Value::Expression(_)))
-                        }
-                    };
-                }
-                // The guard of an inner subscript, which makes this one an access.
-                Operation::Branch { .. } => return instruction.is_instrumentation,
-                _ => break,
-            }
-        }
-        false
-    }
-
-    /// A constant reaches the handler already extended, so its type comes from the descriptor.
-    fn handler_operand(
-        &mut self,
-        guard: &Guard<'_, 't>,
-        operand: &Typed<'t>,
-        descriptor: usize,
-    ) -> Lower<(Operand, Signedness)> {
-        let (scalar, descriptor) = (self.scalar(operand)?, self.descriptor(guard, descriptor));
-        let signedness = descriptor.as_ref().map_or(Signedness::Signed, |descriptor| descriptor.signedness);
-        Ok(match (bits_of(scalar), self.type_of(scalar), descriptor.and_then(|descriptor| descriptor.ty)) {
-            (Some(bits), Type::Int(_), Some(ty)) => (constant(ty, bits), signedness),
-            _ => (scalar, signedness),
-        })
-    }
-
-    fn fields_of(&mut self, pointer: &Typed<'t>) -> Option<Vec<Typed<'t>>> {
-        let Value::Entity(id) = self.source.uncast(pointer).value else { return None };
-        match self.translator.reader.variable(id).ok()?.initializer?.value {
-            Value::Aggregate(fields) => Some(fields),
-            _ => None,
-        }
-    }
-
-    /// The data is a source location and then descriptors, each a kind, a word of details and a name.
-    fn descriptor(&mut self, guard: &Guard<'_, 't>, index: usize) -> Option<Descriptor> {
-        let data = self.fields_of(guard.data?)?;
-        let fields = self.fields_of(data.get(index + 1)?)?;
-        let [Value::Bits(kind), Value::Bits(details), Value::String(name)] =
-            fields.iter().map(|field| &field.value).collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        let ty = match (kind, details) {
-            (0, 0..16) => Some(Type::Int(1 << (details >> 1))),
-            (1, 16) => Some(Type::Float(FloatFormat::Half)),
-            (1, 32) => Some(Type::Float(FloatFormat::Single)),
-            (1, 64) => Some(Type::Float(FloatFormat::Double)),
-            _ => None,
-        };
-        let signedness = if details & 1 == 1 { Signedness::Signed } else { Signedness::Unsigned };
-        Some(Descriptor { ty, signedness, name: String::from_utf8_lossy(&unescape(name)).into_owned() })
     }
 }

@@ -3,6 +3,7 @@
 mod addresses;
 mod arithmetic;
 mod calls;
+mod checks;
 mod constants;
 mod control;
 mod debug;
@@ -31,6 +32,9 @@ const MAX_SCALARS: usize = 1024;
 pub struct Unit {
     pub module: Module,
     pub tentative: FxHashSet<GlobalId>,
+    /// Of the constructors and destructors that the source declares.
+    pub constructor_priorities: FxHashMap<FunctionId, u32>,
+    pub destructor_priorities: FxHashMap<FunctionId, u32>,
     /// Further names for definitions of this unit.
     pub aliases: Vec<(String, Linkage, Symbol)>,
     /// Functions with no body and no prototype in the debug information, each with the positions of its
@@ -100,6 +104,8 @@ pub fn lower<'t>(reader: Reader<'t>, context: &'t Context<'t>) -> Result<Unit, R
         unit: Unit {
             module,
             tentative: FxHashSet::default(),
+            constructor_priorities: FxHashMap::default(),
+            destructor_priorities: FxHashMap::default(),
             aliases: Vec::new(),
             unknown_prototypes: Vec::new(),
         },

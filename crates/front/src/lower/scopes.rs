@@ -3,10 +3,8 @@
 //! clang gives none to parameters, to compound literals, to declarations that a jump bypasses and to those
 //! that follow a label. Such a local of an inner block lives while control stays in that block's debug scope.
 
-use cinch_ir::{
-    BlockId, ControlFlow, Instruction, LocalId, Op, Operand, Place, SecondaryMap, ValueId, Warning,
-};
-use rustc_hash::FxHashMap;
+use cinch_ir::{BlockId, ControlFlow, Instruction, LocalId, Op, Operand, Place, SecondaryMap};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::function::Builder;
 use crate::llvm::NodeId;
@@ -16,6 +14,8 @@ pub enum Lifetime {
     #[default]
     Function,
     Block(NodeId),
+    /// It belongs to some block, but lives as long as the function.
+    Unknown,
     Marked,
 }
 
@@ -38,6 +38,10 @@ impl Builder<'_, '_> {
             match self.lifetimes[local] {
                 Lifetime::Marked => {}
                 Lifetime::Function => whole_function.push(local),
+                Lifetime::Unknown => {
+                    self.warn_if_it_escapes(local);
+                    whole_function.push(local);
+                }
                 Lifetime::Block(scope) => match blocks.iter_mut().rfind(|block| block.0 == scope) {
                     Some(block) => block.1.push(local),
                     None => blocks.push((scope, vec![local])),
@@ -70,48 +74,54 @@ impl Builder<'_, '_> {
         if !self.lifetimes.values().any(|lifetime| matches!(lifetime, Lifetime::Block(_))) {
             return;
         }
-        let mut addresses: FxHashMap<ValueId, LocalId> = FxHashMap::default();
         let mut misplaced = Vec::new();
         for (id, block) in &self.body.blocks {
             for (instruction, &scope) in block.instructions.iter().zip(&self.scopes[id]) {
-                let Op::AddressOf { result, local } = instruction.op else { continue };
-                addresses.insert(result, local);
-                if let Some(home) = self.homes[local]
+                if let Op::AddressOf { local, .. } = instruction.op
+                    && let Some(home) = self.homes[local]
                     && scope.is_some_and(|scope| !self.translator.is_inside(scope, home))
                 {
                     misplaced.push(home);
                 }
             }
         }
-        for local in self.body.locals.keys() {
-            if matches!(self.lifetimes[local], Lifetime::Block(home) if misplaced.contains(&home)) {
-                self.lifetimes[local] = Lifetime::Function;
-                if self.may_escape(local, &addresses) {
-                    let variable = &self.body.locals[local];
-                    let name = variable
-                        .name
-                        .as_ref()
-                        .map_or("a compound literal".into(), |name| format!("`{name}`"));
-                    let message = format!("a use of {name} after the end of its block is not detected");
-                    self.translator.unit.module.warnings.push(Warning { place: variable.place, message });
-                }
+        for lifetime in self.lifetimes.values_mut() {
+            if matches!(lifetime, Lifetime::Block(home) if misplaced.contains(home)) {
+                *lifetime = Lifetime::Unknown;
             }
         }
     }
 
-    fn may_escape(&self, local: LocalId, addresses: &FxHashMap<ValueId, LocalId>) -> bool {
+    fn warn_if_it_escapes(&mut self, local: LocalId) {
+        let mut addresses = FxHashSet::default();
         let mut escapes = false;
-        let mut note = |operand: &Operand| {
-            escapes |= matches!(operand, Operand::Value(value) if addresses.get(value) == Some(&local));
-        };
         for instruction in self.body.blocks.values().flat_map(|block| &block.instructions) {
+            let is_its =
+                |operand: &Operand| matches!(operand, Operand::Value(value) if addresses.contains(value));
             match &instruction.op {
+                &Op::AddressOf { result, local: named } if named == local => _ = addresses.insert(result),
+                Op::Member { result, base, .. }
+                | Op::Index { result, base, .. }
+                | Op::Narrow { result, base, .. }
+                    if is_its(base) =>
+                {
+                    addresses.insert(*result);
+                }
                 Op::Load { .. } | Op::Copy { .. } | Op::Fill { .. } => {}
-                Op::Store { value, .. } => note(value),
-                other => other.for_each_operand(&mut note),
+                Op::Store { value, .. } => escapes |= is_its(value),
+                other => other.for_each_operand(|operand| escapes |= is_its(operand)),
             }
         }
-        escapes
+        let phis = self.body.blocks.values().flat_map(|block| &block.phis);
+        escapes |= phis
+            .flat_map(|phi| &phi.incoming)
+            .any(|entry| matches!(entry.1, Operand::Value(value) if addresses.contains(&value)));
+        if escapes {
+            let variable = &self.body.locals[local];
+            let name = variable.name.as_ref().map_or("a compound literal".into(), |name| format!("`{name}`"));
+            self.translator
+                .warn(variable.place, format!("a use of {name} after the end of its block is not detected"));
+        }
     }
 
     fn follow_scope(

@@ -7,7 +7,7 @@ use cinch_ir::{
 
 use super::{Failure, Lower, Translator, function, malformed, unsupported};
 use crate::library::is_c_library;
-use crate::llvm::{self, Entity, EntityId, EntityKind, ReadError, Shape, Value};
+use crate::llvm::{self, Entity, EntityId, EntityKind, Operation, ReadError, Shape, Typed, Value};
 
 fn linkage(entity: &Entity) -> Linkage {
     match entity.linkage {
@@ -21,6 +21,23 @@ fn linkage(entity: &Entity) -> Linkage {
 /// glibc's inline versions of library functions reach into its internals, so they give way to the models.
 fn has_body(entity: &Entity) -> bool {
     entity.is_defined && !(entity.linkage == llvm::Linkage::Inline && is_c_library(entity.name))
+}
+
+/// The entity whose start a constant points to, under whatever type.
+fn whole_entity(address: &Typed) -> Option<EntityId> {
+    match &address.value {
+        Value::Entity(id) => Some(*id),
+        Value::Expression(operation) => match &**operation {
+            Operation::Convert { operand, .. } => whole_entity(operand),
+            Operation::ElementAddress { base, indices, .. }
+                if indices.iter().all(|index| index.value == Value::Bits(0)) =>
+            {
+                whole_entity(base)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn declaration(name: String, parameters: impl IntoIterator<Item = Type>, results: Vec<Type>) -> Function {
@@ -57,10 +74,12 @@ impl<'t> Translator<'t> {
             let entity = self.reader.entities[id.0];
             let outcome = match entity.name {
                 "llvm.global_ctors" => self.ordered_functions(id).map(|list| {
-                    self.unit.module.constructors.extend(list);
+                    self.unit.module.constructors.extend(list.iter().map(|entry| entry.0));
+                    self.unit.constructor_priorities.extend(list);
                 }),
                 "llvm.global_dtors" => self.ordered_functions(id).map(|list| {
-                    self.unit.module.destructors.extend(list.into_iter().rev());
+                    self.unit.module.destructors.extend(list.iter().rev().map(|entry| entry.0));
+                    self.unit.destructor_priorities.extend(list);
                 }),
                 _ if !has_body(&entity) || entity.linkage == llvm::Linkage::Private => Ok(()),
                 _ if entity.kind == EntityKind::Alias => self.export_alias(id),
@@ -129,10 +148,9 @@ impl<'t> Translator<'t> {
                 Entity { kind: EntityKind::Alias, .. } => {}
                 _ => return self.symbol(id),
             }
-            let target = self.reader.variable(id)?.initializer;
-            match target.map(|target| llvm::Body::default().uncast(&target).value.clone()) {
-                Some(Value::Entity(next)) => id = next,
-                _ => return unsupported("an alias for a part of an object"),
+            match self.reader.variable(id)?.initializer.as_ref().and_then(whole_entity) {
+                Some(next) => id = next,
+                None => return unsupported("an alias for a part of an object"),
             }
         }
         malformed("an alias names itself")
@@ -147,7 +165,7 @@ impl<'t> Translator<'t> {
     }
 
     /// The constructors or destructors, by ascending priority.
-    fn ordered_functions(&mut self, id: EntityId) -> Lower<Vec<FunctionId>> {
+    fn ordered_functions(&mut self, id: EntityId) -> Lower<Vec<(FunctionId, u32)>> {
         let Some(Value::Aggregate(entries)) = self.reader.variable(id)?.initializer.map(|list| list.value)
         else {
             return Ok(Vec::new());
@@ -159,11 +177,11 @@ impl<'t> Translator<'t> {
                 && let (Some(priority), Some(function)) = (self.evaluate(priority)?, self.evaluate(function)?)
                 && let Some(Symbol::Function(function)) = function.symbol
             {
-                functions.push((priority.bits, function));
+                functions.push((function, priority.bits as u32));
             }
         }
-        functions.sort_by_key(|entry| entry.0);
-        Ok(functions.into_iter().map(|entry| entry.1).collect())
+        functions.sort_by_key(|entry| entry.1);
+        Ok(functions)
     }
 
     fn declare_variable(&mut self, id: EntityId) -> Lower<Symbol> {

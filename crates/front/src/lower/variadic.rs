@@ -135,7 +135,7 @@ impl<'t> Builder<'_, 't> {
         let reader = &self.translator.reader;
         let continues = match (reader.target.data_model, reader.types.shape(field.record)) {
             (DataModel::Lp64, Shape::Record { is_literal, .. }) => {
-                *is_literal && !self.is_imaginary_part(address)
+                *is_literal && !self.is_imaginary_part(argument, address)
             }
             (DataModel::Ilp32, _) => self.is_struct_piece(argument),
             _ => false,
@@ -144,8 +144,11 @@ impl<'t> Builder<'_, 't> {
     }
 
     /// A complex number is a made-up pair too, and `__imag__ z` an argument of its own.
-    fn is_imaginary_part(&self, address: &Typed) -> bool {
-        matches!(address.value, Value::Local(name) if self.source.spellings[name.0].contains(".imagp"))
+    fn is_imaginary_part(&self, argument: &Argument, address: &Typed) -> bool {
+        match address.value {
+            Value::Local(name) => self.source.spellings[name.0].contains(".imagp"),
+            _ => !self.is_struct_piece(argument),
+        }
     }
 
     fn split_type(&self, group: &[Argument<'t>], record: TypeId) -> ArgType {

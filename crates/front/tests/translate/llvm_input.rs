@@ -1,0 +1,102 @@
+use std::fs;
+
+use cinch_front::{Error, Options};
+use cinch_ir::{DataModel, Op};
+
+use crate::support::*;
+
+const ARITHMETIC: &str =
+    "int f(int i, long long n, double d) { int a[3]; a[i] = i + 1; i = i / i; i = i << n; return d; }";
+const SANITIZERS: &str =
+    "signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,float-cast-overflow";
+
+#[test]
+fn plain_instructions_imply_their_checks() {
+    let module = precompiled(ARITHMETIC, "ll", "-g").translate(&Options::default()).unwrap();
+    assert_eq!(check_names(&module, "f"), "NoOverflow NonZeroDivisor QuotientFits ShiftAmount FloatFits");
+    assert!(module.warnings[0].message.contains("no sanitizer checks"));
+}
+
+#[test]
+fn every_style_of_instrumentation_gives_the_checks_of_c() {
+    let source = format!("{ARITHMETIC} void g(int i) {{ i = 1 << 31; i = 1 >> 40; i = 1e30; }}");
+    let expected = check_names(&c(&source), "f");
+    for style in ["-fsanitize-trap=all", "-fno-sanitize-recover=all", "-fsanitize=undefined"] {
+        let files = precompiled(&source, "ll", &format!("-g -fsanitize={SANITIZERS} {style}"));
+        let module = files.translate(&Options::default()).unwrap();
+        assert_eq!(check_names(&module, "f"), expected, "{style}");
+        let kinds: Vec<_> = checks(&module, "g").iter().map(|check| check.kind().name()).collect();
+        assert_eq!(kinds, ["overflow", "shift", "overflow"], "{style}");
+        assert_eq!((unsupported(&module, "f"), module.warnings.len()), (vec![], 0), "{style}");
+    }
+}
+
+#[test]
+fn optimized_input_is_named_in_a_warning() {
+    let module = precompiled(ARITHMETIC, "ll", "-O2").translate(&Options::default()).unwrap();
+    assert!(module.warnings[0].message.contains("optimised"));
+}
+
+#[test]
+fn llvm_input_brings_its_data_model() {
+    for extension in ["ll", "bc"] {
+        let mut files = precompiled("long f(long x) { return x; }", extension, "-m32");
+        let conflict = files.translate(&for_model(DataModel::Lp64)).unwrap_err();
+        assert!(matches!(conflict, Error::TargetConflict { .. }), "{conflict}");
+        files.paths.push(files.directory.path().join("b.c"));
+        fs::write(&files.paths[1], "long g;").unwrap();
+        let module = files.translate(&Options::default()).unwrap();
+        assert_eq!((module.target.data_model, global(&module, "g").size_bytes), (DataModel::Ilp32, Some(4)));
+    }
+}
+
+#[test]
+fn only_the_va_arg_instruction_is_abstract() {
+    let source = "int f(int n, ...) { __builtin_va_list l; __builtin_va_start(l, n); return __builtin_va_arg(l, int); }";
+    let module = precompiled(source, "ll", "").translate(&Options::default()).unwrap();
+    assert!(ops(&module, "f").any(|op| matches!(op, Op::VaStart { .. })));
+    assert!(!ops(&module, "f").any(|op| matches!(op, Op::VaArg { .. })));
+
+    let module = linked(&[("a.ll", "define i32 @f(ptr) {\n  %2 = va_arg ptr %0, i32\n  ret i32 %2\n}")]);
+    let first = instructions(&module, "f").next().unwrap();
+    assert!(matches!(first.op, Op::VaArg { .. }) && first.place.unwrap().line == 2);
+}
+
+#[test]
+fn unreadable_text_is_reported_with_its_line() {
+    for (text, expected) in [
+        ("\nint main() {}", 2),
+        ("define void @f() {\n  frobnicate i32 1\n}", 2),
+        ("define i32 @f() {\n\n  ret i32 %missing\n}", 3),
+        ("define void @f() {\n  ret void", 1),
+        ("%t = type { %t }\n@g = global %t zeroinitializer", 1),
+        ("target triple = \"mips-linux\"", 1),
+    ] {
+        let error = Files::new(&[("a.ll", text)]).translate(&Options::default()).unwrap_err();
+        assert!(matches!(error, Error::UnreadableLlvm { line, .. } if line == expected), "{text}: {error}");
+    }
+}
+
+#[test]
+fn damaged_text_never_panics() {
+    let source = format!(
+        "{ARITHMETIC} struct S {{ float x, y; char c[4]; }} s = {{1}}, *p = &s; void v(int, ...);
+        struct S g(struct S t, int n) {{ v(n && p, t, s.c); switch (n) {{ case 1: t.c[n] = 1; }} return t; }}"
+    );
+    let files = precompiled(&source, "ll", &format!("-g -fsanitize={SANITIZERS}"));
+    let text = fs::read_to_string(&files.paths[0]).unwrap();
+    let words: Vec<&str> = text.split(' ').collect();
+    let mut seed = 1usize;
+    let mut pick = || {
+        seed = seed.wrapping_mul(1_103_515_245).wrapping_add(12_345);
+        (seed >> 8) % words.len()
+    };
+    for _ in 0..2000 {
+        let mut damaged = words.clone();
+        damaged[pick()] = words[pick()];
+        fs::write(&files.paths[0], damaged.join(" ")).unwrap();
+        if let Ok(module) = cinch_front::translate(&files.paths, &Options::default()) {
+            cinch_ir::verify(&module).unwrap();
+        }
+    }
+}
