@@ -1,0 +1,98 @@
+/* What the machine offers the C library. Each call is one step, and forks only where it says so.
+ *
+ * `malloc`, `calloc`, `realloc`, `free`, `alloca`, `memcpy`, `memmove`, `memset`, `abort`, `exit`, `_exit`,
+ * `_Exit`, `atexit`, `__assert_fail` and the `setjmp` and `longjmp` families are primitives too.
+ *
+ * A violation is replayed through the same C code on concrete values, so that code cannot ask whether a
+ * value is symbolic. Conditions with `if`, `&&`, `||` and `?:` fork; `&`, `|` and the selects below do not. */
+#ifndef CINCH_PRIMITIVES_H
+#define CINCH_PRIMITIVES_H
+
+#include <stddef.h>
+
+/* Arbitrary values. The machine goes by the prefix, so any other type can be declared alike.
+ * The report lists an `any` value as an input of the user's call, and leaves a `choose` value out. */
+_Bool __cinch_any_bool(void);
+int __cinch_any_int(void);
+long __cinch_any_long(void);
+_Bool __cinch_choose_bool(void);
+unsigned char __cinch_choose_byte(void);
+int __cinch_choose_int(void);
+size_t __cinch_choose_size(void);
+long long __cinch_choose_long_long(void);
+double __cinch_choose_double(void);
+
+/* Drops the executions in which the condition is zero. */
+void __cinch_assume(int condition);
+
+/* `condition ? yes : no`. It goes by the prefix too, and forks only between pointers to different objects. */
+int __cinch_select_int(int condition, int yes, int no);
+size_t __cinch_select_size(int condition, size_t yes, size_t no);
+unsigned long long __cinch_select_u64(int condition, unsigned long long yes, unsigned long long no);
+double __cinch_select_double(int condition, double yes, double no);
+
+/* Checked writes of arbitrary bytes, of any length at no cost. With `except`, no byte has that value, and
+ * `__cinch_span` crosses the whole range at once when it looks for that value alone. */
+void __cinch_havoc(void *start, size_t length);
+void __cinch_havoc_except(void *start, size_t length, int except);
+
+/* An object that belongs to the library: never written, never leaked, not for `free`. The name, a literal,
+ * is what reports call it. Destroying it twice is an invalid access. */
+void *__cinch_create(size_t size, const char *name);
+void __cinch_make_read_only(void *object);
+void __cinch_destroy(void *object);
+/* A block for `free`. The alignment is a power of two that does not depend on the input. */
+void *__cinch_allocate_aligned(size_t alignment, size_t size);
+
+/* Fault unless the range could be read, or written. Any pointer will do for a length of zero. */
+void __cinch_require_readable(const void *start, size_t length);
+void __cinch_require_writable(void *start, size_t length);
+
+/* How many of at most `limit` elements at `start` come before the first that is outside (`inside` = 1) or
+ * inside (`inside` = 0) a set of `set_count` elements. Reads them, and the one that ends the span, with
+ * every check. `element_size` is 1 or 4, and `set_count` forks if it depends on the input. */
+size_t __cinch_span(const void *start, size_t limit, size_t element_size, const void *set, size_t set_count,
+                    int inside);
+/* How many of at most `limit` elements are equal in both arrays, checked alike. With `ends_at_zero`, a zero
+ * ends the span as a difference does. With `folds_case`, ASCII letters match in either case. */
+size_t __cinch_common_span(const void *left, const void *right, size_t limit, size_t element_size,
+                           int ends_at_zero, int folds_case);
+/* The byte, or anything if it cannot be read; it counts as written. For code that parses without branching,
+ * and afterwards checks the range that it used. */
+unsigned char __cinch_peek(const void *at);
+
+/* Facts about any pointer, which never fault. A pointer to no object has size, number and answer 0. */
+size_t __cinch_object_size(const void *pointer);
+ptrdiff_t __cinch_object_offset(const void *pointer);
+size_t __cinch_object_number(const void *pointer);
+int __cinch_is_on_heap(const void *pointer);
+int __cinch_can_read(const void *start, size_t length);
+int __cinch_can_write(const void *start, size_t length);
+
+/* Faults if any argument has a never-written bit. */
+void __cinch_output();
+/* A `vararg` violation for an invalid conversion; returns if that kind is off. */
+void __cinch_bad_format(void);
+/* A violation of the named kind, such as "invalid-deref". */
+_Noreturn void __cinch_fail(const char *kind, const char *message);
+/* Ends the path as `unknown`: "cinch has no model of WHAT". */
+_Noreturn void __cinch_unsupported(const char *what);
+/* Ends the path as `unknown`: "WHAT was covered only up to a length of LENGTH". */
+_Noreturn void __cinch_covered_up_to(const char *what, size_t length);
+/* Lists an assumption in the report. */
+void __cinch_note_assumption(const char *text);
+/* Whether `--property` is in force. */
+int __cinch_under_property(void);
+
+/* Append to the text that a violation shows as the input called `source`, such as "stdin". They check
+ * nothing and cost nothing during the search. */
+void __cinch_note_bytes(const char *source, const void *bytes, size_t length);
+void __cinch_note_integer(const char *source, long long value, int is_signed, int base);
+void __cinch_note_double(const char *source, double value);
+
+/* glibc's function of that name ("sin", "powf", ...) with one or two arguments. For arguments that depend on
+ * the input the result is arbitrary, and the caller assumes sound bounds; the replay uses the real one. */
+double __cinch_libm_double(const char *name, double x, double y);
+float __cinch_libm_float(const char *name, float x, float y);
+
+#endif
