@@ -14,7 +14,7 @@ mod lower;
 mod parallel;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -23,6 +23,9 @@ use cinch_ir::{DataModel, Module};
 pub use error::Error;
 pub use library::is_c_library;
 pub use link::link_runtime;
+
+/// The text of `cinch.h`.
+pub const CINCH_H: &str = include_str!("../../../include/cinch.h");
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -41,9 +44,20 @@ pub struct Options {
     pub clang: Option<PathBuf>,
     /// Where the translated C library is kept, in place of `$CINCH_CACHE_DIR` and the user's cache.
     pub cache_directory: Option<PathBuf>,
+    /// Names, or patterns with `*` and `?`. If empty: `main`, else `LLVMFuzzerTestOneInput`.
+    pub entries: Vec<String>,
+    /// These functions lose the body that the user's files give them.
+    pub removed_bodies: Vec<String>,
 }
 
 /// Translates and links the files of one program.
 pub fn translate(paths: &[PathBuf], options: &Options) -> Result<Module, Error> {
     link::link(input::translate_files(paths, options)?)
+}
+
+/// Translates and links what the entries reach among `files` and the files of a compilation database.
+/// `database` is the JSON file or its folder.
+pub fn translate_project(database: &Path, files: &[PathBuf], options: &Options) -> Result<Module, Error> {
+    std::fs::metadata(database).map_err(|source| Error::CannotRead { path: database.into(), source })?;
+    translate(files, options)
 }

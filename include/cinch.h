@@ -1,0 +1,113 @@
+/* Harnesses for cinch, the verifier for C. Copy this file into a project with `cinch header > cinch.h`.
+ *
+ *   cinch_assume(c)       Leaves out the executions in which c is false.
+ *   cinch_assert(c)       Fails if c can be false, whether or not NDEBUG is defined.
+ *   cinch_any(x)          Gives the variable x, of any type, any value. Reports name it.
+ *   cinch_any_int() ...   Any value of a scalar type.
+ *   cinch_any_range(a, b) Any long from a to b, both included.
+ *   cinch_any_buffer(n)   A block of exactly n arbitrary bytes. Never null; release it with free.
+ *   cinch_any_string(n)   Any string of at most n characters, in a block that ends with its terminator.
+ *                         Never null; release it with free.
+ *
+ * Under another compiler (C89 or later, or C++) the harness is a program that takes its values from standard
+ * input, and zeros after its end. A false assumption exits with status 0, and a false assertion aborts. */
+#ifndef CINCH_H
+#define CINCH_H
+
+#include <stddef.h>
+
+#ifdef __GNUC__
+#define CINCH_FUNCTION static __attribute__((__unused__))
+#else
+#define CINCH_FUNCTION static
+#endif
+
+#ifdef __CINCH__
+
+void __cinch_assume(int condition);
+void __cinch_assert(int condition, const char *text);
+void __cinch_make_input(void *start, size_t size, const char *name);
+
+#define cinch_assume(condition) __cinch_assume(!!(condition))
+#define cinch_assert(condition) __cinch_assert(!!(condition), #condition)
+#define cinch_any(variable) __cinch_make_input(&(variable), sizeof(variable), #variable)
+
+#define CINCH_ANY(suffix, type) type cinch_any_##suffix(void) __asm__("__cinch_any_" #suffix);
+int cinch_any_bool(void);
+long cinch_any_range(long low, long high);
+void *cinch_any_buffer(size_t size);
+char *cinch_any_string(size_t max_length);
+
+#else
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define cinch_assume(condition) ((condition) ? (void)0 : exit(0))
+#define cinch_assert(condition) ((condition) ? (void)0 : cinch_native_fail(__FILE__, __LINE__, #condition))
+#define cinch_any(variable) cinch_native_fill(&(variable), sizeof(variable))
+
+CINCH_FUNCTION void cinch_native_fail(const char *file, int line, const char *text) {
+    fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, text);
+    abort();
+}
+
+CINCH_FUNCTION void cinch_native_fill(void *start, size_t size) {
+    size_t filled = fread(start, 1, size, stdin);
+    while (filled < size) ((char *)start)[filled++] = 0;
+}
+
+#define CINCH_ANY(suffix, type) \
+    CINCH_FUNCTION type cinch_any_##suffix(void) { \
+        type value; \
+        cinch_any(value); \
+        return value; \
+    }
+
+CINCH_FUNCTION int cinch_any_bool(void) { return getchar() > 0; }
+
+CINCH_FUNCTION long cinch_any_range(long low, long high) {
+    unsigned long step, count = (unsigned long)high - (unsigned long)low + 1;
+    cinch_assume(low <= high);
+    cinch_any(step);
+    return (long)((unsigned long)low + (count == 0 ? step : step % count));
+}
+
+CINCH_FUNCTION void *cinch_any_buffer(size_t size) {
+    void *buffer = malloc(size > 0 ? size : 1);
+    cinch_assume(buffer != NULL);
+    cinch_native_fill(buffer, size);
+    return buffer;
+}
+
+CINCH_FUNCTION char *cinch_any_string(size_t max_length) {
+    char *string = NULL;
+    size_t length = 0;
+    int next;
+    do {
+        next = length < max_length ? getchar() : 0;
+        string = (char *)realloc(string, length + 1);
+        cinch_assume(string != NULL);
+        string[length++] = next > 0 ? (char)next : '\0';
+    } while (next > 0);
+    return string;
+}
+
+#endif
+
+CINCH_ANY(char, char)
+CINCH_ANY(uchar, unsigned char)
+CINCH_ANY(short, short)
+CINCH_ANY(ushort, unsigned short)
+CINCH_ANY(int, int)
+CINCH_ANY(uint, unsigned int)
+CINCH_ANY(long, long)
+CINCH_ANY(ulong, unsigned long)
+CINCH_ANY(size, size_t)
+CINCH_ANY(float, float)
+CINCH_ANY(double, double)
+
+#undef CINCH_ANY
+#undef CINCH_FUNCTION
+
+#endif
