@@ -28,7 +28,7 @@ pub fn load(plan: &Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> Result<(Mod
     };
     let mut module = cinch_front::translate(&plan.files, &options)?;
     let entry = find_entry(&module, plan.entry.as_deref().unwrap_or("main"))?;
-    cinch_front::link_runtime(&mut module, runtime::SOURCES, &options)?;
+    runtime::link(&mut module, &options)?;
     let start = cinch_passes::prepare(
         &mut module,
         entry,

@@ -1,9 +1,26 @@
 //! The C library's sources, embedded so that the binary works anywhere.
 
-macro_rules! sources {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../runtime/", $name)))),*]
-    };
-}
+use std::path::Path;
 
-pub const SOURCES: &[(&str, &str)] = sources!["math.c", "printf.c", "stdlib.c", "string.c"];
+use cinch_front::Options;
+use cinch_ir::Module;
+
+use crate::error::{Error, read_text};
+
+const EMBEDDED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+
+/// Links the embedded library or, for work on the library itself, the one in `$CINCH_RUNTIME_DIR`.
+pub fn link(module: &mut Module, options: &Options) -> Result<(), Error> {
+    let Some(folder) = std::env::var_os("CINCH_RUNTIME_DIR") else {
+        return Ok(cinch_front::link_runtime(module, EMBEDDED, options)?);
+    };
+    let unreadable = |source| Error::Unreadable { path: folder.clone().into(), source };
+    let folder = Path::new(&folder).canonicalize().map_err(unreadable)?;
+    let pattern = format!("{}/**/*.[ch]", glob::Pattern::escape(&folder.to_string_lossy()));
+    let mut files = Vec::new();
+    for path in glob::glob(&pattern).into_iter().flatten().flatten() {
+        files.push((path.strip_prefix(&folder).unwrap_or(&path).display().to_string(), read_text(&path)?));
+    }
+    let sources: Vec<(&str, &str)> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    Ok(cinch_front::link_runtime(module, &sources, options)?)
+}

@@ -147,6 +147,7 @@ fn add_caveats(findings: &mut Findings, task: &Task, entries: &Entries) {
         warnings.push(Warning::NoBody { function: function.clone() });
         assumptions.push(Assumption::External { function, may_write: !semantics.is_competition() });
     }
+    assumptions.extend(entries.observations.assumptions.iter().cloned().map(Assumption::Environment));
     let undefined = module
         .globals
         .values()

@@ -3,9 +3,11 @@
 //! The semantics is written once, over a [`Domain`] of values. Search runs it on terms and replay on
 //! numbers, so the two cannot drift apart. Nothing here knows in which order paths are explored.
 
+mod c_types;
 mod code;
 mod domain;
 mod exec;
+mod given;
 mod halt;
 mod library;
 mod machine;

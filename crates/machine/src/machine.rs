@@ -31,6 +31,8 @@ const MOST_NAMES: u32 = u32::MAX - (1 << 24);
 pub struct Observations {
     /// The functions with no body that were called.
     pub external_calls: BTreeSet<FunctionId>,
+    /// What the C library and the entry's parameters took for granted.
+    pub assumptions: BTreeSet<String>,
     pub allocated: bool,
     /// The address of an object that had ended was compared with another.
     pub compared_addresses: bool,
@@ -177,6 +179,22 @@ impl<'m, D: Domain> Machine<'m, D> {
         Err(self.raise(Fault::Unwritten { used_as, source }))
     }
 
+    /// One value of the word, to which the path is then held. A fork covers the others.
+    pub(crate) fn settled(&mut self, width: u32, word: D::Word) -> Step<u128> {
+        let example = self.domain.example(word);
+        let constant = self.domain.constant(width, example);
+        let has_it = self.domain.equal(width, word, constant);
+        assert!(self.domain.decide(has_it)?, "the path's example satisfies the condition");
+        Ok(example)
+    }
+
+    /// The function of the C library that the user's code has called, if one is running.
+    pub(crate) fn library_function(&self) -> Option<&'m str> {
+        let mut frames = self.state.frames().peekable();
+        let outermost = std::iter::from_fn(|| frames.next_if(|frame| frame.code.in_runtime)).last()?;
+        frames.peek().map(|_| self.module.functions[outermost.code.function].name.as_str())
+    }
+
     fn next_choice(&mut self) -> Choice {
         self.state.choices += 1;
         Choice::Numbered(self.state.choices - 1)
@@ -188,7 +206,7 @@ impl<'m, D: Domain> Machine<'m, D> {
     }
 
     /// Arbitrary bytes that count as written.
-    pub(crate) fn choose_contents(&mut self) -> Contents<D> {
-        Contents::arbitrary(Arbitrary { choice: self.next_choice(), unwritten: None })
+    pub(crate) fn choose_contents(&mut self, except: Option<u8>) -> Contents<D> {
+        Contents::arbitrary(Arbitrary { choice: self.next_choice(), unwritten: None, except })
     }
 }

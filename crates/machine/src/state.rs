@@ -7,6 +7,8 @@ use cinch_verdict::Location;
 
 use crate::code::Code;
 use crate::domain::Domain;
+use crate::given::Extent;
+use crate::library::{Application, JumpTarget};
 use crate::memory::object::Objects;
 use crate::value::{ObjectId, Value};
 
@@ -26,6 +28,8 @@ pub(crate) struct Frame<D: Domain> {
     pub allocations: Vec<ObjectId>,
     /// The object that holds what was passed to `...`.
     pub arguments: Option<ObjectId>,
+    /// Where `longjmp` can land.
+    pub jump_targets: Vec<JumpTarget>,
     /// The caller's call runs again after the return, as `exit` does after each handler.
     pub repeats_call: bool,
 }
@@ -35,7 +39,7 @@ impl<D: Domain> Clone for Frame<D> {
         Self {
             code: self.code.clone(),
             slots: self.slots.clone(),
-            allocations: self.allocations.clone(),
+            allocations: self.allocations.clone(), jump_targets: self.jump_targets.clone(),
             ..*self
         }
     }
@@ -44,7 +48,7 @@ impl<D: Domain> Clone for Frame<D> {
 impl<D: Domain> Frame<D> {
     pub fn new(code: Rc<Code<D>>) -> Self {
         let slots = vec![Value::BLANK; code.slot_count as usize];
-        Self { code, position: 0, slots, allocations: Vec::new(), arguments: None, repeats_call: false }
+        Self { code, position: 0, slots, allocations: Vec::new(), arguments: None, jump_targets: Vec::new(), repeats_call: false }
     }
 
     pub fn location(&self) -> Location {
@@ -80,6 +84,8 @@ pub struct State<D: Domain> {
     pub(crate) choices: u32,
     /// What `atexit` registered and `exit` has not yet called, oldest first.
     pub(crate) exit_handlers: Vec<FunctionId>,
+    pub(crate) applications: Rc<Vec<Application<D::Word>>>,
+    pub(crate) extents: Rc<Vec<Extent<D::Word>>>,
     /// The step from which the next search for lost blocks is due.
     pub(crate) next_leak_search: u64,
     /// The number of tombstones at which the next sweep is due.
@@ -92,7 +98,7 @@ impl<D: Domain> Clone for State<D> {
             frame: self.frame.clone(),
             callers: Callers(self.callers.0.clone()),
             objects: self.objects.clone(),
-            exit_handlers: self.exit_handlers.clone(),
+            exit_handlers: self.exit_handlers.clone(), applications: self.applications.clone(), extents: self.extents.clone(),
             ..*self
         }
     }
@@ -106,7 +112,7 @@ impl<D: Domain> State<D> {
             objects: Objects::new(),
             steps: 0,
             choices: 0,
-            exit_handlers: Vec::new(),
+            exit_handlers: Vec::new(), applications: Rc::default(), extents: Rc::default(),
             next_leak_search: 0,
             next_sweep: 0,
         }
@@ -114,6 +120,11 @@ impl<D: Domain> State<D> {
 
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// The name and the length of each input whose length is arbitrary.
+    pub fn input_lengths(&self) -> impl Iterator<Item = (&str, D::Word)> {
+        self.extents.iter().map(|extent| (&*extent.name, extent.length))
     }
 
     pub fn point(&self) -> Point {

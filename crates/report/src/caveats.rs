@@ -24,6 +24,9 @@ impl Wording<'_> {
                 Remark::new("unwind", format!("a loop or a recursion goes on past `--unwind {cap}`"))
                     .with_help("raise `--unwind`, or leave it out")
             }
+            StopReason::CoveredUpTo { input, length } => {
+                Remark::new("input-length", format!("{input} was covered only up to a length of {length}"))
+            }
             StopReason::Unsupported(what) => {
                 Remark::new("unsupported", format!("cinch has no model of {what}"))
             }
@@ -42,7 +45,7 @@ impl Wording<'_> {
             .with_help(format!("check `{kind}` to see it")),
             StopReason::ReplayFailed(kind) => {
                 Remark::new("replay-failed", format!("a concrete run did not confirm a suspected `{kind}`"))
-                    .with_help("this is a defect in cinch; please report it")
+                    .with_help("unless the path calls an approximated `math.h` function, please report this")
             }
             StopReason::KindNotImplemented(kind) => {
                 Remark::new("kind-not-implemented", format!("cinch cannot check `{kind}`"))
@@ -102,6 +105,7 @@ pub fn assumption(assumption: &Assumption) -> Remark {
         Assumption::External { function, may_write: false } => {
             Remark::new("no-body", format!("`{function}` returns any value and changes nothing"))
         }
+        Assumption::Environment(text) => Remark::new("environment", text),
         Assumption::UndefinedVariable(name) => {
             Remark::new("no-definition", format!("`{name}`, which no file defines, starts with any value"))
         }

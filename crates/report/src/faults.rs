@@ -23,13 +23,14 @@ impl Description {
     fn about(mut self, object: &ObjectInfo) -> Self {
         let (role, began) = match (object.class, &object.name) {
             (ObjectClass::Arguments, _) => ("passed", "passed here".to_owned()),
+            (ObjectClass::Library, _) => ("allocated", "created here".to_owned()),
             (_, Some(name)) => ("declared", format!("`{name}` is declared here")),
             (ObjectClass::Heap, None) => ("allocated", "allocated here".to_owned()),
             (_, None) => ("allocated", "created here".to_owned()),
         };
         self.related.push((role, began, object.created));
         self.related.extend(object.ended.map(|ended| match object.class {
-            ObjectClass::Heap => ("freed", "freed here".to_owned(), ended),
+            ObjectClass::Heap | ObjectClass::Given => ("freed", "freed here".to_owned(), ended),
             _ => ("ended", "its life ends here".to_owned(), ended),
         }));
         self
@@ -56,6 +57,7 @@ fn noun(object: &ObjectInfo) -> String {
     let size = sized(object.size_bytes);
     match (object.class, &object.name) {
         (ObjectClass::Function, Some(name)) => format!("the function `{name}`"),
+        (ObjectClass::Library | ObjectClass::Given, Some(name)) => format!("`{name}` ({})", bytes(object.size_bytes)),
         (_, Some(name)) => format!("the {}-byte variable `{name}`", object.size_bytes),
         (ObjectClass::Heap, None) => format!("{size} block"),
         (ObjectClass::Static, None) => format!("{size} literal"),
@@ -123,6 +125,8 @@ pub fn describe(fault: &Fault) -> Description {
         ),
         Fault::Unwritten { used_as, source } => describe_unwritten(*used_as, source.as_ref()),
         Fault::Vararg(problem) => describe_vararg(problem),
+        Fault::Library { kind: Kind::Assertion, message } => plain(617, "in this call", message),
+        Fault::Library { message, .. } => plain(628, "in this call", message),
         Fault::Folded { kind, message } => {
             let cwe = match kind {
                 Kind::DivisionByZero => 369,
@@ -151,14 +155,14 @@ fn describe_access(access: Access, problem: &AccessProblem) -> Description {
         AccessProblem::Wild { address } => {
             plain(822, "the pointer is invalid", format!("{action} at {address:#x}, where no object lies"))
         }
-        AccessProblem::Ended(object) if object.class == ObjectClass::Heap => {
+        AccessProblem::Ended(object) if matches!(object.class, ObjectClass::Heap | ObjectClass::Given) => {
             plain(416, "used after it was freed", format!("{action} in {} that was freed", noun(object)))
                 .about(object)
         }
         AccessProblem::Ended(object) => plain(
             825,
             "used after its life ended",
-            format!("{action} in {}, which is out of scope", noun(object)),
+            format!("{action} in {}, whose life has ended", noun(object)),
         )
         .about(object),
         AccessProblem::OutOfBounds { object, offset } => {

@@ -100,6 +100,7 @@ impl Wording<'_> {
         let source = match &input.source {
             InputSource::Call(function) => format!("{function}()"),
             InputSource::Parameter => "parameter".to_owned(),
+            InputSource::Environment => "read".to_owned(),
             InputSource::Unwritten => "never written".to_owned(),
             InputSource::Allocation(function) => format!("{function}() fails"),
         };

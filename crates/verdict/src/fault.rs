@@ -22,7 +22,11 @@ pub enum ObjectClass {
     Function,
     /// What a call passed to `...`.
     Arguments,
-    /// Memory that exists in a real run and has no model, such as `argv`.
+    /// Something that the C library owns, such as `argv` or a stream.
+    Library,
+    /// What a parameter of the entry function leads to. It may be freed, and need not be.
+    Given,
+    /// Memory that exists in a real run and has no model.
     Unmodelled,
 }
 
@@ -169,6 +173,8 @@ pub enum Fault {
         source: Option<ObjectInfo>,
     },
     Vararg(VarargProblem),
+    /// A misuse of the C library, in its words.
+    Library { kind: Kind, message: String },
     /// A fault in a constant expression, in the compiler's words.
     Folded {
         kind: Kind,
@@ -189,12 +195,7 @@ impl Fault {
             Self::ShiftAmount { .. } => Kind::Shift,
             Self::Unwritten { .. } => Kind::Uninitialized,
             Self::Vararg(_) => Kind::Vararg,
-            Self::Folded { kind, .. } => *kind,
+            Self::Library { kind, .. } | Self::Folded { kind, .. } => *kind,
         }
-    }
-
-    /// Whether it is the loss of a block, which is noticed some time after it happens.
-    pub fn is_loss(&self) -> bool {
-        matches!(self, Self::Lost { .. } | Self::Unfreed { lost: true, .. })
     }
 }

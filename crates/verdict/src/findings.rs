@@ -26,6 +26,8 @@ pub enum Assumption {
     },
     /// A variable that no file defines starts with any value.
     UndefinedVariable(String),
+    /// Something about the environment or the entry's parameters, in words.
+    Environment(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

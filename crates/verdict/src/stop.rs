@@ -20,6 +20,8 @@ pub enum StopReason {
     Unwind {
         cap: u32,
     },
+    /// Only executions in which the input is at most this long were all followed.
+    CoveredUpTo { input: String, length: u64 },
     /// A construct with no model, by name.
     Unsupported(String),
     Threads,

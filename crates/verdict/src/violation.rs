@@ -34,8 +34,10 @@ pub struct Input {
 pub enum InputSource {
     /// The result of this function.
     Call(String),
-    /// A parameter of the entry function.
+    /// A parameter of the entry function, or something that one leads to.
     Parameter,
+    /// Text from outside, such as standard input.
+    Environment,
     /// A variable read before any write.
     Unwritten,
     /// An allocation that failed.

@@ -15,7 +15,7 @@ int main(void) {
   short small = x;
   unsigned wraps = x * 3u + UINT_MAX;
   small++;
-  result = small * small + (int)(x * 0.5);
+  result = small * 65535 + (int)(small * 0.0f);
 #if defined ADD
   result = x + 1; // fails: ADD
 #elif defined MULTIPLY
@@ -23,7 +23,7 @@ int main(void) {
 #elif defined NEGATE
   result = -x; // fails: NEGATE
 #elif defined QUOTIENT
-  result = x / (small | 1); // fails: QUOTIENT
+  result = x / (__VERIFIER_nondet_int() | 1); // fails: QUOTIENT
 #elif defined SHIFT
   result = 1 << (x & 31); // fails: SHIFT
 #elif defined FLOAT

@@ -22,6 +22,9 @@ pub enum Choice {
     Address(ObjectId),
     /// The bytes that an object starts with.
     Contents(ObjectId),
+    /// The length of a string that the entry function is given.
+    Extent(ObjectId),
+    Parameter(u32),
 }
 
 impl Choice {
@@ -30,6 +33,8 @@ impl Choice {
             Self::Numbered(number) => u64::from(number),
             Self::Address(object) => 1 << 32 | u64::from(object.0),
             Self::Contents(object) => 2 << 32 | u64::from(object.0),
+            Self::Extent(object) => 3 << 32 | u64::from(object.0),
+            Self::Parameter(position) => 4 << 32 | u64::from(position),
         })
     }
 }

@@ -155,7 +155,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     #[inline(always)]
-    pub(super) fn compare(
+    pub(crate) fn compare(
         &mut self,
         op: CompareOp,
         width: u32,
@@ -186,7 +186,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// An operation on numbers in which each bit of the result depends on every bit of the operands.
     #[inline]
-    pub(super) fn combine(
+    pub(crate) fn combine(
         &mut self,
         from: u32,
         to: u32,

@@ -8,7 +8,7 @@ use super::Flow;
 use crate::code::{CallSite, Code, Input, PassedSource};
 use crate::domain::Domain;
 use crate::halt::Step;
-use crate::library::{Behaviour, Returned};
+use crate::library::{Behaviour, Invocation, Returned};
 use crate::machine::Machine;
 use crate::memory::statics::function_at;
 use crate::state::Frame;
@@ -29,8 +29,9 @@ impl<D: Domain> Machine<'_, D> {
             self.state.push_frame(frame);
             return Ok(Flow::Transferred);
         }
-        let actuals = self.actuals(code, site);
-        let result = match self.call_library(callee, site, &actuals)? {
+        let call = Invocation { callee, name: &self.module.functions[callee].name, site, actuals: self.actuals(code, site) };
+        let result = match self.call_library(&call)? {
+            Returned::Elsewhere => return Ok(Flow::Transferred),
             Returned::Nothing => None,
             Returned::Value(value, ty) => Some((value, ty)),
             Returned::Stored => return Ok(Flow::Next),

@@ -55,7 +55,7 @@ impl<D: Domain> Machine<'_, D> {
         Ok(())
     }
 
-    fn end_allocations_from(&mut self, first: usize) {
+    pub(crate) fn end_allocations_from(&mut self, first: usize) {
         while self.state.frame.allocations.len() > first {
             let object = self.state.frame.allocations.pop().expect("the list is not empty");
             self.end_object(object);
@@ -64,7 +64,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Ends every object of the running frame.
     #[inline]
-    pub(super) fn end_frame(&mut self, code: &Code<D>) {
+    pub(crate) fn end_frame(&mut self, code: &Code<D>) {
         code.memory_locals.iter().for_each(|&local| self.leave(local));
         self.end_allocations_from(0);
         if let Some(arguments) = self.state.frame.arguments {

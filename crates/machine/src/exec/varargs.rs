@@ -5,7 +5,7 @@
 //! `va_arg` works the same whether it is still an instruction or clang has expanded it into loads.
 
 use cinch_ir::{Architecture, ArgClass, ArgType, DataModel, Kind, Type};
-use cinch_verdict::{Fault, ObjectClass, StopReason, VarargProblem};
+use cinch_verdict::{Fault, ObjectClass, VarargProblem};
 
 use crate::code::{CallSite, Code, PassedSource};
 use crate::domain::Domain;
@@ -91,7 +91,8 @@ impl<D: Domain> Machine<'_, D> {
                     let (address, length) =
                         (*address.read(&self.state.frame.slots, code), ty.size_bytes.into());
                     let (object, from) = self.check_access(&address, D::small(length), Permission::Read)?;
-                    let source = self.state.objects.get(object).contents.clone();
+                    self.build_pointers(object, address.origin, from, D::small(length), None)?;
+let source = self.state.objects.get(object).contents.clone();
                     contributions.push((offset, Contribution::Bytes { source, from, length }));
                 }
             }
@@ -178,7 +179,7 @@ impl<D: Domain> Machine<'_, D> {
         let arbitrary =
             self.create(ObjectClass::Arguments, site, D::small(ty.size_bytes.into()), ty.align_bytes);
         self.state.frame.allocations.push(arbitrary);
-        self.state.objects.get_mut(arbitrary).contents = self.choose_contents();
+        self.state.objects.get_mut(arbitrary).contents = self.choose_contents(None);
         Ok(Value::pointer(arbitrary, D::ZERO))
     }
 
@@ -205,11 +206,7 @@ impl<D: Domain> Machine<'_, D> {
             return self.misuse(VarargProblem::Ended).map(|()| None);
         }
         let passed = object.arguments.clone().expect("a cursor points into a call's arguments");
-        let offset = u64::try_from(self.domain.example(cursor.bits)).expect("an offset fits a pointer");
-        let is_there = self.domain.equal(self.pointer_bits, cursor.bits, D::small(offset));
-        if !self.domain.decide(is_there)? {
-            return Err(StopReason::Unsupported("a `va_list` at an arbitrary position".into()).into());
-        }
+        let offset = self.settled(self.pointer_bits, cursor.bits)? as u64;
         Ok(Some(Position { area, offset, passed }))
     }
 

@@ -3,17 +3,15 @@
 use cinch_ir::{
     BlockId, Body, Constant, FunctionId, Kind, Module, Op, Operand, PrimaryMap, Symbol, Terminator,
 };
-use cinch_verdict::{Fault, StopReason, UnwrittenUse};
+use cinch_verdict::{Fault, UnwrittenUse};
 
-use super::{Behaviour, behaviours};
+use super::{Behaviour, Invocation, behaviours};
 use crate::domain::Domain;
-use crate::exec::Actuals;
 use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
 use crate::semantics::Semantics;
 use crate::value::Value;
 
-const LONGEST_ASSERTION_TEXT: u64 = 400;
 /// How many jumps and calls may lie between a branch and the failure that it guards.
 const LONGEST_DETOUR: u32 = 4;
 
@@ -69,43 +67,29 @@ impl<D: Domain> Machine<'_, D> {
         self.raise(Fault::ErrorCalled { function: name.to_owned() })
     }
 
-    pub(super) fn fail_assertion(&mut self, text: Option<&Value<D>>) -> Halt {
-        let text = text.and_then(|text| self.constant_string(text));
+    /// The argument at `text_position`, if there is one, words the assertion.
+    pub(super) fn fail_assertion(&mut self, call: &Invocation<D>, text_position: usize) -> Halt {
+        let text = self.text(call, text_position);
         self.raise(Fault::Assertion { text })
     }
 
-    fn constant_string(&mut self, start: &Value<D>) -> Option<String> {
-        let mut bytes = Vec::new();
-        for offset in 0..LONGEST_ASSERTION_TEXT {
-            let at = self.advanced(*start, D::small(offset));
-            match self.load_simple(&at, 1).and_then(|byte| D::as_small(byte.bits)) {
-                Some(0) | None => break,
-                Some(byte) => bytes.push(byte as u8),
-            }
-        }
-        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
-    }
-
     /// Whether a call's first argument is not zero.
-    pub(super) fn truth_of(&mut self, name: &str, actuals: &Actuals<D>) -> Step<D::Word> {
-        let Some((condition, ty)) = actuals.first() else {
-            return Err(StopReason::Unsupported(format!("a call of `{name}` with no argument")).into());
-        };
-        let width = ty.width_bits(self.module.target);
-        self.require_written(width, condition, UnwrittenUse::Branch)?;
-        self.compare_addresses(cinch_smt::CompareOp::Ne, width, condition, &Value::ZERO)
+    pub(super) fn truth_of(&mut self, call: &Invocation<D>) -> Step<D::Word> {
+        let width = call.actuals.first().map_or(1, |(_, ty)| ty.width_bits(self.module.target));
+        let condition = self.argument(call, 0, width)?;
+        self.require_written(width, &condition, UnwrittenUse::Branch)?;
+        self.compare_addresses(cinch_smt::CompareOp::Ne, width, &condition, &Value::ZERO)
     }
 
-    pub(super) fn assert(&mut self, name: &str, actuals: &Actuals<D>) -> Step<()> {
+    pub(super) fn assert(&mut self, call: &Invocation<D>) -> Step<()> {
         self.observations.reached_assertion = true;
-        let holds = self.truth_of(name, actuals)?;
+        let holds = self.truth_of(call)?;
         let fails = self.domain.not(1, holds);
         if !self.domain.decide_fault(fails)? {
             return Ok(());
         }
         // Under a property, `assert` only aborts; `__VERIFIER_assert` stands for a call of the error function.
-        let counts =
-            self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && name == "assert");
-        Err(if counts { self.fail_assertion(None) } else { Halt::End(Ending::Aborted) })
+        let counts = self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && call.name == "assert");
+        Err(if counts { self.fail_assertion(call, 1) } else { Halt::End(Ending::Aborted) })
     }
 }

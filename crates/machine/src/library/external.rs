@@ -1,54 +1,63 @@
-//! Where arbitrary values come from: `__VERIFIER_nondet_`, functions with no body, the entry's parameters.
+//! Functions that return arbitrary values: the `nondet` families, and those with no body.
+
+use std::rc::Rc;
 
 use cinch_ir::{FunctionId, Type};
-use cinch_smt::CompareOp;
-use cinch_verdict::{InputSource, Location, ObjectClass};
+use cinch_verdict::{InputSource, ObjectClass};
 
-use super::Returned;
-use crate::code::CallSite;
+use super::{Invocation, Returned};
 use crate::domain::Domain;
-use crate::exec::Actuals;
 use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
 use crate::memory::object::Permission;
-use crate::site::Site;
 use crate::value::{Confinement, Value};
 
+/// An earlier call of a function of which only this is known: equal arguments give equal results.
+#[derive(Clone)]
+pub struct Application<Word> {
+    /// The callee, and which of the functions that it stands for.
+    function: (FunctionId, usize),
+    arguments: Vec<(u32, Word)>,
+    result: (u32, Word),
+}
+
 impl<D: Domain> Machine<'_, D> {
-    pub(super) fn return_arbitrary(&mut self, name: &str, site: &CallSite) -> Returned<D> {
-        for &(slot, ty) in &site.results {
+    pub(super) fn return_arbitrary(&mut self, call: &Invocation<D>) -> Returned<D> {
+        // Programs declare these with all kinds of result types.
+        let is_truth = call.name.ends_with("nondet_bool") || call.name.ends_with("nondet__Bool");
+        for &(slot, ty) in &call.site.results {
             let width = ty.width_bits(self.module.target);
-            // Programs declare this one with all kinds of result types.
-            let free_bits =
-                if matches!(name, "__VERIFIER_nondet_bool" | "__VERIFIER_nondet__Bool") { 1 } else { width };
+            let free_bits = if is_truth { 1 } else { width };
             let bits = self.choose(free_bits);
-            let bits = self.domain.zero_extend(free_bits, width, bits);
-            self.state.frame.slots[slot.index()] = Value::number(bits);
-            self.note_input(|| InputSource::Call(name.to_owned()), slot, ty, bits);
+            self.state.frame.slots[slot.index()] = Value::number(self.domain.zero_extend(free_bits, width, bits));
         }
         Returned::Stored
     }
 
-    pub(super) fn call_external(
-        &mut self,
-        callee: FunctionId,
-        site: &CallSite,
-        actuals: &Actuals<D>,
-    ) -> Step<Returned<D>> {
-        let function = &self.module.functions[callee];
-        self.observations.external_calls.insert(callee);
+    pub(super) fn return_input(&mut self, call: &Invocation<D>) -> Returned<D> {
+        self.return_arbitrary(call);
+        if self.journal.is_some() {
+            let function = self.library_function().unwrap_or(call.name).to_owned();
+            for &(slot, ty) in &call.site.results {
+                let bits = self.state.frame.slots[slot.index()].bits;
+                self.note_input(|| InputSource::Call(function.clone()), slot, ty, bits);
+            }
+        }
+        Returned::Stored
+    }
+
+    pub(super) fn call_external(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let function = &self.module.functions[call.callee];
+        self.observations.external_calls.insert(call.callee);
         if function.no_return {
             return Err(Halt::End(Ending::Aborted));
         }
         if !self.semantics.is_competition() {
             let mut targets = Vec::new();
-            for (position, (pointer, ty)) in actuals.iter().enumerate() {
-                let read_only =
-                    function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
+            for (position, (pointer, ty)) in call.actuals.iter().enumerate() {
+                let read_only = function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
                 if *ty == Type::Pointer && !read_only && pointer.is_written() {
-                    targets.extend(
-                        self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())),
-                    );
+                    targets.extend(self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())));
                 }
             }
             for (id, confinement) in targets {
@@ -63,48 +72,37 @@ impl<D: Domain> Machine<'_, D> {
                     }
                     _ => (D::ZERO, object.size),
                 };
-                self.overwrite(id, start, length);
+                self.overwrite(id, start, length, None);
             }
         }
-        Ok(self.return_arbitrary(&function.name, site))
+        Ok(self.return_input(call))
     }
 
-    /// The arguments are the entry function and the parameter's position.
-    pub(super) fn entry_parameter(&mut self, site: &CallSite, actuals: &Actuals<D>) -> Step<Returned<D>> {
-        let ([(entry, _), (position, _)], &[(slot, ty)]) = (&actuals[..], &site.results[..]) else {
-            return Ok(Returned::Nothing);
+    pub(super) fn call_uninterpreted(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let Some(&(_, ty)) = call.site.results.first() else { return Ok(Returned::Nothing) };
+        let mut arguments = Vec::new();
+        for (value, ty) in &call.actuals {
+            arguments.push((ty.width_bits(self.module.target), self.number(value)?));
+        }
+        let result = self.apply((call.callee, 0), arguments, ty.width_bits(self.module.target));
+        Ok(Returned::Value(Value::number(result), ty))
+    }
+
+    /// An arbitrary result, unless an earlier call had equal arguments.
+    pub(super) fn apply(&mut self, function: (FunctionId, usize), arguments: Vec<(u32, D::Word)>, width: u32) -> D::Word {
+        let mut result = self.choose(width);
+        let widths = |arguments: &[(u32, D::Word)]| arguments.iter().map(|argument| argument.0).collect::<Vec<_>>();
+        let alike = |earlier: &&Application<_>| {
+            earlier.function == function && earlier.result.0 == width && widths(&earlier.arguments) == widths(&arguments)
         };
-        let entry = self.function_of(entry)?;
-        let position = self.domain.example(position.bits) as usize;
-        let function = &self.module.functions[entry];
-        if ty == Type::Pointer {
-            let name =
-                parameter_name(function, position).unwrap_or_else(|| format!("parameter {}", position + 1));
-            let (class, location) =
-                (ObjectClass::Unmodelled, Location { function: Some(entry), place: function.place });
-            let site = self.sites.intern(Site { class, name: Some(name), ty: None, location });
-            return Ok(Returned::Value(
-                Value::pointer(self.create(class, site, D::small(1), 1), D::ZERO),
-                ty,
-            ));
+        for earlier in self.state.applications.iter().filter(alike) {
+            let same = earlier.arguments.iter().zip(&arguments).fold(D::small(1), |same, (&(width, then), &(_, now))| {
+                let equal = self.domain.equal(width, then, now);
+                self.domain.and(1, same, equal)
+            });
+            result = self.domain.select(width, same, earlier.result.1, result);
         }
-        let width = ty.width_bits(self.module.target);
-        let bits = self.choose(width);
-        if function.name == "main" && position == 0 {
-            let counts_the_program = self.domain.compare(CompareOp::SLt, width, D::ZERO, bits);
-            self.domain.assume(counts_the_program)?;
-        }
-        self.note_input(|| InputSource::Parameter, slot, ty, bits);
-        Ok(Returned::Value(Value::number(bits), ty))
+        Rc::make_mut(&mut self.state.applications).push(Application { function, arguments, result: (width, result) });
+        result
     }
-}
-
-/// The variable in which the function's first block keeps a parameter.
-fn parameter_name(function: &cinch_ir::Function, position: usize) -> Option<String> {
-    let body = function.body.as_ref()?;
-    let parameter = cinch_ir::Operand::Value(body.values.keys().nth(position)?);
-    body.blocks.values().next()?.instructions.iter().find_map(|instruction| match instruction.op {
-        cinch_ir::Op::Set { local, value } if value == parameter => body.locals[local].name.clone(),
-        _ => None,
-    })
 }

@@ -78,6 +78,7 @@ impl<D: Domain> Machine<'_, D> {
         let old_size = self.state.objects.get(old).size;
         let shrinks = self.domain.below(width, size, old_size);
         let kept = self.domain.select(width, shrinks, size, old_size);
+        self.build_pointers(old, pointer.origin, D::ZERO, kept, None)?;
         let Some(new) = self.allocate("realloc", size, BLOCK_ALIGNMENT)? else { return Ok(Value::ZERO) };
         let contents = self.state.objects.get(old).contents.clone();
         self.state.objects.get_mut(new).contents.copy(D::ZERO, kept, contents, D::ZERO);

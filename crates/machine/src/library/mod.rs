@@ -1,58 +1,38 @@
-//! Functions that the machine runs itself: the primitives under the C library, the `__VERIFIER_` family,
+//! Functions that the machine runs itself: the primitives under the C library, the verifiers' dialects,
 //! and functions with no body.
 
 mod assertions;
+mod behaviour;
 mod external;
 mod heap;
+mod jumps;
+mod libm;
 mod names;
+mod primitives;
 
-use cinch_ir::{FunctionId, Kind, Module, PrimaryMap, Type};
-use cinch_verdict::{StopReason, UnwrittenUse, VarargProblem};
+use cinch_ir::{FunctionId, Type};
+use cinch_verdict::{StopReason, UnwrittenUse};
 
 pub use assertions::{has_assertions, leads_to_failure};
+pub use behaviour::{Behaviour, behaviours, is_external};
+pub use external::Application;
+pub use jumps::JumpTarget;
 
 use crate::code::CallSite;
 use crate::domain::Domain;
 use crate::exec::Actuals;
 use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
-use crate::memory::access::Overlap;
-use crate::semantics::{Rules, Semantics};
 use crate::value::Value;
 
-/// What a call of a function does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Behaviour {
-    Body,
-    Malloc,
-    Calloc,
-    Realloc,
-    AlignedAlloc,
-    Free,
-    Alloca,
-    Copy(Overlap),
-    Fill,
-    Abort,
-    Exit,
-    ExitAtOnce,
-    AtExit,
-    /// `reach_error` and its kin: the call itself is the failure.
-    Error,
-    /// What `assert` calls, with the text of the condition.
-    AssertFail,
-    Assert,
-    Assume,
-    Nondet,
-    /// Its arguments leave the program, so they must have been written.
-    Output,
-    BadFormat,
-    EntryParameter,
-    Nothing,
-    StartsThread,
-    /// A function of the C library that has no model.
-    Unmodelled,
-    /// Any other function with no body.
-    External,
+const LONGEST_MESSAGE: u64 = 400;
+
+/// A call of a function that the machine runs itself.
+pub struct Invocation<'a, D: Domain> {
+    pub callee: FunctionId,
+    pub name: &'a str,
+    pub site: &'a CallSite,
+    pub actuals: Actuals<D>,
 }
 
 /// How a library call goes on.
@@ -63,144 +43,112 @@ pub enum Returned<D: Domain> {
     Stored,
     /// The function runs first, and then the call is made again.
     AfterRunning(FunctionId),
-}
-
-pub fn behaviours(module: &Module, semantics: &Semantics) -> PrimaryMap<FunctionId, Behaviour> {
-    let functions = module.functions.values();
-    functions.map(|function| behaviour_of(&function.name, function.body.is_some(), semantics)).collect()
-}
-
-/// Whether a function of this name, if it has no body, is taken to do anything that its type allows.
-pub fn is_external(name: &str) -> bool {
-    built_in(name) == Behaviour::External
-}
-
-fn behaviour_of(name: &str, has_body: bool, semantics: &Semantics) -> Behaviour {
-    let is_usual_error = matches!(name, "reach_error" | "__VERIFIER_error");
-    let is_error = match &semantics.rules {
-        Rules::Standard => is_usual_error,
-        Rules::Competition { error_function } => error_function
-            .as_deref()
-            .is_some_and(|error| name == error || is_usual_error && error == "reach_error"),
-    };
-    let counts_assertions = semantics.checks(Kind::Assertion);
-    match built_in(name) {
-        _ if is_error && counts_assertions => Behaviour::Error,
-        _ if has_body => Behaviour::Body,
-        Behaviour::Error => Behaviour::Abort,
-        Behaviour::AssertFail if !counts_assertions || semantics.is_competition() => Behaviour::Abort,
-        behaviour => behaviour,
-    }
-}
-
-fn built_in(name: &str) -> Behaviour {
-    match name {
-        "malloc" => Behaviour::Malloc,
-        "calloc" => Behaviour::Calloc,
-        "realloc" => Behaviour::Realloc,
-        "__cinch_allocate_aligned" => Behaviour::AlignedAlloc,
-        "free" => Behaviour::Free,
-        "alloca" => Behaviour::Alloca,
-        "memcpy" => Behaviour::Copy(Overlap::Never),
-        "memmove" => Behaviour::Copy(Overlap::Freely),
-        "memset" => Behaviour::Fill,
-        "abort" => Behaviour::Abort,
-        "exit" => Behaviour::Exit,
-        "_exit" | "_Exit" => Behaviour::ExitAtOnce,
-        "atexit" => Behaviour::AtExit,
-        "reach_error" | "__VERIFIER_error" => Behaviour::Error,
-        "__assert_fail" | "__assert" => Behaviour::AssertFail,
-        "assert" | "__VERIFIER_assert" => Behaviour::Assert,
-        "__VERIFIER_assume" => Behaviour::Assume,
-        "__cinch_output" => Behaviour::Output,
-        "__cinch_bad_format" => Behaviour::BadFormat,
-        "__cinch_entry_parameter" => Behaviour::EntryParameter,
-        "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end" => Behaviour::Nothing,
-        "pthread_create" | "thrd_create" => Behaviour::StartsThread,
-        _ if name.starts_with("__VERIFIER_nondet_") => Behaviour::Nondet,
-        _ if names::is_in_c_library(name) => Behaviour::Unmodelled,
-        _ => Behaviour::External,
-    }
+    /// The frame and its position are set already.
+    Elsewhere,
 }
 
 impl<D: Domain> Machine<'_, D> {
-    pub(crate) fn call_library(
-        &mut self,
-        callee: FunctionId,
-        site: &CallSite,
-        actuals: &Actuals<D>,
-    ) -> Step<Returned<D>> {
-        let name = &self.module.functions[callee].name;
-        let pointer_bits = self.pointer_bits;
-        let argument = |machine: &mut Self, position: usize, width: u32| match actuals.get(position) {
-            Some(&(value, ty)) => machine.coerce(ty.width_bits(machine.module.target), width, value),
-            None => Err(StopReason::Unsupported(format!("a call of `{name}` with too few arguments")).into()),
-        };
-        let word = |machine: &mut Self, position: usize| argument(machine, position, pointer_bits);
-        let pointer = match self.behaviours[callee] {
+    fn argument(&mut self, call: &Invocation<D>, position: usize, width: u32) -> Step<Value<D>> {
+        match call.actuals.get(position) {
+            Some(&(value, ty)) => self.coerce(ty.width_bits(self.module.target), width, value),
+            None => Err(StopReason::Unsupported(format!("a call of `{}` with too few arguments", call.name)).into()),
+        }
+    }
+
+    /// The first arguments, as pointers or sizes.
+    fn words<const N: usize>(&mut self, call: &Invocation<D>) -> Step<[Value<D>; N]> {
+        let mut words = [Value::ZERO; N];
+        for (position, word) in words.iter_mut().enumerate() {
+            *word = self.argument(call, position, self.pointer_bits)?;
+        }
+        Ok(words)
+    }
+
+    /// The text of a message, as far as it does not depend on the input.
+    fn constant_string(&mut self, start: &Value<D>) -> Option<String> {
+        let mut bytes = Vec::new();
+        for offset in 0..LONGEST_MESSAGE {
+            let at = self.advanced(*start, D::small(offset));
+            match self.load_simple(&at, 1).and_then(|byte| D::as_small(byte.bits)) {
+                Some(0) | None => break,
+                Some(byte) => bytes.push(byte as u8),
+            }
+        }
+        (!bytes.is_empty()).then(|| String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    fn text(&mut self, call: &Invocation<D>, position: usize) -> Option<String> {
+        self.constant_string(&call.actuals.get(position)?.0)
+    }
+
+    pub(crate) fn call_library(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let nothing = |()| Returned::Nothing;
+        let pointer = match self.behaviours[call.callee] {
             Behaviour::Body => unreachable!("a function with a body gets a frame"),
             Behaviour::Malloc => {
-                let size = word(self, 0)?;
-                self.malloc(name, &size, heap::BLOCK_ALIGNMENT)?
+                let [size] = self.words(call)?;
+                self.malloc(call.name, &size, heap::BLOCK_ALIGNMENT)?
             }
             Behaviour::AlignedAlloc => {
-                let (alignment, size) = (word(self, 0)?, word(self, 1)?);
-                self.malloc_aligned(name, &alignment, &size)?
+                let [alignment, size] = self.words(call)?;
+                self.malloc_aligned("aligned_alloc", &alignment, &size)?
             }
             Behaviour::Calloc => {
-                let (count, size) = (word(self, 0)?, word(self, 1)?);
+                let [count, size] = self.words(call)?;
                 self.calloc(&count, &size)?
             }
             Behaviour::Realloc => {
-                let (block, size) = (word(self, 0)?, word(self, 1)?);
+                let [block, size] = self.words(call)?;
                 self.realloc(&block, &size)?
             }
             Behaviour::Alloca => {
-                let size = word(self, 0)?;
+                let [size] = self.words(call)?;
                 self.alloca(&size)?
             }
             Behaviour::Copy(overlap) => {
-                let (target, source, length) = (word(self, 0)?, word(self, 1)?, word(self, 2)?);
+                let [target, source, length] = self.words(call)?;
                 let length = self.size_of(&length)?;
                 self.copy(&target, &source, length, overlap)?;
                 target
             }
             Behaviour::Fill => {
-                let (target, byte, length) = (word(self, 0)?, argument(self, 1, 8)?, word(self, 2)?);
+                let ([target, _, length], byte) = (self.words(call)?, self.argument(call, 1, 8)?);
                 let length = self.size_of(&length)?;
                 self.fill(&target, &byte, length)?;
                 target
             }
             Behaviour::Free => {
-                let block = word(self, 0)?;
-                return self.free(&block).map(|()| Returned::Nothing);
+                let [block] = self.words(call)?;
+                return self.free(&block).map(nothing);
             }
             Behaviour::Abort => return Err(Halt::End(Ending::Aborted)),
-            Behaviour::Exit | Behaviour::ExitAtOnce => {
-                self.output(&actuals[..actuals.len().min(1)])?;
-                return self.exit(self.behaviours[callee] == Behaviour::Exit);
+            behaviour @ (Behaviour::Exit | Behaviour::ExitAtOnce) => {
+                self.output(&call.actuals[..call.actuals.len().min(1)])?;
+                return self.exit(behaviour == Behaviour::Exit);
             }
             Behaviour::AtExit => {
-                let handler = word(self, 0)?;
+                let [handler] = self.words(call)?;
                 let handler = self.function_of(&handler)?;
                 self.state.exit_handlers.push(handler);
                 return Ok(Returned::Value(Value::ZERO, Type::Int(32)));
             }
-            Behaviour::Error => return Err(self.call_error(name)),
-            Behaviour::AssertFail => return Err(self.fail_assertion(actuals.first().map(|text| &text.0))),
-            Behaviour::Assert => return self.assert(name, actuals).map(|()| Returned::Nothing),
+            Behaviour::SetJump => return self.set_jump(call),
+            Behaviour::LongJump => return self.long_jump(call),
+            Behaviour::Error => return Err(self.call_error(call.name)),
+            Behaviour::AssertFail => return Err(self.fail_assertion(call, 0)),
+            Behaviour::Assert => return self.assert(call).map(nothing),
             Behaviour::Assume => {
-                let holds = self.truth_of(name, actuals)?;
-                return self.domain.assume(holds).map(|()| Returned::Nothing);
+                let holds = self.truth_of(call)?;
+                return self.domain.assume(holds).map(nothing);
             }
-            Behaviour::Nondet => return Ok(self.return_arbitrary(name, site)),
-            Behaviour::Output => return self.output(actuals).map(|()| Returned::Nothing),
-            Behaviour::BadFormat => return self.misuse(VarargProblem::BadFormat).map(|()| Returned::Nothing),
-            Behaviour::EntryParameter => return self.entry_parameter(site, actuals),
+            Behaviour::Nondet => return Ok(self.return_input(call)),
+            Behaviour::Uninterpreted => return self.call_uninterpreted(call),
+            Behaviour::EntryParameter => return self.entry_parameter(call),
+            Behaviour::Primitive(primitive) => return self.call_primitive(primitive, call),
             Behaviour::Nothing => return Ok(Returned::Nothing),
             Behaviour::StartsThread => return Err(StopReason::Threads.into()),
-            Behaviour::Unmodelled => return Err(StopReason::LibraryCall(name.clone()).into()),
-            Behaviour::External => return self.call_external(callee, site, actuals),
+            Behaviour::Unmodelled => return Err(StopReason::LibraryCall(call.name.to_owned()).into()),
+            Behaviour::External => return self.call_external(call),
         };
         Ok(Returned::Value(pointer, Type::Pointer))
     }
@@ -220,8 +168,7 @@ impl<D: Domain> Machine<'_, D> {
             }
             Some(handler) => {
                 let name = &self.module.functions[handler].name;
-                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler"))
-                    .into())
+                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler")).into())
             }
         }
     }

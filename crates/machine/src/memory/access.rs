@@ -68,6 +68,7 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(Value::number(self.choose(width)));
         }
         let (id, offset) = self.check_access(pointer, D::small(size.into()), Permission::Read)?;
+        self.build_pointers(id, pointer.origin, offset, D::small(size.into()), Some(ty))?;
         let contents = self.state.objects.get(id).contents.clone();
         let value = self.read_contents(&contents, offset, size)?;
         self.slice(8 * size, value, 0, width)
@@ -99,7 +100,7 @@ impl<D: Domain> Machine<'_, D> {
             && !self.check_inline_argument(source, size, None)?
         {
             let (id, offset) = self.check_access(target, length, Permission::ReadWrite)?;
-            self.overwrite(id, offset, length);
+            self.overwrite(id, offset, length, None);
             return Ok(());
         }
         let (source_id, from) = self.check_access(source, length, Permission::Read)?;
@@ -107,6 +108,7 @@ impl<D: Domain> Machine<'_, D> {
         if source_id == target_id && overlap != Overlap::Freely && !self.semantics.is_competition() {
             self.check_overlap(target_id, to, from, length, overlap)?;
         }
+        self.build_pointers(source_id, source.origin, from, length, None)?;
         let source = self.state.objects.get(source_id);
         let (contents, copies_all) = (source.contents.clone(), source.size == length);
         let target = self.state.objects.get_mut(target_id);
@@ -142,8 +144,8 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Gives a valid range arbitrary contents that count as written.
-    pub(crate) fn overwrite(&mut self, id: ObjectId, offset: D::Word, length: D::Word) {
-        let arbitrary = self.choose_contents();
+    pub(crate) fn overwrite(&mut self, id: ObjectId, offset: D::Word, length: D::Word, except: Option<u8>) {
+        let arbitrary = self.choose_contents(except);
         let object = self.state.objects.get_mut(id);
         if object.size == length {
             object.contents = arbitrary;
@@ -154,7 +156,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Whether the length is zero, which makes any pointer acceptable. To spare a fork, it may answer no
     /// for a length that can be zero, if the access check would pass then.
-    fn touches_nothing(&mut self, pointers: &[&Value<D>], length: D::Word) -> Step<bool> {
+    pub(crate) fn touches_nothing(&mut self, pointers: &[&Value<D>], length: D::Word) -> Step<bool> {
         let starts_validly = |pointer: &&Value<D>| {
             pointer.is_written()
                 && pointer.bits == D::ZERO
@@ -299,7 +301,7 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(crate) fn unmodelled_memory(&self, id: ObjectId) -> Halt {
         let name = self.sites.get(self.state.objects.get(id).site).name.as_deref().unwrap_or_default();
-        unmodelled(&format!("the memory of `{name}`"))
+        unmodelled(&format!("what `{name}` points to"))
     }
 
     pub(crate) fn encloses_member(&mut self, member: u32, offset: D::Word, length: D::Word) -> D::Word {

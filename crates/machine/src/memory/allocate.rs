@@ -25,7 +25,7 @@ impl<D: Domain> Machine<'_, D> {
     ) -> ObjectId {
         let unwritten = self.semantics.checks(Kind::Uninitialized).then_some(site);
         let choice = Choice::Contents(self.state.objects.next_id());
-        let contents = Contents::arbitrary(Arbitrary { choice, unwritten });
+        let contents = Contents::arbitrary(Arbitrary { choice, unwritten, except: None });
         self.work += 10;
         self.state.objects.add(Object::new(class, site, size, align_bytes, contents))
     }
@@ -89,12 +89,12 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 match class {
                     ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
-                    ObjectClass::Heap if self.domain.example(offset) != 0 => FreeProblem::Interior {
+                    ObjectClass::Heap | ObjectClass::Given if self.domain.example(offset) != 0 => FreeProblem::Interior {
                         object: self.describe(id),
                         offset: self.example_offset(offset),
                     },
-                    ObjectClass::Heap if end.is_some() => FreeProblem::AlreadyFreed(self.describe(id)),
-                    ObjectClass::Heap => return Ok(Some(id)),
+                    ObjectClass::Heap | ObjectClass::Given if end.is_some() => FreeProblem::AlreadyFreed(self.describe(id)),
+                    ObjectClass::Heap | ObjectClass::Given => return Ok(Some(id)),
                     _ => FreeProblem::NotHeap(self.describe(id)),
                 }
             }

@@ -18,6 +18,8 @@ pub struct Contents<D: Domain> {
     pub under: Under<D>,
     /// False only if no value here came from an address.
     pub may_hold_pointers: bool,
+    /// False if no range here is arbitrary but for one value.
+    pub may_hold_runs: bool,
 }
 
 pub enum Under<D: Domain> {
@@ -47,7 +49,7 @@ impl<D: Domain> Clone for Contents<D> {
             Under::Arbitrary(source) => Under::Arbitrary(*source),
             Under::Layer(layer) => Under::Layer(layer.clone()),
         };
-        Self { pages: self.pages.clone(), under, may_hold_pointers: self.may_hold_pointers }
+        Self { pages: self.pages.clone(), under, ..*self }
     }
 }
 
@@ -75,11 +77,11 @@ fn page_parts(offset: u64, length: u64) -> impl Iterator<Item = (u64, u64)> {
 
 impl<D: Domain> Contents<D> {
     pub fn zeroed() -> Self {
-        Self { pages: Trie::default(), under: Under::Zero, may_hold_pointers: false }
+        Self { pages: Trie::default(), under: Under::Zero, may_hold_pointers: false, may_hold_runs: false }
     }
 
     pub fn arbitrary(source: Arbitrary) -> Self {
-        Self { under: Under::Arbitrary(source), ..Self::zeroed() }
+        Self { under: Under::Arbitrary(source), may_hold_runs: source.except.is_some(), ..Self::zeroed() }
     }
 
     /// The value at a known offset, if one page holds it as a small constant or as it was stored.
@@ -154,7 +156,7 @@ impl<D: Domain> Contents<D> {
         let below = Self {
             pages: std::mem::take(&mut self.pages),
             under: std::mem::replace(&mut self.under, Under::Zero),
-            may_hold_pointers: self.may_hold_pointers,
+            ..*self
         };
         self.under = Under::Layer(Rc::new(Layer { start, length, with, below }));
     }
@@ -171,6 +173,7 @@ impl<D: Domain> Contents<D> {
 
     pub fn copy(&mut self, offset: D::Word, length: D::Word, source: Self, from: D::Word) {
         self.may_hold_pointers |= source.may_hold_pointers;
+        self.may_hold_runs |= source.may_hold_runs;
         match (D::as_small(offset), D::as_small(length), D::as_small(from)) {
             (Some(offset), Some(length), Some(from))
                 if length <= LONGEST_EAGER_WRITE && source.is_flat(from, length) =>

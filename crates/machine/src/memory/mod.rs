@@ -8,6 +8,7 @@ mod leaks;
 pub mod object;
 pub mod page;
 mod read;
+mod scan;
 pub mod statics;
 mod sweep;
 mod trie;

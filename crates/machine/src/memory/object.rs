@@ -8,6 +8,7 @@ use cinch_verdict::{Location, ObjectClass};
 use super::contents::Contents;
 use super::trie::Trie;
 use crate::domain::Domain;
+use crate::given::Shape;
 use crate::site::SiteId;
 use crate::value::ObjectId;
 
@@ -44,11 +45,13 @@ pub struct Object<D: Domain> {
     pub placed: bool,
     pub contents: Contents<D>,
     pub arguments: Option<Rc<[PassedArgument]>>,
+    /// Present if the pointers in it get their objects when they are first read.
+    pub shape: Option<Rc<Shape>>,
 }
 
 impl<D: Domain> Clone for Object<D> {
     fn clone(&self) -> Self {
-        Self { contents: self.contents.clone(), arguments: self.arguments.clone(), ..*self }
+        Self { contents: self.contents.clone(), arguments: self.arguments.clone(), shape: self.shape.clone(), ..*self }
     }
 }
 
@@ -62,7 +65,7 @@ impl<D: Domain> Object<D> {
     ) -> Self {
         let permission = match class {
             ObjectClass::Function | ObjectClass::Unmodelled => Permission::None,
-            ObjectClass::Heap | ObjectClass::Stack | ObjectClass::Static | ObjectClass::Arguments => {
+            ObjectClass::Heap | ObjectClass::Stack | ObjectClass::Static | ObjectClass::Arguments | ObjectClass::Library | ObjectClass::Given => {
                 Permission::ReadWrite
             }
         };
@@ -76,7 +79,7 @@ impl<D: Domain> Object<D> {
             end: None,
             placed: false,
             contents,
-            arguments: None,
+            arguments: None, shape: None,
         }
     }
 

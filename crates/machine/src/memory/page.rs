@@ -12,6 +12,8 @@ pub struct Arbitrary {
     pub choice: Choice,
     /// Present if the bytes count as never written.
     pub unwritten: Option<SiteId>,
+    /// A value that none of the bytes has.
+    pub except: Option<u8>,
 }
 
 /// The source of a run of bytes that are not plain constants.

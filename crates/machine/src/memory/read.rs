@@ -104,11 +104,20 @@ impl<D: Domain> Machine<'_, D> {
         self.join(&parts)
     }
 
-    fn arbitrary_bytes(&mut self, source: Arbitrary, offset: D::Word, size: u32) -> Value<D> {
-        let mut bits = self.domain.choose_byte(source.choice, self.pointer_bits, offset);
+    fn arbitrary_byte(&mut self, source: Arbitrary, offset: D::Word) -> D::Word {
+        let byte = self.domain.choose_byte(source.choice, self.pointer_bits, offset);
+        let Some(excluded) = source.except else { return byte };
+        let is_excluded = self.domain.equal(8, byte, D::small(excluded.into()));
+        // A letter, because the solver's first guess is zero and people read these bytes.
+        let substitute = if excluded == b'a' { b'b' } else { b'a' };
+        self.domain.select(8, is_excluded, D::small(substitute.into()), byte)
+    }
+
+    pub(crate) fn arbitrary_bytes(&mut self, source: Arbitrary, offset: D::Word, size: u32) -> Value<D> {
+        let mut bits = self.arbitrary_byte(source, offset);
         for byte in 1..size {
             let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
-            let high = self.domain.choose_byte(source.choice, self.pointer_bits, at);
+            let high = self.arbitrary_byte(source, at);
             bits = self.domain.concat(8, high, 8 * byte, bits);
         }
         let unwritten = if source.unwritten.is_some() { self.domain.ones(8 * size) } else { D::ZERO };

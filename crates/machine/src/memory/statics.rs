@@ -60,7 +60,7 @@ impl<D: Domain> Machine<'_, D> {
         match &global.initializer {
             None => {
                 let choice = Choice::Contents(self.state.objects.next_id());
-                contents = Contents::arbitrary(Arbitrary { choice, unwritten: None });
+                contents = Contents::arbitrary(Arbitrary { choice, unwritten: None, except: None });
             }
             Some(initializer) => {
                 for (at, piece) in &initializer.pieces {

@@ -1,7 +1,8 @@
 //! Names each input after the first variable that receives it.
 
 use cinch_ir::{Signedness, Type};
-use cinch_verdict::{Input, InputSource};
+use cinch_verdict::{Input, InputSource, Location};
+use rustc_hash::FxHashMap;
 
 use super::Entry;
 use super::naming::{self, Namer, Target};
@@ -27,6 +28,8 @@ struct Transit {
 pub struct Inputs {
     inputs: Vec<Input>,
     omitted: u64,
+    /// For each source of text, its position among the inputs and all that was read from it.
+    texts: FxHashMap<String, (usize, Vec<u8>)>,
     in_transit: Vec<Transit>,
 }
 
@@ -35,22 +38,30 @@ impl Inputs {
         !self.in_transit.is_empty()
     }
 
-    pub fn add(&mut self, machine: &Machine<Concrete>, namer: &mut Namer, entry: Entry<Concrete>) {
-        let Entry { source, location, slot, ty, bits } = entry;
-        if self.inputs.len() == MOST_INPUTS {
-            self.omitted += 1;
-            return;
-        }
+    pub fn add(&mut self, machine: &Machine<Concrete>, namer: &mut Namer, location: Location, entry: Entry<Concrete>) {
+        let (source, slot, ty, bits) = match entry {
+            Entry::Text { source, bytes } => return self.add_text(source, &bytes, location),
+            _ if self.inputs.len() >= MOST_INPUTS => return self.omitted += 1,
+            Entry::Named { source, name, value } => return self.inputs.push(Input { name, value, source, location }),
+            Entry::Scalar { source, slot, ty, bits } => (source, slot, ty, bits),
+        };
         let is_variable = source == InputSource::Unwritten;
         let value = naming::literal(machine.module, ty, signedness_of(&source), bits);
         self.inputs.push(Input { name: None, value, source, location });
-        let Some(slot) = slot else { return };
         let transit = Transit { input: self.inputs.len() - 1, slot, ty, bits, steps_left: LONGEST_TRANSIT };
         match namer.local(machine, slot) {
             Some(target) => arrive(&mut self.inputs, machine, namer, &transit, &target),
             None if is_variable => {}
             None => self.in_transit.push(transit),
         }
+    }
+
+    fn add_text(&mut self, source: String, bytes: &[u8], location: Location) {
+        let (_, text) = self.texts.entry(source).or_insert_with_key(|source| {
+            self.inputs.push(Input { name: Some(source.clone()), value: String::new(), source: InputSource::Environment, location });
+            (self.inputs.len() - 1, Vec::new())
+        });
+        text.extend(bytes);
     }
 
     /// Follows the inputs through the instruction that has just run, which may have written `target`.
@@ -67,6 +78,7 @@ impl Inputs {
         self.in_transit.retain_mut(|transit| {
             let carried = transit.slot.into();
             let next = match instruction.opcode {
+                Opcode::Assign if code.in_runtime && instruction.inputs[0] == carried => Some(instruction.output),
                 Opcode::Assign | Opcode::Store { .. } if instruction.inputs.contains(&carried) => {
                     if let Some(target) = target {
                         arrive(&mut self.inputs, machine, namer, transit, target);
@@ -99,7 +111,10 @@ impl Inputs {
         });
     }
 
-    pub fn finish(self) -> (Vec<Input>, u64) {
+    pub fn finish(mut self) -> (Vec<Input>, u64) {
+        for (position, text) in self.texts.values() {
+            self.inputs[*position].value = naming::string_literal(text);
+        }
         (self.inputs, self.omitted)
     }
 }
@@ -121,7 +136,7 @@ fn arrive(
 /// LLVM's integers have no sign, but the name of a `__VERIFIER_nondet_` function tells it.
 fn signedness_of(source: &InputSource) -> Signedness {
     let InputSource::Call(function) = source else { return Signedness::Signed };
-    match function.strip_prefix("__VERIFIER_nondet_") {
+    match function.split_once("nondet_").map(|(_, ty)| ty) {
         Some(ty) if ty.starts_with('u') || ["size_t", "sector_t", "pthread_t"].contains(&ty) => {
             Signedness::Unsigned
         }

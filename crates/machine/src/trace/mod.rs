@@ -16,23 +16,23 @@ use crate::machine::Machine;
 use crate::value::Value;
 use inputs::Inputs;
 use naming::{Namer, Target};
+pub(crate) use naming::{literal, literal_of_object, number_type, string_literal};
 
 /// The last instructions of a run are watched one by one; the rest runs at full speed.
 const WATCHED_STEPS: u64 = 20_000;
 const MOST_TRACE_STEPS: usize = 200;
 const MOST_CALLERS: usize = 200;
 
-/// An arbitrary value that has just entered the program.
-pub(crate) struct Entry<D: Domain> {
-    source: InputSource,
-    location: Location,
-    /// Where it lies; absent for a failed allocation.
-    slot: Option<Slot>,
-    ty: Type,
-    bits: D::Word,
+/// Something arbitrary that has just entered the program.
+pub(crate) enum Entry<D: Domain> {
+    /// It lies in a slot, and gets its name from where it goes.
+    Scalar { source: InputSource, slot: Slot, ty: Type, bits: D::Word },
+    Named { source: InputSource, name: Option<String>, value: String },
+    /// More of what the program reads from a source such as standard input.
+    Text { source: String, bytes: Vec<u8> },
 }
 
-pub(crate) type Journal<D> = Vec<Entry<D>>;
+pub(crate) type Journal<D> = Vec<(Location, Entry<D>)>;
 
 impl<D: Domain> Machine<'_, D> {
     #[inline]
@@ -44,20 +44,28 @@ impl<D: Domain> Machine<'_, D> {
         bits: D::Word,
     ) {
         if self.journal.is_some() {
-            self.note(source(), Some(slot), ty, bits);
+            self.note(Entry::Scalar { source: source(), slot, ty, bits });
         }
     }
 
     pub(crate) fn note_failed_allocation(&mut self, function: &str) {
-        if self.journal.is_some() {
-            self.note(InputSource::Allocation(function.to_owned()), None, Type::Pointer, D::ZERO);
-        }
+        let function = self.library_function().unwrap_or(function);
+        self.note_value(None, "NULL".to_owned(), InputSource::Allocation(function.to_owned()));
     }
 
-    fn note(&mut self, source: InputSource, slot: Option<Slot>, ty: Type, bits: D::Word) {
-        let entry = Entry { source, location: self.state.location(), slot, ty, bits };
-        self.journal.get_or_insert_default().push(entry);
-        self.pause_at = self.state.steps + 1;
+    pub(crate) fn note_value(&mut self, name: Option<String>, value: String, source: InputSource) {
+        self.note(Entry::Named { source, name, value });
+    }
+
+    pub(crate) fn note_text(&mut self, source: String, bytes: Vec<u8>) {
+        self.note(Entry::Text { source, bytes });
+    }
+
+    fn note(&mut self, entry: Entry<D>) {
+        if let Some(journal) = &mut self.journal {
+            journal.push((self.state.location(), entry));
+            self.pause_at = self.state.steps + 1;
+        }
     }
 }
 
@@ -82,14 +90,15 @@ impl<'m> Recorder<'m> {
     /// Runs until a halt or until `step`.
     pub fn run_to(&mut self, step: u64) -> Step<()> {
         while self.machine.state.steps < step {
-            if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
-                self.watch_one_step()?;
+            let outcome = if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
+                self.watch_one_step()
             } else {
-                self.machine.run_to(step.min(self.watch_from))?;
+                self.machine.run_to(step.min(self.watch_from))
+            };
+            for (location, entry) in self.machine.journal.replace(Journal::new()).unwrap_or_default() {
+                self.inputs.add(&self.machine, &mut self.namer, location, entry);
             }
-            for entry in self.machine.journal.replace(Journal::new()).unwrap_or_default() {
-                self.inputs.add(&self.machine, &mut self.namer, entry);
-            }
+            outcome?;
         }
         Ok(())
     }
@@ -163,8 +172,7 @@ impl<'m> Recorder<'m> {
 
     /// The violation, for a fault of the instruction at which the machine stands.
     pub fn finish(self, fault: Fault) -> Violation {
-        let (module, state) = (self.machine.module, &self.machine.state);
-        let library_frame = state.frames().take_while(|frame| frame.code.in_runtime).last();
+        let state = &self.machine.state;
         let mut user_frames =
             state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
         let innermost = user_frames.next();
@@ -172,9 +180,7 @@ impl<'m> Recorder<'m> {
             Fault::Unfreed { block, lost: false, .. } => block.created,
             _ => innermost.unwrap_or(Location::NOWHERE),
         };
-        let library_function = library_frame
-            .filter(|_| innermost.is_some())
-            .map(|frame| module.functions[frame.code.function].name.clone());
+        let library_function = self.machine.library_function().map(str::to_owned);
         let callers =
             if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
         let (inputs, inputs_omitted) = self.inputs.finish();

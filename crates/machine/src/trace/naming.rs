@@ -5,6 +5,7 @@ use cinch_smt::eval;
 use cinch_verdict::ObjectClass;
 use rustc_hash::FxHashMap;
 
+use crate::c_types::{bare, size_of};
 use crate::code::{Slot, float_format};
 use crate::domain::Concrete;
 use crate::machine::Machine;
@@ -50,11 +51,11 @@ impl Namer {
         let (module, id) = (machine.module, address.origin.object()?);
         let (offset, size) = (address.bits as u64, u64::from(width_bits.div_ceil(8)));
         let site = machine.sites.get(machine.state.objects.get(id).site);
-        if let Some(name) = &site.name {
+        if let Some(name) = site.name.as_ref().filter(|_| matches!(site.class, ObjectClass::Stack | ObjectClass::Static)) {
             let (path, ty) = site.ty.map_or((String::new(), None), |ty| part_of(module, ty, offset, size));
             return Some(Target { expression: format!("{name}{path}"), width_bits, ty });
         }
-        if site.class != ObjectClass::Heap {
+        if site.class != ObjectClass::Heap && site.name.is_none() {
             return None;
         }
         let frame = &machine.state.frame;
@@ -74,7 +75,7 @@ impl Namer {
         });
         let nearest = through_variable.min_by_key(|found| found.0).map(|found| found.1);
         Some(nearest.unwrap_or_else(|| Target {
-            expression: format!("*({} + {offset})", self.block(id)),
+            expression: format!("{} (byte {offset})", site.name.clone().unwrap_or_else(|| self.block(id))),
             width_bits,
             ty: None,
         }))
@@ -89,8 +90,8 @@ impl Namer {
             let site = machine.sites.get(machine.state.objects.get(id).site);
             let start = match (&site.name, site.class) {
                 (_, ObjectClass::Heap) => self.block(id),
-                (Some(name), ObjectClass::Function | ObjectClass::Unmodelled) => name.clone(),
-                (Some(name), _) => format!("&{name}"),
+                (Some(name), ObjectClass::Stack | ObjectClass::Static) => format!("&{name}"),
+(Some(name), _) => name.clone(),
                 (None, ObjectClass::Static) => "<literal>".to_owned(),
                 (None, _) => "<temporary>".to_owned(),
             };
@@ -134,23 +135,38 @@ pub fn literal(module: &Module, ty: Type, signedness: Signedness, bits: u128) ->
     }
 }
 
-fn bare(module: &Module, ty: CTypeId) -> &CType {
-    match &module.types[ty] {
-        CType::Typedef { target, .. } => bare(module, *target),
-        other => other,
+/// How to load a number of this C type, and how to show it.
+pub fn number_type(module: &Module, ty: CTypeId) -> Option<(Type, Signedness)> {
+    match *bare(module, ty) {
+        CType::Integer { size_bytes: size @ 1..=16, signedness, .. } => Some((Type::Int(8 * size as u8), signedness)),
+        CType::Float { size_bytes: size @ (4 | 8), .. } => Some((float_of_width(8 * size as u32)?, Signedness::Signed)),
+        _ => None,
     }
 }
 
-fn size_of(module: &Module, ty: CTypeId) -> Option<u64> {
-    match bare(module, ty) {
-        CType::Integer { size_bytes, .. }
-        | CType::Float { size_bytes, .. }
-        | CType::Record { size_bytes, .. }
-        | CType::Opaque { size_bytes, .. } => Some(*size_bytes),
-        CType::Pointer(_) => Some((module.target.pointer_bits() / 8).into()),
-        CType::Array { element, length } => size_of(module, *element)?.checked_mul((*length)?),
-        CType::Void | CType::Typedef { .. } => None,
+pub fn string_literal(bytes: &[u8]) -> String {
+    let mut literal = String::from('"');
+    for (position, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'"' | b'\\' => literal.extend(['\\', byte.into()]),
+            b'\n' => literal += "\\n",
+            b'\t' => literal += "\\t",
+            b' '..=b'~' => literal.push(byte.into()),
+            // An octal escape takes at most three digits, so only a digit after it needs the long form.
+            _ if bytes.get(position + 1).is_some_and(u8::is_ascii_digit) => literal += &format!("\\{byte:03o}"),
+            _ => literal += &format!("\\{byte:o}"),
+        }
     }
+    literal + "\""
+}
+
+/// Bytes of no known type: a signed integer if they have the size of one.
+pub fn literal_of_object(bytes: &[u8]) -> String {
+    if ![1, 2, 4, 8].contains(&bytes.len()) {
+        return string_literal(bytes);
+    }
+    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+    eval::to_signed(8 * bytes.len() as u32, bits).to_string()
 }
 
 /// The members and subscripts that lead to `size` bytes at `offset`, and their type if they are a scalar.

@@ -1,0 +1,102 @@
+//! Questions about C types.
+
+use std::ops::Range;
+
+use cinch_ir::{CType, CTypeId, Field, Module};
+
+/// The type behind any typedefs.
+pub fn bare(module: &Module, ty: CTypeId) -> &CType {
+    match &module.types[ty] {
+        CType::Typedef { target, .. } => bare(module, *target),
+        other => other,
+    }
+}
+
+pub fn size_of(module: &Module, ty: CTypeId) -> Option<u64> {
+    match bare(module, ty) {
+        CType::Integer { size_bytes, .. }
+        | CType::Float { size_bytes, .. }
+        | CType::Record { size_bytes, .. }
+        | CType::Opaque { size_bytes, .. } => Some(*size_bytes),
+        CType::Pointer(_) => Some((module.target.pointer_bits() / 8).into()),
+        CType::Array { element, length } => size_of(module, *element)?.checked_mul((*length)?),
+        CType::Void | CType::Typedef { .. } => None,
+    }
+}
+
+pub fn holds_pointers(module: &Module, ty: CTypeId) -> bool {
+    match bare(module, ty) {
+        CType::Pointer(_) => true,
+        CType::Array { element, .. } => holds_pointers(module, *element),
+        CType::Record { fields, .. } => fields.iter().any(|field| holds_pointers(module, field.ty)),
+        _ => false,
+    }
+}
+
+/// Whether an object of this struct type can lead to another through pointers, as a list's node does.
+pub fn is_recursive(module: &Module, ty: CTypeId) -> bool {
+    let CType::Record { fields, .. } = bare(module, ty) else { return false };
+    let mut pending: Vec<CTypeId> = fields.iter().map(|field| field.ty).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(next) = pending.pop() {
+        match bare(module, next) {
+            _ if !seen.insert(next) => {}
+            found if std::ptr::eq(found, bare(module, ty)) => return true,
+            CType::Pointer(inner) | CType::Array { element: inner, .. } => pending.push(*inner),
+            CType::Record { fields, .. } => pending.extend(fields.iter().map(|field| field.ty)),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// A number or a pointer within an object.
+pub struct Scalar<'m> {
+    /// The members and subscripts that lead to it.
+    pub path: String,
+    pub offset: u64,
+    pub ty: CTypeId,
+    pub in_union: bool,
+    /// If it is a member: the struct's offset, its members, and the position among them.
+    pub member_of: Option<(u64, &'m [Field], usize)>,
+}
+
+/// The scalars that overlap `range` in an array of `element`, but for bit-fields.
+pub fn scalars_in(module: &Module, element: CTypeId, range: Range<u64>) -> Vec<Scalar<'_>> {
+    let mut found = Vec::new();
+    let whole = Scalar { path: String::new(), offset: 0, ty: element, in_union: false, member_of: None };
+    push_elements(module, &whole, element, u64::MAX, &range, &mut found);
+    found
+}
+
+fn push_elements<'m>(module: &'m Module, array: &Scalar, element: CTypeId, length: u64, range: &Range<u64>, found: &mut Vec<Scalar<'m>>) {
+    let Some(size) = size_of(module, element).filter(|&size| size > 0) else { return };
+    let (first, end) = (range.start.saturating_sub(array.offset) / size, range.end.saturating_sub(array.offset).div_ceil(size));
+    for index in first..end.min(length) {
+        let (path, offset) = (format!("{}[{index}]", array.path), array.offset + index * size);
+        push_scalars(module, Scalar { path, offset, ty: element, in_union: array.in_union, member_of: None }, range, found);
+    }
+}
+
+fn push_scalars<'m>(module: &'m Module, part: Scalar<'m>, range: &Range<u64>, found: &mut Vec<Scalar<'m>>) {
+    if part.offset >= range.end || part.offset + size_of(module, part.ty).unwrap_or(0) <= range.start {
+        return;
+    }
+    match bare(module, part.ty) {
+        CType::Array { element, length } => push_elements(module, &part, *element, length.unwrap_or(0), range, found),
+        CType::Record { name, fields, .. } => {
+            for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.width_bits.is_none()) {
+                let member = Scalar {
+                    path: if field.name.is_empty() { part.path.clone() } else { format!("{}.{}", part.path, field.name) },
+                    offset: part.offset + field.offset_bits / 8,
+                    ty: field.ty,
+                    in_union: part.in_union || name.starts_with("union"),
+                    member_of: Some((part.offset, fields, position)),
+                };
+                push_scalars(module, member, range, found);
+            }
+        }
+        CType::Integer { .. } | CType::Float { .. } | CType::Pointer(_) => found.push(part),
+        CType::Void | CType::Typedef { .. } | CType::Opaque { .. } => {}
+    }
+}

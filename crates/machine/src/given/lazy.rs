@@ -1,0 +1,131 @@
+//! Gives each pointer in a caller's object its own object, just before the program first reads it.
+//!
+//! What is built stays if the instruction then forks, and the second attempt finds it done.
+
+use cinch_ir::{CType, CTypeId, Type};
+use cinch_verdict::ObjectClass;
+
+use super::pairing::{self, Neighbour};
+use super::{Count, Element, Shape};
+use crate::c_types::{Scalar, bare, is_recursive, scalars_in, size_of};
+use crate::domain::{Choice, Domain};
+use crate::halt::Step;
+use crate::machine::Machine;
+use crate::memory::contents::Under;
+use crate::memory::page::{Arbitrary, Run};
+use crate::value::{Confinement, ObjectId, Origin, Value};
+
+impl<D: Domain> Machine<'_, D> {
+    /// Call before a valid range is read, as a scalar of `ty` or else as bytes.
+    #[inline]
+    pub(crate) fn build_pointers(&mut self, id: ObjectId, origin: Origin, offset: D::Word, length: D::Word, ty: Option<Type>) -> Step<()> {
+        match self.state.objects.get(id).shape.clone() {
+            Some(shape) => self.build_pointers_of(&shape, id, origin, (offset, length), ty),
+            None => Ok(()),
+        }
+    }
+
+    fn build_pointers_of(&mut self, shape: &Shape, id: ObjectId, origin: Origin, (offset, length): (D::Word, D::Word), ty: Option<Type>) -> Step<()> {
+        let width = self.pointer_bits;
+        let reads_pointer = ty == Some(Type::Pointer);
+        let element = match shape.element {
+            Element::Typed(element) => element,
+            Element::Strings => return self.build_strings(shape, id, offset, length),
+        };
+        let is_constant = D::as_small(offset).is_some() && D::as_small(length).is_some();
+        if !is_constant && !reads_pointer && (ty.is_some() || self.is_confined_to_numbers(element, origin)) {
+            return Ok(());
+        }
+        let (start, length) = (self.settled(width, offset)? as u64, self.settled(width, length)? as u64);
+        for scalar in scalars_in(self.module, element, start..start + length) {
+            if let &CType::Pointer(pointee) = bare(self.module, scalar.ty)
+                && (reads_pointer || !scalar.in_union)
+                && self.is_untouched(id, scalar.offset)?
+            {
+                let pointer = self.build_pointer(shape, id, &scalar, pointee)?;
+                self.state.objects.get_mut(id).contents.write(D::small(scalar.offset), width / 8, &pointer);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_confined_to_numbers(&self, element: CTypeId, origin: Origin) -> bool {
+        let Confinement::Member(member) = origin.confinement() else { return false };
+        let bounds = self.member_bounds.get(member);
+        D::as_small(bounds.start).is_some_and(|start| {
+            let scalars = scalars_in(self.module, element, start..start + bounds.size_bytes);
+            !scalars.iter().any(|scalar| matches!(bare(self.module, scalar.ty), CType::Pointer(_)))
+        })
+    }
+
+    fn build_strings(&mut self, shape: &Shape, id: ObjectId, offset: D::Word, length: D::Word) -> Step<()> {
+        let (width, pointer_bytes) = (self.pointer_bits, self.pointer_bits / 8);
+        // The last pointer was written at the start, so reading only that needs no fork for each `argc`.
+        let last = self.domain.sub(width, self.state.objects.get(id).size, D::small(pointer_bytes.into()));
+        let reads_only_last = self.domain.at_most(width, last, offset);
+        if self.domain.decide(reads_only_last)? {
+            return Ok(());
+        }
+        let (start, length) = (self.settled(width, offset)? as u64, self.settled(width, length)? as u64);
+        for index in start / u64::from(pointer_bytes)..(start + length).div_ceil(pointer_bytes.into()) {
+            let at = index * u64::from(pointer_bytes);
+            if self.is_untouched(id, at)? {
+                let string = self.give_string(ObjectClass::Library, &shape.expression(&format!("[{index}]")))?;
+                self.state.objects.get_mut(id).contents.write(D::small(at), pointer_bytes, &string);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the pointer at `offset` is still the one that the object started with.
+    fn is_untouched(&mut self, id: ObjectId, offset: u64) -> Step<bool> {
+        let (width, contents) = (self.pointer_bits, self.state.objects.get(id).contents.clone());
+        let mut level = &contents;
+        while level.runs(offset, (width / 8).into()).all(|(_, run)| matches!(run, Run::Absent { .. })) {
+            let layer = match &level.under {
+                Under::Zero => break,
+                Under::Arbitrary(source) => return Ok(source.choice == Choice::Contents(id)),
+                Under::Layer(layer) => layer,
+            };
+            let distance = self.domain.sub(width, D::small(offset), layer.start);
+            let is_covered = self.domain.below(width, distance, layer.length);
+            if self.domain.decide(is_covered)? {
+                break;
+            }
+            level = &layer.below;
+        }
+        Ok(false)
+    }
+
+    fn first_bytes(&mut self, id: ObjectId, offset: u64, size: u32) -> D::Word {
+        let source = Arbitrary { choice: Choice::Contents(id), unwritten: None, except: None };
+        self.arbitrary_bytes(source, D::small(offset), size).bits
+    }
+
+    fn build_pointer(&mut self, shape: &Shape, id: ObjectId, scalar: &Scalar, pointee: CTypeId) -> Step<Value<D>> {
+        let name = shape.expression(&scalar.path);
+        let label = match scalar.member_of {
+            Some((_, fields, position)) => format!(".{}", fields[position].name),
+            None => format!("{}[i]", shape.name),
+        };
+        let count = scalar.member_of.and_then(|(record, fields, position)| {
+            let neighbours: Vec<Neighbour> = fields.iter().map(|field| Neighbour { name: &field.name, ty: field.width_bits.is_none().then_some(field.ty) }).collect();
+            let field = &fields[pairing::length_of(self.module, &neighbours, position)?];
+            let size = size_of(self.module, field.ty)? as u32;
+            let bits = self.first_bytes(id, record + field.offset_bits / 8, size);
+            Some(Count { name: format!(".{}", field.name), width: 8 * size, bits })
+        });
+        // Only null can end a linked structure.
+        if count.is_none() && is_recursive(self.module, pointee) {
+            let address = self.first_bytes(id, scalar.offset, self.pointer_bits / 8);
+            let is_null = self.domain.equal(self.pointer_bits, address, D::ZERO);
+            let is_null = self.domain.decide(is_null)?;
+            self.assume_of_given(format!("`{label}` can also be null"));
+            if is_null {
+                self.note_given_null(name);
+                return Ok(Value::ZERO);
+            }
+        }
+        self.give(&name, &label, pointee, count)
+    }
+}

@@ -1,0 +1,142 @@
+//! The parameters of the entry function.
+
+use std::rc::Rc;
+
+use cinch_ir::{CType, Function, Local, Op, Operand, Type};
+use cinch_smt::{BinaryOp, CompareOp};
+use cinch_verdict::{InputSource, ObjectClass};
+
+use super::pairing::{self, Neighbour};
+use super::{Count, Element, Shape};
+use crate::c_types::{bare, size_of};
+use crate::domain::{Choice, Domain};
+use crate::halt::Step;
+use crate::library::{Invocation, Returned};
+use crate::machine::Machine;
+use crate::memory::object::Permission;
+use crate::value::Value;
+
+const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
+
+/// Where a function keeps one of its parameters.
+#[derive(Clone, Copy)]
+enum Home<'m> {
+    Variable(&'m Local),
+    /// The parameter points to a struct that is passed by value, and the function copies that.
+    CopiedTo(&'m Local),
+}
+
+fn home_of(function: &Function, position: usize) -> Option<Home<'_>> {
+    let body = function.body.as_ref()?;
+    let parameter = Operand::Value(body.values.keys().nth(position)?);
+    let instructions = &body.blocks.values().next()?.instructions;
+    let local_at = |address: Operand| {
+        instructions.iter().find_map(|instruction| match instruction.op {
+            Op::AddressOf { result, local } if Operand::Value(result) == address => Some(&body.locals[local]),
+            _ => None,
+        })
+    };
+    instructions.iter().find_map(|instruction| match instruction.op {
+        Op::Set { local, value } if value == parameter => Some(Home::Variable(&body.locals[local])),
+        Op::Store { address, value } if value == parameter => local_at(address).map(Home::Variable),
+        Op::Copy { target, source, .. } if source == parameter => local_at(target).map(Home::CopiedTo),
+        _ => None,
+    })
+}
+
+impl<D: Domain> Machine<'_, D> {
+    /// The arguments are the entry function and the parameter's position.
+    pub(crate) fn entry_parameter(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let ([(entry, _), (position, _)], &[(slot, ty)]) = (&call.actuals[..], &call.site.results[..]) else {
+            return Ok(Returned::Nothing);
+        };
+        let function = &self.module.functions[self.function_of(entry)?];
+        let position = self.domain.example(position.bits) as usize;
+        let value = match (function.name.as_str(), position, ty) {
+            ("main", 1 | 2, Type::Pointer) => self.give_string_list(function, position)?,
+            (FUZZ_TARGET, 0, Type::Pointer) if function.parameters.len() == 2 => self.give_fuzzer_data(function)?,
+            (_, _, Type::Pointer) => self.give_parameter(function, position)?,
+            _ => {
+                let Count { width, bits, .. } = self.number_parameter(function, position);
+                if function.name == "main" && position == 0 {
+                    self.assume_argument_count(width, bits)?;
+                }
+                self.note_input(|| InputSource::Parameter, slot, ty, bits);
+                Value::number(bits)
+            }
+        };
+        Ok(Returned::Value(value, ty))
+    }
+
+    /// The same each time, so that a buffer and its length agree whichever comes first.
+    fn number_parameter(&mut self, function: &Function, position: usize) -> Count<D::Word> {
+        let width = function.parameters[position].ty.width_bits(self.module.target);
+        Count { name: name_of(function, position), width, bits: self.domain.choose(Choice::Parameter(position as u32), width) }
+    }
+
+    /// There is a program name, and no system passes 2^24 arguments.
+    fn assume_argument_count(&mut self, width: u32, count: D::Word) -> Step<()> {
+        let most = D::small((cinch_smt::eval::mask(width - 1) as u64).min(1 << 24));
+        let (is_positive, is_possible) = (self.domain.compare(CompareOp::SLt, width, D::ZERO, count), self.domain.at_most(width, count, most));
+        let both = self.domain.and(1, is_positive, is_possible);
+        self.domain.assume(both)
+    }
+
+    fn give_string_list(&mut self, main: &Function, position: usize) -> Step<Value<D>> {
+        let (name, pointer_bytes) = (name_of(main, position), self.pointer_bits / 8);
+        let (width, count) = match position {
+            1 => {
+                let Count { width, bits, .. } = self.number_parameter(main, 0);
+                (width, bits)
+            }
+            _ => (16, self.domain.choose(Choice::Parameter(position as u32), 16)),
+        };
+        let count = self.domain.resize(width, self.pointer_bits, count);
+        let last = self.domain.binary(BinaryOp::Mul, self.pointer_bits, count, D::small(pointer_bytes.into()));
+        let size = self.domain.add(self.pointer_bits, last, D::small(pointer_bytes.into()));
+        let id = self.add_given(ObjectClass::Library, &name, size, None);
+        Rc::make_mut(&mut self.state.extents).push(super::Extent { name: name.as_str().into(), length: count });
+        let list = self.state.objects.get_mut(id);
+        list.contents.write(last, pointer_bytes, &Value::ZERO);
+        list.shape = Some(Rc::new(Shape { name, element: Element::Strings, is_array: true }));
+        Ok(Value::pointer(id, D::ZERO))
+    }
+
+    fn give_fuzzer_data(&mut self, target: &Function) -> Step<Value<D>> {
+        let (name, count) = (name_of(target, 0), self.number_parameter(target, 1));
+        let (_, size) = self.size_for(&count, 1)?;
+        let id = self.add_given(ObjectClass::Library, &name, size, None);
+        self.state.objects.get_mut(id).permission = Permission::Read;
+        self.add_extent(&name, size);
+        self.note_given_bytes(&name, id, size)?;
+        Ok(Value::pointer(id, D::ZERO))
+    }
+
+    fn give_parameter(&mut self, function: &Function, position: usize) -> Step<Value<D>> {
+        let (module, name) = (self.module, name_of(function, position));
+        let variable_at = |position| match home_of(function, position) {
+            Some(Home::Variable(local)) => Some(local),
+            _ => None,
+        };
+        let (pointee, length) = match home_of(function, position) {
+            Some(Home::CopiedTo(&Local { ty: Some(ty), .. })) if size_of(module, ty).is_some() => (ty, None),
+            Some(Home::Variable(&Local { ty: Some(ty), .. })) => {
+                let CType::Pointer(pointee) = *bare(module, ty) else { return Ok(self.give_unmodelled(&name)) };
+                let neighbours: Vec<Neighbour> = (0..function.parameters.len())
+                    .map(variable_at)
+                    .map(|local| Neighbour { name: local.and_then(|local| local.name.as_deref()).unwrap_or_default(), ty: local.and_then(|local| local.ty) })
+                    .collect();
+                (pointee, pairing::length_of(module, &neighbours, position))
+            }
+            _ => return Ok(self.give_unmodelled(&name)),
+        };
+        self.assume_of_given("the pointers that the entry is given lead to separate objects, which it may free");
+        let count = length.map(|length| self.number_parameter(function, length));
+        self.give(&name, &name, pointee, count)
+    }
+}
+
+fn name_of(function: &Function, position: usize) -> String {
+    let name = home_of(function, position).and_then(|(Home::Variable(local) | Home::CopiedTo(local))| local.name.clone());
+    name.unwrap_or_else(|| format!("parameter {}", position + 1))
+}

@@ -1,0 +1,182 @@
+//! What a call does, by the callee's name.
+
+use cinch_ir::{FunctionId, Kind, Module, PrimaryMap};
+
+use super::names;
+use crate::memory::access::Overlap;
+use crate::semantics::{Rules, Semantics};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Behaviour {
+    Body,
+    Malloc,
+    Calloc,
+    Realloc,
+    AlignedAlloc,
+    Free,
+    Alloca,
+    Copy(Overlap),
+    Fill,
+    Abort,
+    Exit,
+    ExitAtOnce,
+    AtExit,
+    SetJump,
+    LongJump,
+    /// `reach_error` and its kin: the call itself is the failure.
+    Error,
+    /// What `assert` calls, with the text of the condition.
+    AssertFail,
+    Assert,
+    Assume,
+    /// An arbitrary value that the report lists.
+    Nondet,
+    /// Equal arguments give equal results.
+    Uninterpreted,
+    EntryParameter,
+    Primitive(Primitive),
+    Nothing,
+    StartsThread,
+    /// A function of the C library that has no model.
+    Unmodelled,
+    /// Any other function with no body.
+    External,
+}
+
+/// What `runtime/primitives.h` declares, without the prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Primitive {
+    Choose,
+    Select,
+    Havoc,
+    HavocExcept,
+    MakeInput,
+    Create,
+    MakeReadOnly,
+    Destroy,
+    RequireReadable,
+    RequireWritable,
+    Span,
+    CommonSpan,
+    Peek,
+    ObjectSize,
+    ObjectOffset,
+    ObjectNumber,
+    IsOnHeap,
+    CanRead,
+    CanWrite,
+    Output,
+    BadFormat,
+    Fail,
+    Unsupported,
+    CoveredUpTo,
+    NoteAssumption,
+    UnderProperty,
+    NoteBytes,
+    NoteInteger,
+    NoteDouble,
+    Libm,
+}
+
+pub fn behaviours(module: &Module, semantics: &Semantics) -> PrimaryMap<FunctionId, Behaviour> {
+    let functions = module.functions.values();
+    functions.map(|function| behaviour_of(&function.name, function.body.is_some(), semantics)).collect()
+}
+
+/// Whether a function of this name, if it has no body, is taken to do anything that its type allows.
+pub fn is_external(name: &str) -> bool {
+    built_in(name) == Behaviour::External
+}
+
+fn behaviour_of(name: &str, has_body: bool, semantics: &Semantics) -> Behaviour {
+    let is_usual_error = matches!(name, "reach_error" | "__VERIFIER_error");
+    let is_error = match &semantics.rules {
+        Rules::Standard => is_usual_error,
+        Rules::Competition { error_function } => {
+            error_function.as_deref().is_some_and(|error| name == error || is_usual_error && error == "reach_error")
+        }
+    };
+    let counts_assertions = semantics.checks(Kind::Assertion);
+    if is_error && counts_assertions {
+        return Behaviour::Error;
+    }
+    if has_body {
+        return Behaviour::Body;
+    }
+    match built_in(name) {
+        Behaviour::Error => Behaviour::Abort,
+        Behaviour::AssertFail if !counts_assertions || semantics.is_competition() => Behaviour::Abort,
+        behaviour => behaviour,
+    }
+}
+
+fn built_in(name: &str) -> Behaviour {
+    const NONDET_PREFIXES: [&str; 4] = ["__VERIFIER_nondet", "__SMACK_nondet_", "nondet_", "__cinch_any_"];
+    match name {
+        "malloc" => Behaviour::Malloc,
+        "calloc" => Behaviour::Calloc,
+        "realloc" => Behaviour::Realloc,
+        "__cinch_allocate_aligned" => Behaviour::AlignedAlloc,
+        "free" => Behaviour::Free,
+        "alloca" => Behaviour::Alloca,
+        "memcpy" => Behaviour::Copy(Overlap::Never),
+        "memmove" => Behaviour::Copy(Overlap::Freely),
+        "memset" => Behaviour::Fill,
+        "abort" => Behaviour::Abort,
+        "exit" => Behaviour::Exit,
+        "_exit" | "_Exit" => Behaviour::ExitAtOnce,
+        "atexit" => Behaviour::AtExit,
+        "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Behaviour::SetJump,
+        "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Behaviour::LongJump,
+        "reach_error" | "__VERIFIER_error" => Behaviour::Error,
+        "__assert_fail" | "__assert" => Behaviour::AssertFail,
+        "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__CPROVER_precondition" | "__cinch_assert" => Behaviour::Assert,
+        "__VERIFIER_assume" | "__CPROVER_assume" | "__cinch_assume" => Behaviour::Assume,
+        "__cinch_entry_parameter" => Behaviour::EntryParameter,
+        "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end" => Behaviour::Nothing,
+        "pthread_create" | "thrd_create" => Behaviour::StartsThread,
+        _ if NONDET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => Behaviour::Nondet,
+        _ if name.starts_with("__CPROVER_uninterpreted_") => Behaviour::Uninterpreted,
+        _ => match name.strip_prefix("__cinch_").and_then(primitive) {
+            Some(primitive) => Behaviour::Primitive(primitive),
+            None if names::is_in_c_library(name) => Behaviour::Unmodelled,
+            None => Behaviour::External,
+        },
+    }
+}
+
+fn primitive(name: &str) -> Option<Primitive> {
+    Some(match name {
+        "havoc" => Primitive::Havoc,
+        "havoc_except" => Primitive::HavocExcept,
+        "make_input" => Primitive::MakeInput,
+        "create" => Primitive::Create,
+        "make_read_only" => Primitive::MakeReadOnly,
+        "destroy" => Primitive::Destroy,
+        "require_readable" => Primitive::RequireReadable,
+        "require_writable" => Primitive::RequireWritable,
+        "span" => Primitive::Span,
+        "common_span" => Primitive::CommonSpan,
+        "peek" => Primitive::Peek,
+        "object_size" => Primitive::ObjectSize,
+        "object_offset" => Primitive::ObjectOffset,
+        "object_number" => Primitive::ObjectNumber,
+        "is_on_heap" => Primitive::IsOnHeap,
+        "can_read" => Primitive::CanRead,
+        "can_write" => Primitive::CanWrite,
+        "output" => Primitive::Output,
+        "bad_format" => Primitive::BadFormat,
+        "fail" => Primitive::Fail,
+        "unsupported" => Primitive::Unsupported,
+        "covered_up_to" => Primitive::CoveredUpTo,
+        "note_assumption" => Primitive::NoteAssumption,
+        "under_property" => Primitive::UnderProperty,
+        "note_bytes" => Primitive::NoteBytes,
+        "note_integer" => Primitive::NoteInteger,
+        "note_double" => Primitive::NoteDouble,
+        "libm_double" | "libm_float" => Primitive::Libm,
+        _ if name.starts_with("choose_") => Primitive::Choose,
+        _ if name.starts_with("select_") => Primitive::Select,
+        _ => return None,
+    })
+}

@@ -1,0 +1,192 @@
+//! The primitives that `runtime/primitives.h` describes.
+
+use cinch_ir::{FloatFormat, Kind, Type};
+use cinch_smt::eval;
+use cinch_verdict::{Fault, InputSource, ObjectClass, StopReason, UnwrittenUse, VarargProblem};
+
+use super::behaviour::Primitive;
+use super::{Invocation, Returned};
+use crate::domain::Domain;
+use crate::halt::Step;
+use crate::machine::Machine;
+use crate::memory::object::Permission;
+use crate::site::Site;
+use crate::value::{ObjectId, Origin, Value};
+
+impl<D: Domain> Machine<'_, D> {
+    pub(super) fn call_primitive(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<Returned<D>> {
+        let size_type = self.module.target.size_type();
+        let size = |word| Returned::Value(Value::number(word), size_type);
+        match primitive {
+            Primitive::Choose => return Ok(self.return_arbitrary(call)),
+            Primitive::Select => return self.select_argument(call),
+            Primitive::Havoc | Primitive::HavocExcept | Primitive::MakeInput => self.havoc(primitive, call)?,
+            Primitive::Create => {
+                let [size] = self.words(call)?;
+                let (size, name) = (self.size_of(&size)?, self.text(call, 1));
+                let (class, location) = (ObjectClass::Library, self.state.location());
+                let site = self.sites.intern(Site { class, name, ty: None, location });
+                let object = self.create(class, site, size, super::heap::BLOCK_ALIGNMENT);
+                return Ok(Returned::Value(Value::pointer(object, D::ZERO), Type::Pointer));
+            }
+            Primitive::MakeReadOnly | Primitive::Destroy => {
+                let [pointer] = self.words(call)?;
+                let (object, _) = self.check_access(&pointer, D::ZERO, Permission::Read)?;
+                match primitive {
+                    Primitive::Destroy => self.state.objects.end(object, self.state.location()),
+                    _ => self.state.objects.get_mut(object).permission = Permission::Read,
+                }
+            }
+            Primitive::RequireReadable => drop(self.range_argument(call, Permission::Read)?),
+            Primitive::RequireWritable => drop(self.range_argument(call, Permission::ReadWrite)?),
+            Primitive::Span => return self.span_of(call).map(size),
+            Primitive::CommonSpan => {
+                let [left, right, limit] = self.words(call)?;
+                let (limit, element_bytes) = (self.size_of(&limit)?, self.element_size(call, 3)?);
+                let (ends_at_zero, folds_case) = (self.setting(call, 4)? != 0, self.setting(call, 5)? != 0);
+                return self.common_span([left, right], limit, element_bytes, ends_at_zero, folds_case).map(size);
+            }
+            Primitive::Peek => {
+                let [pointer] = self.words(call)?;
+                return Ok(Returned::Value(Value::number(self.peek(&pointer)?), Type::Int(8)));
+            }
+            Primitive::ObjectSize
+            | Primitive::ObjectOffset
+            | Primitive::ObjectNumber
+            | Primitive::IsOnHeap
+            | Primitive::CanRead
+            | Primitive::CanWrite => return self.fact_about_pointer(primitive, call).map(size),
+            Primitive::Output => self.output(&call.actuals)?,
+            Primitive::BadFormat => self.misuse(VarargProblem::BadFormat)?,
+            Primitive::Fail => {
+                let kind = self.text(call, 0).and_then(|name| Kind::from_name(&name)).unwrap_or(Kind::Assertion);
+                let message = self.text(call, 1).unwrap_or_default();
+                return Err(self.raise(Fault::Library { kind, message }));
+            }
+            Primitive::Unsupported => return Err(StopReason::Unsupported(self.text(call, 0).unwrap_or_default()).into()),
+            Primitive::CoveredUpTo => {
+                let (input, length) = (self.text(call, 0).unwrap_or_default(), self.setting(call, 1)?);
+                return Err(StopReason::CoveredUpTo { input, length }.into());
+            }
+            Primitive::NoteAssumption => {
+                let text = self.text(call, 0);
+                self.observations.assumptions.extend(text);
+            }
+            Primitive::UnderProperty => return Ok(size(D::small(self.semantics.is_competition().into()))),
+            Primitive::NoteBytes | Primitive::NoteInteger | Primitive::NoteDouble => {
+                if self.journal.is_some() {
+                    self.note_text_of(primitive, call)?;
+                }
+            }
+            Primitive::Libm => return self.call_libm(call),
+        }
+        Ok(Returned::Nothing)
+    }
+
+    /// An argument that the library gives as a constant.
+    fn setting(&mut self, call: &Invocation<D>, position: usize) -> Step<u64> {
+        let value = self.argument(call, position, 32)?;
+        Ok(self.settled(32, value.bits)? as u64)
+    }
+
+    fn element_size(&mut self, call: &Invocation<D>, position: usize) -> Step<u32> {
+        Ok(self.setting(call, position)?.clamp(1, 8) as u32)
+    }
+
+    fn select_argument(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let [(condition, condition_type), (yes, ty), (no, _)] = call.actuals[..] else { return Ok(Returned::Nothing) };
+        let condition_width = condition_type.width_bits(self.module.target);
+        let holds = self.compare(cinch_smt::CompareOp::Ne, condition_width, condition, Value::ZERO)?;
+        Ok(Returned::Value(self.select(ty.width_bits(self.module.target), &holds, yes, no)?, ty))
+    }
+
+    /// Checks the range that the first two arguments give. Absent if it is empty.
+    fn range_argument(&mut self, call: &Invocation<D>, needs: Permission) -> Step<Option<(ObjectId, D::Word, D::Word)>> {
+        let [start, length] = self.words(call)?;
+        let length = self.size_of(&length)?;
+        if self.touches_nothing(&[&start], length)? {
+            return Ok(None);
+        }
+        let (object, offset) = self.check_access(&start, length, needs)?;
+        Ok(Some((object, offset, length)))
+    }
+
+    fn havoc(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<()> {
+        let except = if primitive == Primitive::HavocExcept { Some(self.setting(call, 2)? as u8) } else { None };
+        match self.range_argument(call, Permission::ReadWrite)? {
+            Some((object, offset, length)) => self.overwrite(object, offset, length, except),
+            // Whether an empty range gets this far differs between a search and its replay.
+            None => self.state.choices += 1,
+        }
+        if primitive == Primitive::MakeInput && self.journal.is_some() {
+            let ([start, length], name) = (self.words(call)?, self.text(call, 2));
+            let bytes = self.example_bytes(&start, length.bits)?;
+            let source = InputSource::Call(self.library_function().unwrap_or("any value").to_owned());
+            self.note_value(name, crate::trace::literal_of_object(&bytes), source);
+        }
+        Ok(())
+    }
+
+    fn span_of(&mut self, call: &Invocation<D>) -> Step<D::Word> {
+        let [start, limit, _, set, set_count] = self.words(call)?;
+        let (limit, element_bytes) = (self.size_of(&limit)?, self.element_size(call, 2)?);
+        let set_count = self.size_of(&set_count)?;
+        let mut members = Vec::new();
+        for index in 0..self.settled(self.pointer_bits, set_count)? as u64 {
+            let at = self.advanced(set, D::small(index * u64::from(element_bytes)));
+            let member = self.load(&at, Type::Int(8 * element_bytes as u8))?;
+            self.require_written(8 * element_bytes, &member, UnwrittenUse::Branch)?;
+            members.push(self.number(&member)?);
+        }
+        let stays_inside = self.setting(call, 5)? != 0;
+        self.span(start, limit, element_bytes, &members, stays_inside)
+    }
+
+    fn fact_about_pointer(&mut self, fact: Primitive, call: &Invocation<D>) -> Step<D::Word> {
+        let [pointer] = self.words(call)?;
+        let found = if pointer.origin == Origin::NONE { None } else { self.resolve(&pointer)? };
+        let Some((id, offset)) = found else {
+            return Ok(if fact == Primitive::ObjectOffset { pointer.bits } else { D::ZERO });
+        };
+        let object = self.state.objects.get(id);
+        let (class, size, permission) = (object.class, object.size, object.permission);
+        let needs = match fact {
+            Primitive::ObjectOffset => return Ok(offset),
+            Primitive::ObjectNumber => return Ok(D::small(id.0.into())),
+            _ if class == ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
+            Primitive::ObjectSize => return Ok(size),
+            Primitive::IsOnHeap => return Ok(D::small(matches!(class, ObjectClass::Heap | ObjectClass::Given).into())),
+            Primitive::CanRead => Permission::Read,
+            _ => Permission::ReadWrite,
+        };
+        let [_, length] = self.words(call)?;
+        let length = self.size_of(&length)?;
+        let fits = if permission >= needs { self.domain.fits(self.pointer_bits, offset, length, size) } else { D::ZERO };
+        Ok(self.domain.zero_extend(1, self.pointer_bits, fits))
+    }
+
+    fn note_text_of(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<()> {
+        let value = self.argument(call, 1, 64)?;
+        let bits = self.domain.example(value.bits);
+        let text = match primitive {
+            Primitive::NoteDouble => eval::float_to_string(crate::code::float_format(FloatFormat::Double), bits).into_bytes(),
+            Primitive::NoteInteger => {
+                let value = if self.setting(call, 2)? != 0 { eval::to_signed(64, bits) } else { bits as i128 };
+                let (sign, magnitude) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
+                match self.setting(call, 3)? {
+                    8 => format!("{sign}{magnitude:o}"),
+                    16 => format!("{sign}{magnitude:x}"),
+                    _ => value.to_string(),
+                }
+                .into_bytes()
+            }
+            _ => {
+                let [_, start, length] = self.words(call)?;
+                self.example_bytes(&start, length.bits)?
+            }
+        };
+        let source = self.text(call, 0).unwrap_or_default();
+        self.note_text(source, text);
+        Ok(())
+    }
+}
