@@ -1,0 +1,38 @@
+/* wctype.h, in the C locale, where only ASCII characters have a class. */
+#include <wctype.h>
+
+#include "text.h"
+
+/* glibc's functions return the bits that ctype.h uses. */
+#define __NO_CTYPE
+#include <ctype.h>
+
+#define CLASSIFIER(name, NAME) \
+  int isw##name(wint_t c) { return __cinch_select_int(IS_##NAME(c), _IS##name, 0); }
+FOR_EACH_CLASS(CLASSIFIER)
+
+wint_t towlower(wint_t c) { return TO_LOWER(c); }
+wint_t towupper(wint_t c) { return TO_UPPER(c); }
+
+wctype_t wctype(const char *class) {
+#define MATCH(name, NAME) \
+  if (is_same_text(class, #name)) return _IS##name;
+  FOR_EACH_CLASS(MATCH)
+  return 0;
+}
+
+int iswctype(wint_t c, wctype_t class) {
+#define TEST(name, NAME) | ((class == _IS##name) & IS_##NAME(c))
+  return 0 FOR_EACH_CLASS(TEST);
+}
+
+static const __int32_t to_lower, to_upper = 1;
+
+wctrans_t wctrans(const char *mapping) {
+  return is_same_text(mapping, "tolower") ? &to_lower : is_same_text(mapping, "toupper") ? &to_upper : NULL;
+}
+
+wint_t towctrans(wint_t c, wctrans_t mapping) {
+  if (!mapping) return c;
+  return *mapping == to_upper ? TO_UPPER(c) : TO_LOWER(c);
+}
