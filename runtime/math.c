@@ -1,16 +1,17 @@
-/* The functions behind glibc's macros that classify floats. */
+/* The functions of math.h whose results IEEE 754 fixes, and the rounding mode that they assume. */
+#include <fenv.h>
+#include <limits.h>
 #include <math.h>
 
-#define CLASSIFIERS(type, suffix)                                                   \
-  int __isnan##suffix(type x) { return x != x; }                                    \
-  int __isinf##suffix(type x) { return __builtin_isinf_sign(x); }                   \
-  int __finite##suffix(type x) { return __builtin_isfinite(x); }                    \
-  int __signbit##suffix(type x) { return __builtin_signbit(x); }                    \
-  int __fpclassify##suffix(type x) {                                                \
-    return __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, x); \
-  }                                                                                 \
-  type fabs##suffix(type x) { return __builtin_fabs##suffix(x); }
+#undef isnan
+#undef isinf
 
-CLASSIFIERS(float, f)
-CLASSIFIERS(double, )
-CLASSIFIERS(long double, l)
+#define TEMPLATE "math_functions.h"
+#include "for_each_float.h"
+
+int fegetround(void) { return FE_TONEAREST; }
+
+int fesetround(int mode) {
+  if (mode != FE_TONEAREST) __cinch_unsupported("rounding modes other than to nearest");
+  return 0;
+}
