@@ -1,5 +1,75 @@
-/* stdlib.h. Allocation and the ways to end are primitives of the machine. */
+/* The arithmetic, allocation and exits of stdlib.h that are not primitives of the machine. */
+#include <inttypes.h>
+#include <stdlib.h>
 
-int abs(int value) { return value < 0 ? -value : value; }
-long labs(long value) { return value < 0 ? -value : value; }
-long long llabs(long long value) { return value < 0 ? -value : value; }
+#include "branchless.h"
+
+/* The subtraction overflows exactly for the least value, where C leaves the result undefined. */
+#define ARITHMETIC(type, abs, div)                         \
+  type abs(type value) {                                   \
+    type sign = value >> (8 * sizeof value - 1);           \
+    return (value ^ sign) - sign;                          \
+  }                                                        \
+  div##_t div(type dividend, type divisor) {               \
+    return (div##_t){dividend / divisor, dividend % divisor}; \
+  }
+
+ARITHMETIC(int, abs, div)
+ARITHMETIC(long, labs, ldiv)
+ARITHMETIC(long long, llabs, lldiv)
+ARITHMETIC(intmax_t, imaxabs, imaxdiv)
+
+enum { PAGE_BYTES = 4096 };
+
+static void *null_with(int code) {
+  errno = code;
+  return NULL;
+}
+
+static int is_power_of_two(size_t value) { return (value != 0) & ((value & (value - 1)) == 0); }
+
+/* Rounds the alignment up to a power of two, and forks if it depends on the input. */
+static void *allocate_aligned(size_t alignment, size_t size) {
+  if (alignment > SIZE_MAX / 2 + 1) return null_with(EINVAL);
+  size_t power = 16;
+  while (power < alignment) power *= 2;
+  void *block = __cinch_allocate_aligned(power, size);
+  return block ? block : null_with(ENOMEM);
+}
+
+void *memalign(size_t alignment, size_t size) { return allocate_aligned(alignment, size); }
+void *valloc(size_t size) { return allocate_aligned(PAGE_BYTES, size); }
+
+/* As C17 and glibc 2.38 have it. */
+void *aligned_alloc(size_t alignment, size_t size) {
+  return is_power_of_two(alignment) ? allocate_aligned(alignment, size) : null_with(EINVAL);
+}
+
+int posix_memalign(void **result, size_t alignment, size_t size) {
+  if (!is_power_of_two(alignment) | (alignment < sizeof(void *))) return EINVAL;
+  void *block = allocate_aligned(alignment, size);
+  if (!block) return ENOMEM;
+  *result = block;
+  return 0;
+}
+
+void *reallocarray(void *block, size_t count, size_t element_size) {
+  size_t size;
+  return __builtin_mul_overflow(count, element_size, &size) ? null_with(ENOMEM) : realloc(block, size);
+}
+
+/* As many as C guarantees. */
+static void (*quick_exit_handlers[32])(void);
+static unsigned quick_exit_handler_count;
+
+int at_quick_exit(void (*handler)(void)) {
+  if (quick_exit_handler_count == sizeof quick_exit_handlers / sizeof *quick_exit_handlers)
+    __cinch_unsupported("more than 32 handlers for quick_exit");
+  quick_exit_handlers[quick_exit_handler_count++] = handler;
+  return 0;
+}
+
+void quick_exit(int status) {
+  while (quick_exit_handler_count) quick_exit_handlers[--quick_exit_handler_count]();
+  _Exit(status);
+}

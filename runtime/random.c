@@ -1,0 +1,71 @@
+/* Random numbers. C fixes no generator, so a program must be right for any values in range. */
+#include "branchless.h"
+
+enum { REMEMBERED = 256 };
+
+/* The same seed gives the same sequence, so the start of the current one is kept. */
+static unsigned current_seed = 1, position, drawn;
+static int sequence[REMEMBERED];
+
+static int any_non_negative(void) {
+  int value = __cinch_any_int();
+  __cinch_assume(value >= 0);
+  return value;
+}
+
+static int draw(void) {
+  if (position == REMEMBERED) return any_non_negative();
+  if (position == drawn) sequence[drawn++] = any_non_negative();
+  return sequence[position++];
+}
+
+static void reseed(unsigned seed) {
+  if (drawn && seed != current_seed) drawn = 0;
+  current_seed = seed;
+  position = 0;
+}
+
+int rand(void) { return draw(); }
+long random(void) { return draw(); }
+void srand(unsigned seed) { reseed(seed); }
+void srandom(unsigned seed) { reseed(seed); }
+
+/* The caller holds all of the state, so this is glibc's generator itself. */
+int rand_r(unsigned *state) {
+  unsigned value = 0;
+  for (int round = 0; round < 3; round++) {
+    *state = *state * 1103515245 + 12345;
+    value = value << 10 ^ (*state >> 16 & (round ? 1023 : 2047));
+  }
+  return value;
+}
+
+/* POSIX fixes the generator of the `drand48` family. */
+static unsigned long long state48;
+
+static unsigned long long advance(unsigned long long state) { return (state * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF; }
+
+static unsigned long long advance_parts(unsigned short parts[3]) {
+  unsigned long long state = advance(parts[0] | (unsigned)parts[1] << 16 | (unsigned long long)parts[2] << 32);
+  for (int part = 0; part < 3; part++) parts[part] = state >> 16 * part;
+  return state;
+}
+
+void srand48(long seed) { state48 = (unsigned long long)(unsigned)seed << 16 | 0x330E; }
+double drand48(void) { return (state48 = advance(state48)) * 0x1p-48; }
+long lrand48(void) { return (state48 = advance(state48)) >> 17; }
+long mrand48(void) { return (int)((state48 = advance(state48)) >> 16); }
+double erand48(unsigned short parts[3]) { return advance_parts(parts) * 0x1p-48; }
+long nrand48(unsigned short parts[3]) { return advance_parts(parts) >> 17; }
+long jrand48(unsigned short parts[3]) { return (int)(advance_parts(parts) >> 16); }
+
+unsigned __cinch_any_unsigned(void);
+
+uint32_t arc4random(void) { return __cinch_any_unsigned(); }
+void arc4random_buf(void *start, size_t length) { __cinch_havoc(start, length); }
+
+uint32_t arc4random_uniform(uint32_t limit) {
+  uint32_t value = __cinch_any_unsigned();
+  __cinch_assume((value < limit) | (value == 0));
+  return value;
+}
