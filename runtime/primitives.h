@@ -24,6 +24,7 @@ double __cinch_choose_double(void);
 
 /* Drops the executions in which the condition is zero. */
 void __cinch_assume(int condition);
+void __cinch_assert(int condition, const char *text);
 
 /* `condition ? yes : no`. It goes by the prefix too, and forks only between pointers to different objects. */
 int __cinch_select_int(int condition, int yes, int no);
@@ -35,6 +36,8 @@ double __cinch_select_double(int condition, double yes, double no);
  * `__cinch_span` crosses the whole range at once when it looks for that value alone. */
 void __cinch_havoc(void *start, size_t length);
 void __cinch_havoc_except(void *start, size_t length, int except);
+/* Arbitrary bytes that a violation shows under that name. */
+void __cinch_make_input(void *start, size_t length, const char *name);
 
 /* An object that belongs to the library: never written, never leaked, not for `free`. The name, a literal,
  * is what reports call it. Destroying it twice is an invalid access. */
@@ -71,6 +74,8 @@ int __cinch_can_write(const void *start, size_t length);
 
 /* Faults if any argument has a never-written bit. */
 void __cinch_output();
+/* Faults unless the range can be read and every bit of it was written. */
+void __cinch_output_bytes(const void *start, size_t length);
 /* A `vararg` violation for an invalid conversion; returns if that kind is off. */
 void __cinch_bad_format(void);
 /* A violation of the named kind, such as "invalid-deref". */
@@ -94,5 +99,11 @@ void __cinch_note_double(const char *source, double value);
  * the input the result is arbitrary, and the caller assumes sound bounds; the replay uses the real one. */
 double __cinch_libm_double(const char *name, double x, double y);
 float __cinch_libm_float(const char *name, float x, float y);
+/* Likewise, glibc's `strtod` of `length` bytes that were checked already. */
+double __cinch_libm_strtod(const char *text, size_t length);
+
+/* glibc's `snprintf` for a format such as "%#.*g", but with no terminator where the text is cut. If the value
+ * or the precision depends on the input, the length and all `size` bytes, none zero, are arbitrary. */
+size_t __cinch_print_double(char *text, size_t size, const char *format, int precision, double value);
 
 #endif

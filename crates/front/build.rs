@@ -1,4 +1,4 @@
-//! Fingerprints the translator, so that a cached C library never outlives the code that translated it.
+//! Fingerprints the translator, so that nothing cached outlives the code that translated it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for directory in ["src", "../ir/src"] {
+    for directory in ["src", "../ir/src", "../../include"] {
         println!("cargo::rerun-if-changed={directory}");
         hash_tree(Path::new(directory), &mut hasher)?;
     }

@@ -23,14 +23,19 @@ pub enum Command {
     Check(CheckArguments),
     /// Print the IR that `check` would run
     Show(ProgramArguments),
+    /// Print cinch.h, to compile a harness without cinch
+    Header,
 }
 
 /// What the program is, and what it means.
 #[derive(Args)]
 pub struct ProgramArguments {
     /// .c, .i, .ll or .bc files to link, or one SV-COMP task (.yml)
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "project", value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Take files and flags from a compile_commands.json, or from the one in this folder
+    #[arg(short = 'p', value_name = "PATH", help_heading = "Compiling")]
+    pub project: Option<PathBuf>,
 
     #[command(flatten)]
     pub macros: Macros,
@@ -47,9 +52,12 @@ pub struct ProgramArguments {
     #[arg(last = true, value_name = "CLANG_ARGS")]
     pub clang_arguments: Vec<OsString>,
 
-    /// The function to start in [default: main]
-    #[arg(long, value_name = "NAME", help_heading = "What to check")]
-    pub entry: Option<String>,
+    /// The functions to start in, by name or with * and ? [default: main, else LLVMFuzzerTestOneInput]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "What to check")]
+    pub entry: Vec<String>,
+    /// Treat these functions as having no body
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "What to check")]
+    pub remove_body: Vec<String>,
     /// Check only these kinds of violation
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind, conflicts_with = "property", help_heading = "What to check")]
     pub check: Vec<Kind>,
@@ -88,6 +96,9 @@ pub struct CheckArguments {
     /// The method of search
     #[arg(long, default_value = "auto", help_heading = "Search")]
     pub engine: Engine,
+    /// Has no effect: the whole program is searched
+    #[arg(long = "slice", alias = "no-slice", hide = true)]
+    pub _slice: bool,
     /// Seeds the random choices of the search
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,

@@ -3,48 +3,101 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use cinch_ir::{FunctionId, Module};
-use cinch_passes::CheckPolicy;
+use cinch_ir::{FunctionId, Kind, Linkage, Module};
+use cinch_machine::Semantics;
+use cinch_passes::{CheckPolicy, EntryRole};
 
 use crate::arguments::ProgramArguments;
 use crate::error::Error;
 use crate::plan::Plan;
 use crate::runtime;
 
+const DEFAULT_ENTRIES: [&str; 2] = ["main", "LLVMFuzzerTestOneInput"];
+
+pub struct Program {
+    module: Module,
+    pub semantics: Semantics,
+    /// Never empty.
+    pub entries: Vec<FunctionId>,
+    /// A pattern gives a table even if one function matches, so that scripts see one shape.
+    pub entries_form_a_table: bool,
+    is_cbmc_harness: bool,
+}
+
 pub fn every_core() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Yields the module, and the function in which a run starts.
-pub fn load(plan: &Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> Result<(Module, FunctionId), Error> {
-    let competition_rules = plan.semantics.is_competition();
-    let options = cinch_front::Options {
-        data_model: plan.data_model,
-        clang_arguments: plan.clang_arguments.clone(),
-        jobs,
-        interrupt,
-        find_read_only_parameters: (!competition_rules).then_some(cinch_machine::is_external),
-        ..Default::default()
-    };
-    let mut module = cinch_front::translate(&plan.files, &options)?;
-    let entry = find_entry(&module, plan.entry.as_deref().unwrap_or("main"))?;
-    runtime::link(&mut module, &options)?;
-    let start = cinch_passes::prepare(
-        &mut module,
-        entry,
-        CheckPolicy { checked: plan.semantics.checked, competition_rules },
-    );
-    Ok((module, start))
+impl Program {
+    pub fn load(plan: &Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> Result<Self, Error> {
+        let competition_rules = plan.semantics.is_competition();
+        let options = cinch_front::Options {
+            data_model: plan.data_model,
+            clang_arguments: plan.clang_arguments.clone(),
+            jobs,
+            interrupt,
+            find_read_only_parameters: (!competition_rules).then_some(cinch_machine::is_external),
+            entries: plan.entries.clone(),
+            removed_bodies: plan.removed_bodies.clone(),
+            ..Default::default()
+        };
+        let mut module = match &plan.project {
+            Some(database) => cinch_front::translate_project(database, &plan.files, &options)?,
+            None => cinch_front::translate(&plan.files, &options)?,
+        };
+        let entries = find_entries(&module, &plan.entries)?;
+        let is_cbmc_harness = module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
+        let mut semantics = plan.semantics.clone();
+        if is_cbmc_harness && plan.checks_default_kinds {
+            semantics.checked = semantics.checked.without(Kind::Uninitialized);
+        }
+        runtime::link(&mut module, &options)?;
+        cinch_passes::simplify(&mut module, CheckPolicy { checked: semantics.checked, competition_rules });
+        let entries_form_a_table = plan.entries.iter().any(|entry| entry.contains(['*', '?']));
+        Ok(Self { module, semantics, entries, entries_form_a_table, is_cbmc_harness })
+    }
+
+    pub fn name_of(&self, function: FunctionId) -> &str {
+        &self.module.functions[function].name
+    }
+
+    /// The module for one entry, and the function in which a run starts.
+    pub fn starting_at(&self, entry: FunctionId) -> (Module, FunctionId) {
+        let mut module = self.module.clone();
+        let is_harness = self.is_cbmc_harness && self.name_of(entry) != "main";
+        let start = cinch_passes::add_start(&mut module, entry, if is_harness { EntryRole::Harness } else { EntryRole::Function });
+        (module, start)
+    }
 }
 
-fn find_entry(module: &Module, name: &str) -> Result<FunctionId, Error> {
-    let defined =
-        module.functions.iter().filter(|(_, function)| function.name == name && function.body.is_some());
-    let entry = defined.min_by_key(|(_, function)| function.linkage == cinch_ir::Linkage::Internal);
-    entry.map(|(id, _)| id).ok_or_else(|| Error::NoEntry(name.to_owned()))
+/// The functions that the names and patterns stand for, each once, in the order asked for.
+fn find_entries(module: &Module, wanted: &[String]) -> Result<Vec<FunctionId>, Error> {
+    let defined = || module.functions.iter().filter(|(_, function)| function.body.is_some() && !function.name.starts_with('<'));
+    // An external function hides `static` ones of its name.
+    let named = |name: &str| {
+        let all = defined().filter(|(_, function)| function.name == name);
+        all.min_by_key(|(_, function)| function.linkage == Linkage::Internal).map(|(id, _)| id)
+    };
+    if wanted.is_empty() {
+        return DEFAULT_ENTRIES.into_iter().find_map(named).map(|entry| vec![entry]).ok_or(Error::NoEntry("main".into()));
+    }
+    let mut entries = Vec::new();
+    for name in wanted {
+        let mut found: Vec<FunctionId> = match glob::Pattern::new(name).ok().filter(|_| name.contains(['*', '?'])) {
+            Some(pattern) => defined().filter(|(_, function)| pattern.matches(&function.name)).map(|(id, _)| id).collect(),
+            None => named(name).into_iter().collect(),
+        };
+        if found.is_empty() {
+            return Err(Error::NoEntry(name.clone()));
+        }
+        found.sort_by_key(|&id| &module.functions[id].name);
+        found.retain(|id| !entries.contains(id));
+        entries.extend(found);
+    }
+    Ok(entries)
 }
 
 pub fn show(arguments: &ProgramArguments) -> Result<String, Error> {
-    let (plan, _) = Plan::new(arguments)?;
-    Ok(load(&plan, every_core(), Arc::default())?.0.to_string())
+    let program = Program::load(&Plan::new(arguments)?.0, every_core(), Arc::default())?;
+    Ok(program.starting_at(program.entries[0]).0.to_string())
 }

@@ -9,6 +9,7 @@ mod plan;
 mod progress;
 mod property;
 mod runtime;
+mod supervisor;
 mod task_file;
 
 use std::io::{IsTerminal, Write};
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
                 code => code,
             }
         }
+        Command::Header => write_out(cinch_front::CINCH_H, 0),
         Command::Show(arguments) => match load::show(&arguments) {
             Ok(text) => write_out(&text, 0),
             Err(error) => print(&error.report(), Format::Human),

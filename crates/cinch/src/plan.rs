@@ -16,7 +16,11 @@ pub struct Plan {
     pub files: Vec<PathBuf>,
     pub data_model: Option<cinch_ir::DataModel>,
     pub clang_arguments: Vec<OsString>,
-    pub entry: Option<String>,
+    pub project: Option<PathBuf>,
+    pub entries: Vec<String>,
+    pub removed_bodies: Vec<String>,
+    /// Neither `--check` nor a property chose the kinds.
+    pub checks_default_kinds: bool,
     pub semantics: Semantics,
 }
 
@@ -34,6 +38,7 @@ impl Plan {
                 (property, warning) = first_property(&task.properties)?;
             }
         }
+        let checks_default_kinds = property.is_none() && arguments.check.is_empty();
         let chosen = match &property {
             Some(property) => property.kinds,
             None if arguments.check.is_empty() => KindSet::standard(),
@@ -60,7 +65,10 @@ impl Plan {
             files,
             data_model,
             clang_arguments: clang_arguments(arguments),
-            entry: arguments.entry.clone().or(entry),
+            project: arguments.project.clone(),
+entries: if arguments.entry.is_empty() { entry.into_iter().collect() } else { arguments.entry.clone() },
+removed_bodies: arguments.remove_body.clone(),
+checks_default_kinds,
             semantics: Semantics { checked, rules, memory_model, malloc_may_fail, unwind },
         };
         Ok((plan, warning))

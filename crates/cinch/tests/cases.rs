@@ -84,20 +84,19 @@ impl Case {
         let output = Command::new(env!("CARGO_BIN_EXE_cinch"))
             .env("CINCH_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
             .current_dir(self.path.parent().unwrap())
-            .args(["check", "--format", "json"])
+            .args(["check", "--format", "json", "--timeout", "20"])
             .arg(input)
             .args(&self.flags)
             .output()?;
-        let mut report: Value = serde_json::from_slice(&output.stdout)
+        let report: Value = serde_json::from_slice(&output.stdout)
             .map_err(|error| format!("{error}: {}", String::from_utf8_lossy(&output.stderr)))?;
         if self.holds_of(&report, output.status.code()) {
             return Ok(());
         }
-        if let Some(trace) = report.pointer_mut("/violations/0/trace") {
-            trace.take();
-        }
-        Err(format!("expected {} {:?} at line {:?}, got {report}", self.verdict, self.detail, self.line)
-            .into())
+        let first = &report["violations"][0];
+        let found = [&report["verdict"], &first["kind"], &first["message"], &first["location"]["line"], &report["reasons"], &report["warnings"]];
+        let found = found.map(Value::to_string).join(" ");
+        Err(format!("expected {} {:?} at line {:?}, got {found}", self.verdict, self.detail, self.line).into())
     }
 
     fn holds_of(&self, report: &Value, exit_code: Option<i32>) -> bool {

@@ -49,10 +49,52 @@ pub enum Error {
         first.display(), second.display()
     )]
     DuplicateDefinition { name: String, first: PathBuf, second: PathBuf },
+    #[error(
+        "{} is not a compilation database: {message}; make one with CMake \
+         (-DCMAKE_EXPORT_COMPILE_COMMANDS=ON), Meson or Bear",
+        path.display()
+    )]
+    InvalidDatabase { path: PathBuf, message: String },
+    #[error(
+        "there is no compile_commands.json in {}; make one with CMake (-DCMAKE_EXPORT_COMPILE_COMMANDS=ON), \
+         Meson or Bear, and name the build directory",
+        directory.display()
+    )]
+    NoDatabase { directory: PathBuf },
+    #[error("{} lists no C file; with Bear, clean the build first, so that every file is compiled", path.display())]
+    EmptyDatabase { path: PathBuf },
+    #[error("cannot use the command that compiles {}: {message}; generate the database again", path.display())]
+    InvalidCommand { path: PathBuf, message: String },
+    #[error(
+        "no file of the project defines `{name}`; choose a function with --entry, or name a harness{}",
+        list("\nThese files do not compile:", failed)
+    )]
+    NoEntry { name: String, failed: Vec<PathBuf> },
+    #[error("several files define `{name}`; add one of them to the command{}", list(":", paths))]
+    SeveralEntries { name: String, paths: Vec<PathBuf> },
     #[error("cannot write a temporary file: {0}; set TMPDIR to a writable directory")]
     Temporary(io::Error),
     #[error("interrupted")]
     Interrupted,
+}
+
+impl Error {
+    /// Whether other files could still be compiled.
+    pub(crate) fn is_about_one_file(&self) -> bool {
+        matches!(
+            self,
+            Self::CannotRead { .. }
+                | Self::Compile { .. }
+                | Self::Missing32BitHeaders { .. }
+                | Self::UnreadableOutput { .. }
+                | Self::InvalidCommand { .. }
+        )
+    }
+}
+
+fn list(heading: &str, paths: &[PathBuf]) -> String {
+    let lines: String = paths.iter().map(|path| format!("\n  {}", path.display())).collect();
+    if lines.is_empty() { lines } else { format!("{heading}{lines}") }
 }
 
 fn describe(target: Target) -> &'static str {

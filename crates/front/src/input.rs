@@ -10,18 +10,20 @@ use rustc_hash::FxHashSet;
 use crate::clang::{Clang, Diagnostic, Source};
 use crate::llvm::{ReadError, Reader, defined_functions};
 use crate::lower::{Context, Origin, Unit, const_pointers_of_variable, lower};
-use crate::{Error, Options, folded, parallel};
+use crate::symbols::Symbols;
+use crate::{Error, Options, file_local, folded, parallel, unused};
 
 /// A file as LLVM text.
-struct Input<'p> {
-    path: &'p Path,
+#[derive(Clone)]
+pub struct Input {
+    pub path: PathBuf,
     origin: Origin,
-    text: String,
+    pub text: String,
     /// For a C file.
     compilation: Option<(Source, Vec<Diagnostic>)>,
 }
 
-fn origin(path: &Path) -> Result<Origin, Error> {
+pub fn origin(path: &Path) -> Result<Origin, Error> {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("c" | "i") => Ok(Origin::C),
         Some("ll") => Ok(Origin::Text),
@@ -30,7 +32,7 @@ fn origin(path: &Path) -> Result<Origin, Error> {
     }
 }
 
-fn read(path: &Path) -> Result<Vec<u8>, Error> {
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     fs::read(path).map_err(|source| Error::CannotRead { path: path.into(), source })
 }
 
@@ -39,14 +41,7 @@ pub fn translate_files(paths: &[PathBuf], options: &Options) -> Result<Vec<(Path
         paths.iter().map(|path| Ok((path.as_path(), origin(path)?))).collect::<Result<Vec<_>, _>>()?;
 
     // LLVM input comes first, because it decides the data model that C is compiled for.
-    let given = parallel::map(&files, options.jobs, |&(path, origin)| {
-        let text = match origin {
-            Origin::C => return Ok(None),
-            Origin::Text => String::from_utf8_lossy(&read(path)?).into_owned(),
-            Origin::Bitcode => read(path).and_then(|_| Clang::find(options)?.disassemble(path))?,
-        };
-        Ok(Some(Input { path, origin, text, compilation: None }))
-    })?;
+    let given = parallel::map(&files, options.jobs, |&(path, origin)| Input::given(path, origin, options))?;
     let data_model = match (options.data_model, given.iter().flatten().next()) {
         (Some(chosen), _) => chosen,
         (None, Some(first)) if files.len() > 1 => first.reader(DataModel::Lp64)?.target.data_model,
@@ -56,30 +51,87 @@ pub fn translate_files(paths: &[PathBuf], options: &Options) -> Result<Vec<(Path
         if origin != Origin::C {
             return Ok(None);
         }
-        let source = Source::new(path, read(path)?, data_model);
-        let (text, warnings) = Clang::find(options)?.compile(&source)?;
-        Ok(Some(Input { path, origin, text, compilation: Some((source, warnings)) }))
+        Input::compile(Source::new(path, read(path)?, data_model), options).map(Some)
     })?;
-    let inputs: Vec<Input> =
+    let mut inputs: Vec<Input> =
         given.into_iter().zip(compiled).filter_map(|(given, compiled)| given.or(compiled)).collect();
+    recover_unused(&mut inputs, data_model, options)?;
+    translate_inputs(&inputs, data_model, options)
+}
 
+/// Compiles again the files from which clang may have left out a function that is asked for by name.
+fn recover_unused(inputs: &mut [Input], data_model: DataModel, options: &Options) -> Result<(), Error> {
+    if options.entries.iter().all(|entry| entry == "main")
+        && !inputs.iter().any(|input| input.text.contains(file_local::PREFIX))
+    {
+        return Ok(());
+    }
+    let symbols = parallel::map(inputs, options.jobs, |input| input.symbols(data_model))?;
+    let files: Vec<_> = inputs.iter().map(Input::source).zip(&symbols).collect();
+    let sources = unused::sources_to_compile_again(&files, &options.entries);
+    let again = parallel::map(&sources, options.jobs, |(position, source)| {
+        Ok(unused::unless_rejected(Input::compile(source.clone(), options))?.map(|input| (*position, input)))
+    })?;
+    for (position, input) in again.into_iter().flatten() {
+        inputs[position] = input;
+    }
+    Ok(())
+}
+
+/// The inputs are all the files of one program.
+pub fn translate_inputs(
+    inputs: &[Input],
+    data_model: DataModel,
+    options: &Options,
+) -> Result<Vec<(PathBuf, Unit)>, Error> {
     let linked = inputs.iter().filter(|_| inputs.len() > 1);
     let defined: FxHashSet<&str> = linked.flat_map(|input| defined_functions(&input.text)).collect();
-    let units = parallel::map(&inputs, options.jobs, |input| input.translate(data_model, &defined, options))?;
+    let units = parallel::map(inputs, options.jobs, |input| input.translate(data_model, &defined, options))?;
 
     let first = units.first().ok_or(Error::NoInput)?.module.target;
     let expected = Target { data_model: options.data_model.unwrap_or(first.data_model), ..first };
-    for (path, unit) in paths.iter().zip(&units) {
+    for (Input { path, .. }, unit) in inputs.iter().zip(&units) {
         if unit.module.target != expected {
             return Err(Error::TargetConflict { path: path.clone(), found: unit.module.target, expected });
         }
     }
-    Ok(paths.iter().cloned().zip(units).collect())
+    Ok(inputs.iter().map(|input| input.path.clone()).zip(units).collect())
 }
 
-impl Input<'_> {
+impl Input {
+    /// Absent for a C file.
+    pub fn given(path: &Path, origin: Origin, options: &Options) -> Result<Option<Self>, Error> {
+        let text = match origin {
+            Origin::C => return Ok(None),
+            Origin::Text => String::from_utf8_lossy(&read(path)?).into_owned(),
+            Origin::Bitcode => read(path).and_then(|_| Clang::find(options)?.disassemble(path))?,
+        };
+        Ok(Some(Self { path: path.into(), origin, text, compilation: None }))
+    }
+
+    pub fn compile(source: Source, options: &Options) -> Result<Self, Error> {
+        let (text, warnings) = Clang::find(options)?.compile(&source)?;
+        Ok(Self::compiled(source, text, warnings))
+    }
+
+    pub fn compiled(source: Source, text: String, warnings: Vec<Diagnostic>) -> Self {
+        Self { path: source.path.clone(), origin: Origin::C, text, compilation: Some((source, warnings)) }
+    }
+
+    pub fn source(&self) -> Option<&Source> {
+        self.compilation.as_ref().map(|compilation| &compilation.0)
+    }
+
+    pub fn warnings(&self) -> &[Diagnostic] {
+        self.compilation.as_ref().map_or(&[], |compilation| &compilation.1)
+    }
+
+    pub fn symbols(&self, data_model: DataModel) -> Result<Symbols, Error> {
+        Ok(Symbols::new(&self.reader(data_model)?))
+    }
+
     fn unreadable(&self, ReadError { line, message }: ReadError) -> Error {
-        let path = self.path.into();
+        let path = self.path.clone();
         match self.origin {
             Origin::Text => Error::UnreadableLlvm { path, line, message },
             Origin::C | Origin::Bitcode => Error::UnreadableOutput { path, line, message },
@@ -107,8 +159,10 @@ impl Input<'_> {
                 folded::restore_faults(&mut unit.module, warnings);
                 find_read_only_parameters(&mut unit, source, options)?;
             }
-            None => cinch_ir::verify(&unit.module)
-                .map_err(|error| Error::InvalidLlvm { path: self.path.into(), message: error.to_string() })?,
+            None => cinch_ir::verify(&unit.module).map_err(|error| Error::InvalidLlvm {
+                path: self.path.clone(),
+                message: error.to_string(),
+            })?,
         }
         Ok(unit)
     }

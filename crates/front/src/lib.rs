@@ -1,10 +1,13 @@
 //! From C, LLVM text and bitcode to one linked IR module.
 //!
 //! `clang` runs the user's compiler, `llvm` reads what it prints, `lower` translates that, and `link` joins
-//! the files and the C library. Nothing here parses C.
+//! the files and the C library. `project` picks files from a compilation database. Nothing here parses C.
 
+mod cache;
 mod clang;
+mod entries;
 mod error;
+mod file_local;
 mod folded;
 mod input;
 mod library;
@@ -12,9 +15,12 @@ mod link;
 mod llvm;
 mod lower;
 mod parallel;
+mod project;
+mod symbols;
+mod unused;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -23,6 +29,7 @@ use cinch_ir::{DataModel, Module};
 pub use error::Error;
 pub use library::is_c_library;
 pub use link::link_runtime;
+pub use project::translate_project;
 
 /// The text of `cinch.h`.
 pub const CINCH_H: &str = include_str!("../../../include/cinch.h");
@@ -42,22 +49,21 @@ pub struct Options {
     pub find_read_only_parameters: Option<fn(&str) -> bool>,
     /// The compiler to run, in place of `$CINCH_CLANG` and the search of `PATH`.
     pub clang: Option<PathBuf>,
-    /// Where the translated C library is kept, in place of `$CINCH_CACHE_DIR` and the user's cache.
+    /// Where translations are kept, in place of `$CINCH_CACHE_DIR` and the user's cache.
     pub cache_directory: Option<PathBuf>,
     /// Names, or patterns with `*` and `?`. If empty: `main`, else `LLVMFuzzerTestOneInput`.
     pub entries: Vec<String>,
-    /// These functions lose the body that the user's files give them.
+    /// These functions lose the body that the user's files give them, unless a stub replaces it.
     pub removed_bodies: Vec<String>,
 }
 
-/// Translates and links the files of one program.
+/// Translates and links the files of one program. If it defines the entries, what they cannot reach is dropped.
 pub fn translate(paths: &[PathBuf], options: &Options) -> Result<Module, Error> {
-    link::link(input::translate_files(paths, options)?)
-}
-
-/// Translates and links what the entries reach among `files` and the files of a compilation database.
-/// `database` is the JSON file or its folder.
-pub fn translate_project(database: &Path, files: &[PathBuf], options: &Options) -> Result<Module, Error> {
-    std::fs::metadata(database).map_err(|source| Error::CannotRead { path: database.into(), source })?;
-    translate(files, options)
+    let mut units = input::translate_files(paths, options)?;
+    link::remove_bodies(&mut units, &options.removed_bodies, link::Stubs::FirstOfSeveral);
+    let mut module = link::link(units)?;
+    let has_main =
+        module.functions.values().any(|function| function.name == "main" && function.body.is_some());
+    link::drop_unreachable(&mut module, &entries::Entry::all(&options.entries, has_main));
+    Ok(module)
 }

@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
+use crate::file_local;
+
 /// Each also exists with the suffixes `f` and `l`.
 const MATH: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp10 exp2 \
     expm1 fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma llrint llround log log10 log1p log2 \
@@ -56,6 +58,12 @@ const OTHERS: &str = "abort abs assert atexit at_quick_exit atof atoi atol atoll
 const PREFIXES: [&str; 10] =
     ["pthread_", "sem_", "thrd_", "mtx_", "cnd_", "tss_", "__ctype_", "__isoc99_", "__isoc23_", "__atomic_"];
 
+const VARIABLES: &str = "daylight environ optarg opterr optind optopt program_invocation_name \
+    program_invocation_short_name signgam stderr stdin stdout timezone tzname __environ";
+
+const DIALECT_PREFIXES: [&str; 7] =
+    ["__VERIFIER_", "__SMACK_", "__CPROVER_", "__cinch_", "cinch_any_", "klee_", "nondet_"];
+
 static NAMES: LazyLock<FxHashSet<&str>> =
     LazyLock::new(|| WIDE_RESULT.split(' ').chain(OTHERS.split(' ')).collect());
 static MATH_NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| MATH.split(' ').collect());
@@ -68,6 +76,19 @@ pub fn is_c_library(name: &str) -> bool {
     let fortified = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
     let stem = fortified.or(name.strip_suffix("_unlocked")).or(name.strip_suffix("64")).unwrap_or(name);
     NAMES.contains(stem) || is_math(name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether the C library or a harness dialect gives the name its meaning, so that no file needs to define it.
+pub fn is_supplied(name: &str) -> bool {
+    is_c_library(name)
+        || is_library_variable(name)
+        || name == "reach_error"
+        || DIALECT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            && !name.starts_with(file_local::PREFIX)
+}
+
+pub fn is_library_variable(name: &str) -> bool {
+    VARIABLES.split(' ').any(|known| known == name)
 }
 
 /// Whether calling the function with no declaration works only because compilers know its type.

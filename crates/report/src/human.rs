@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, Title};
 use anstyle::{AnsiColor, Style};
 
-use crate::model::{Location, Remark, Report, Verdict, Violation};
+use crate::model::{EntryReport, Location, Remark, Report, Verdict, Violation};
 use crate::source::Source;
 
 const SHOWN_INPUTS: usize = 12;
@@ -30,14 +30,19 @@ struct Page {
 impl Report {
     pub fn to_text(&self, colour: Colour) -> String {
         let mut page = Page { colour, sources: BTreeMap::new(), text: String::new() };
-        if self.verdict == Verdict::Error {
+        if self.is_error() {
             self.reasons.iter().for_each(|reason| page.error(reason));
             return page.text;
         }
         self.violations.iter().for_each(|violation| page.violation(violation));
         self.warnings.iter().for_each(|warning| page.remark(Level::WARNING, warning));
-        self.reasons.iter().for_each(|reason| page.remark(Level::WARNING.with_name("stopped"), reason));
-        page.summary(self);
+        if self.entries.is_empty() {
+            self.reasons.iter().for_each(|reason| page.remark(Level::WARNING.with_name("stopped"), reason));
+            page.summary(self);
+        } else {
+            page.entry_table(self);
+        }
+        page.caveats(self);
         page.text
     }
 }
@@ -135,24 +140,47 @@ impl Page {
         let plural = |number: u64| if number == 1 { "" } else { "s" };
         let (finished, found) = (stats.paths_finished, report.violations.len() as u64);
         let paths = format!("{finished} path{}", plural(finished));
-        let (colour, verdict, statement) = match report.verdict {
-            Verdict::Safe => (
-                AnsiColor::Green,
-                "safe",
-                format!("no execution has a violation; {paths} followed to the end"),
-            ),
-            Verdict::Unsafe => (
-                AnsiColor::Red,
-                "unsafe",
-                format!("{found} violation{}, confirmed by a concrete run", plural(found)),
-            ),
-            Verdict::Unknown | Verdict::Error => (
-                AnsiColor::Yellow,
-                "unknown",
-                format!("no violation on {paths} followed; {} still open", stats.paths_pending),
-            ),
+        let statement = match report.verdict {
+            Verdict::Safe => format!("no execution has a violation; {paths} followed to the end"),
+            Verdict::Unsafe => format!("{found} violation{}, confirmed by a concrete run", plural(found)),
+            Verdict::Unknown | Verdict::Error => format!("no violation on {paths} followed; {} still open", stats.paths_pending),
         };
-        self.text += &format!("{}: {statement} ({:.2} s)\n", self.styled(colour, verdict), stats.seconds);
+        self.text += &format!("{}: {statement} ({:.2} s)\n", self.verdict(report.verdict, 0), stats.seconds);
+    }
+
+    fn verdict(&self, verdict: Verdict, width: usize) -> String {
+        let (colour, name) = match verdict {
+            Verdict::Safe => (AnsiColor::Green, "safe"),
+            Verdict::Unsafe => (AnsiColor::Red, "unsafe"),
+            Verdict::Unknown => (AnsiColor::Yellow, "unknown"),
+            Verdict::Error => (AnsiColor::Red, "error"),
+        };
+        self.styled(colour, &format!("{name:width$}"))
+    }
+
+    fn entry_table(&mut self, whole: &Report) {
+        let width = whole.entries.iter().map(|entry| entry.name.chars().count()).max().unwrap_or(0);
+        for EntryReport { name, report } in &whole.entries {
+            let detail = match (report.violations.first(), report.reasons.last().or(report.warnings.first())) {
+                (Some(violation), _) => format!("{} at {}", violation.kind, place_of(&violation.location)),
+                (None, remark) => remark.map(|remark| remark.message.clone()).unwrap_or_default(),
+            };
+            let (verdict, seconds) = (self.verdict(report.verdict, 7), report.stats.seconds);
+            self.text += format!("{:width$}  {verdict} {seconds:6.2} s  {}", printable(name), printable(&detail)).trim_end();
+            self.text += "\n";
+        }
+        let count = |verdict| whole.entries.iter().filter(|entry| entry.report.verdict == verdict).count();
+        self.text += &format!(
+            "\n{}: {} safe, {} unsafe, {} unknown ({:.2} s)\n",
+            self.verdict(whole.verdict, 0),
+            count(Verdict::Safe),
+            count(Verdict::Unsafe),
+            count(Verdict::Unknown) + count(Verdict::Error),
+            whole.stats.seconds
+        );
+    }
+
+    fn caveats(&mut self, report: &Report) {
         if report.verdict != Verdict::Unsafe {
             self.text += &format!("  checked: {}\n", report.checked.join(", "));
         }

@@ -23,6 +23,16 @@ pub struct Report {
     pub(crate) assumptions: Vec<Remark>,
     pub(crate) warnings: Vec<Remark>,
     pub(crate) stats: Stats,
+    /// With several entries, the report of each. The fields above then hold their sum.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) entries: Vec<EntryReport>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct EntryReport {
+    pub name: String,
+    #[serde(flatten)]
+    pub report: Report,
 }
 
 /// Lines and columns count from 1, and 0 is unknown. A column counts bytes.
@@ -34,7 +44,7 @@ pub struct Location {
     pub function: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Violation {
     pub kind: &'static str,
     pub message: String,
@@ -53,14 +63,14 @@ pub struct Violation {
     pub label: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Related {
     pub role: &'static str,
     pub message: String,
     pub location: Location,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Input {
     pub name: Option<String>,
     pub value: String,
@@ -68,7 +78,7 @@ pub struct Input {
     pub location: Location,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct TraceStep {
     pub event: &'static str,
     pub message: String,
@@ -76,7 +86,7 @@ pub struct TraceStep {
 }
 
 /// A reason, an assumption or a warning.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Remark {
     pub(crate) code: &'static str,
     pub(crate) message: String,
@@ -99,6 +109,19 @@ pub struct Stats {
     pub sat_calls: u64,
 }
 
+impl Stats {
+    fn add(&mut self, other: &Self) {
+        self.translation_seconds = other.translation_seconds;
+        self.search_seconds += other.search_seconds;
+        self.sat_seconds += other.sat_seconds;
+        self.paths_finished += other.paths_finished;
+        self.paths_pending += other.paths_pending;
+        self.instructions += other.instructions;
+        self.solver_queries += other.solver_queries;
+        self.sat_calls += other.sat_calls;
+    }
+}
+
 impl Remark {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), location: None, help: None }
@@ -113,7 +136,7 @@ impl Remark {
 impl Report {
     pub(crate) fn empty(verdict: Verdict) -> Self {
         let (checked, violations, reasons, assumptions, warnings, stats) = Default::default();
-        Self { schema: SCHEMA, verdict, checked, violations, reasons, assumptions, warnings, stats }
+        Self { schema: SCHEMA, verdict, checked, violations, reasons, assumptions, warnings, stats, entries: Vec::new() }
     }
 
     /// The report of a run that could not be made.
@@ -121,16 +144,37 @@ impl Report {
         Self { reasons: vec![reason], ..Self::empty(Verdict::Error) }
     }
 
+    /// One report for several entries, with the gravest of their verdicts.
+    pub fn of_entries(reports: Vec<(String, Self)>, elapsed: std::time::Duration) -> Self {
+        let has = |verdict: &Verdict| reports.iter().any(|(_, report)| report.verdict == *verdict);
+        let gravest = [Verdict::Unsafe, Verdict::Error, Verdict::Unknown].into_iter().find(has);
+        let mut sum = Self::empty(gravest.unwrap_or(Verdict::Safe));
+        sum.stats.seconds = elapsed.as_micros() as f64 / 1e6;
+        for (name, report) in reports {
+            sum.violations.extend(report.violations.iter().cloned());
+            for (all, own) in [
+                (&mut sum.reasons, &report.reasons),
+                (&mut sum.assumptions, &report.assumptions),
+                (&mut sum.warnings, &report.warnings),
+            ] {
+                let new: Vec<Remark> = own.iter().filter(|remark| !all.contains(remark)).cloned().collect();
+                all.extend(new);
+            }
+            if sum.checked.is_empty() {
+                sum.checked.clone_from(&report.checked);
+            }
+            sum.stats.add(&report.stats);
+            sum.entries.push(EntryReport { name, report });
+        }
+        sum
+    }
+
     pub fn warn(&mut self, warning: Remark) {
         self.warnings.push(warning);
     }
 
     pub fn is_error(&self) -> bool {
-        self.verdict == Verdict::Error
-    }
-
-    pub fn is_unknown(&self) -> bool {
-        self.verdict == Verdict::Unknown
+        self.verdict == Verdict::Error && self.entries.is_empty()
     }
 
     pub fn exit_code(&self) -> u8 {

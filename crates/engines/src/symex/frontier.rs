@@ -4,10 +4,9 @@
 //! makes the search fair: every path gets its turn after finitely many others.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap};
+use std::collections::{BinaryHeap, VecDeque};
 
 use cinch_machine::Point;
-use cinch_verdict::Location;
 use rustc_hash::FxHashMap;
 
 use super::Pending;
@@ -55,7 +54,9 @@ pub struct Frontier {
     /// Tickets issued since the queues were last cleared of used ones.
     issued_since_cleaning: usize,
     by_depth: BinaryHeap<Reverse<(u32, Ticket)>>,
-    by_age: Vec<Ticket>,
+    /// Its back holds what depth first left, so that the other orders do not lead it astray.
+    by_age: VecDeque<Ticket>,
+    running: Order,
     unordered: Vec<Ticket>,
     by_effort: BinaryHeap<Reverse<(u32, Ticket)>>,
     arms: FxHashMap<(Point, bool), Arm>,
@@ -75,7 +76,8 @@ impl Frontier {
             issued: 0,
             issued_since_cleaning: 0,
             by_depth: BinaryHeap::new(),
-            by_age: Vec::new(),
+            by_age: VecDeque::new(),
+running: Order::Depth,
             unordered: Vec::new(),
             by_effort: BinaryHeap::new(),
             arms: FxHashMap::default(),
@@ -101,7 +103,7 @@ impl Frontier {
             self.by_effort.push(Reverse((pending.effort.0, ticket)));
         } else {
             self.by_depth.push(Reverse((pending.depth, ticket)));
-            self.by_age.push(ticket);
+            if self.running == Order::Depth { self.by_age.push_back(ticket) } else { self.by_age.push_front(ticket) }
             self.unordered.push(ticket);
             let key = (pending.state.point(), pending.side);
             let arm = self.arms.entry(key).or_default();
@@ -140,6 +142,7 @@ impl Frontier {
             self.spent[idle as usize] = self.spent[idle as usize].max(self.spent[chosen as usize]);
         }
         self.note_taken(pending.state.point(), pending.side);
+        self.running = chosen;
         Some((chosen, pending))
     }
 
@@ -148,7 +151,7 @@ impl Frontier {
             let ticket = match order {
                 Order::Breadth => self.by_depth.pop()?.0.1,
                 Order::Novelty => self.rarest()?,
-                Order::Depth => self.by_age.pop()?,
+                Order::Depth => self.by_age.pop_back()?,
                 Order::Dive if self.unordered.is_empty() => return None,
                 Order::Dive => self.unordered.swap_remove(self.random.usize(..self.unordered.len())),
                 Order::Retry => self.by_effort.pop()?.0.1,
@@ -208,9 +211,7 @@ impl Frontier {
         self.spent[order as usize] += (work + TURN_WORK).div_ceil(share);
     }
 
-    /// Where paths wait for a query that the solver has given up on more than once.
-    pub fn undecided_locations(&self) -> BTreeSet<Location> {
-        let waiting = self.table.iter().flatten().map(|entry| &entry.1);
-        waiting.filter(|pending| pending.effort.0 > 1).map(|pending| pending.state.location()).collect()
+    pub fn waiting(&self) -> impl Iterator<Item = &Pending> {
+        self.table.iter().flatten().map(|entry| &entry.1)
     }
 }

@@ -6,7 +6,7 @@ mod ledger;
 use std::time::Instant;
 
 use cinch_ir::Kind;
-use cinch_machine::{Ending, Fork, Halt, Machine, OtherSide, State, Symbolic};
+use cinch_machine::{Domain, Ending, Fork, Halt, Machine, OtherSide, State, Symbolic};
 use cinch_smt::{Effort, Extension, Path, Solver, SolverOptions, TermId};
 use cinch_verdict::{Fault, Location, Statistics, Stop, StopReason};
 use rustc_hash::FxHashSet;
@@ -58,9 +58,7 @@ pub fn explore(task: &Task, board: &Board, on_finish: impl FnOnce()) {
     };
     search.run();
     search.publish();
-    for location in search.frontier.undecided_locations() {
-        search.ledger.stop(Stop { reason: StopReason::SolverGaveUp, location });
-    }
+    search.explain_what_is_left();
     if let Some(proof) = search.ledger.into_proof(&search.frontier, task, &search.machine.observations) {
         board.prove(proof);
     }
@@ -109,6 +107,26 @@ impl Search<'_> {
             ..Statistics::default()
         };
         self.board.publish(&self.machine.observations, statistics);
+    }
+
+    /// Says where the solver is stuck, and up to which length the inputs were covered.
+    fn explain_what_is_left(&mut self) {
+        for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
+            self.ledger.stop(Stop { reason: StopReason::SolverGaveUp, location: pending.state.location() });
+        }
+        // The path with the shortest inputs, each at its shortest, bounds what was covered.
+        let mut shortest: Option<(u128, &str)> = None;
+        for pending in self.frontier.waiting() {
+            self.machine.domain.path = pending.path.clone();
+            let lengths = pending.state.input_lengths().map(|(name, length)| (self.machine.domain.range(length).0, name));
+            match lengths.max() {
+                None | Some((0, _)) => return,
+                Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
+            }
+        }
+        if let Some((length, name)) = shortest.filter(|_| !self.is_settled) {
+            self.ledger.stop(StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 }.into());
+        }
     }
 
     /// A copy of the machine's path.

@@ -1,5 +1,6 @@
 //! Reading what clang says about a file.
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Diagnostic {
     pub path: String,
     pub line: u32,

@@ -1,21 +1,26 @@
 //! Running the user's clang.
 
 mod diagnostics;
+mod headers;
 mod locate;
 mod process;
 mod source;
 
+use std::ffi::OsString;
+use std::fs;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cinch_ir::DataModel;
 
 pub use diagnostics::Diagnostic;
-pub use source::Source;
+pub use source::{Source, as_operand};
 
 use crate::library::needs_prototype;
 use crate::lower::va_arg_definition;
 use crate::{Error, Options};
+use headers::Headers;
 
 const OLDEST_VERSION: u32 = 14;
 
@@ -33,11 +38,15 @@ const WARNINGS: &str = "-Wno-error -Wno-everything -Winteger-overflow -Wshift-ov
     -Wshift-negative-value -Wshift-count-overflow -Wshift-count-negative -Wdivision-by-zero -Wliteral-conversion \
     -Wimplicit-function-declaration -Wno-error=implicit-function-declaration";
 
+/// The sanitizer and the warnings would otherwise report what `-fwrapv` defines.
+const WRAPPING: &str = "-fno-sanitize=signed-integer-overflow,shift-base -Wno-integer-overflow -Wno-shift-overflow \
+    -Wno-shift-sign-overflow -Wno-shift-negative-value";
+
 const DISASSEMBLY: &str = "-S -emit-llvm -o - -Xclang -disable-llvm-passes -fno-discard-value-names \
     -fno-color-diagnostics -fno-crash-diagnostics -x ir";
 
 pub struct Clang<'o> {
-    pub program: PathBuf,
+    program: PathBuf,
     options: &'o Options,
 }
 
@@ -53,24 +62,55 @@ impl<'o> Clang<'o> {
         Ok(Self { program: locate::locate(options.clang.as_deref())?, options })
     }
 
+    /// Changes when the compiler does.
+    pub fn identity(&self) -> impl Hash + use<> {
+        let installed =
+            fs::metadata(&self.program).map(|metadata| (metadata.len(), metadata.modified().ok()));
+        (fs::canonicalize(&self.program).ok(), installed.ok())
+    }
+
     /// The LLVM text of a C file, and clang's warnings.
     pub fn compile(&self, source: &Source) -> Result<(String, Vec<Diagnostic>), Error> {
-        let (text, warnings) = self.compile_with(source, Builtins::Off)?;
+        self.compile_listing(source, None)
+    }
+
+    /// Also writes the files that were read to `listing`, as a rule for `make`.
+    pub fn compile_listing(
+        &self,
+        source: &Source,
+        listing: Option<&Path>,
+    ) -> Result<(String, Vec<Diagnostic>), Error> {
+        let (text, warnings) = self.compile_with(source, Builtins::Off, listing)?;
         // Without builtins, an undeclared `malloc` would return an `int`, unlike under any real compiler.
         if warnings.iter().filter_map(Diagnostic::undeclared_function).any(needs_prototype) {
-            return self.compile_with(source, Builtins::On);
+            return self.compile_with(source, Builtins::On, listing);
         }
         Ok((text, warnings))
     }
 
-    fn compile_with(&self, source: &Source, builtins: Builtins) -> Result<(String, Vec<Diagnostic>), Error> {
+    fn compile_with(
+        &self,
+        source: &Source,
+        builtins: Builtins,
+        listing: Option<&Path>,
+    ) -> Result<(String, Vec<Diagnostic>), Error> {
         let mut command = Command::new(&self.program);
         if source.data_model == DataModel::Ilp32 {
             command.arg("-m32");
         }
+        let headers = Headers::install(self.options)?;
+        command.arg("-include").arg(headers.prelude());
+        let flags = source.flags.iter().chain(&self.options.clang_arguments);
         // No later flag undoes `-w`, which would hide the faults that clang folds.
-        command.args(self.options.clang_arguments.iter().filter(|argument| *argument != "-w"));
+        command.args(flags.clone().filter(|argument| *argument != "-w"));
+        command.arg("-idirafter").arg(headers.directory());
         command.args(TRANSLATION.split(' ')).args(WARNINGS.split(' ')).arg(va_arg_definition());
+        if wraps(flags) {
+            command.args(WRAPPING.split(' '));
+        }
+        if let Some(listing) = listing {
+            command.args(["-MD", "-MT", "unit", "-MF"]).arg(as_operand(listing));
+        }
         if builtins == Builtins::Off {
             command.arg("-fno-builtin");
         }
@@ -85,14 +125,13 @@ impl<'o> Clang<'o> {
         let run = |triple: Option<&str>| {
             let mut command = Command::new(&self.program);
             command.args(DISASSEMBLY.split(' ')).args(triple.map(|triple| format!("--target={triple}")));
-            command.arg(source::as_operand(path));
+            command.arg(as_operand(path));
             self.run(command, None, path, DataModel::Lp64)
         };
         let (text, messages) = run(None)?;
         // clang replaces the module's target with its own, and does not say what the old one was.
         if messages.contains("overriding the module target triple") {
-            let bitcode =
-                std::fs::read(path).map_err(|source| Error::CannotRead { path: path.into(), source })?;
+            let bitcode = fs::read(path).map_err(|source| Error::CannotRead { path: path.into(), source })?;
             if let Some(triple) = embedded_triple(&bitcode) {
                 return Ok(run(Some(&triple))?.0);
             }
@@ -139,6 +178,14 @@ impl<'o> Clang<'o> {
             _ => Ok(()),
         }
     }
+}
+
+fn wraps<'f>(flags: impl Iterator<Item = &'f OsString>) -> bool {
+    flags.fold(false, |wraps, flag| match flag.to_str() {
+        Some("-fwrapv" | "-fno-strict-overflow") => true,
+        Some("-fno-wrapv" | "-fstrict-overflow" | "-ftrapv") => false,
+        _ => wraps,
+    })
 }
 
 /// The symbol table at the end of a bitcode file spells out the producer and then the target.

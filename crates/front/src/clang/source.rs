@@ -1,5 +1,6 @@
 //! Readying a C file for clang: line markers that lead nowhere, and what GCC's headers leave behind.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -15,10 +16,14 @@ const GCC_FLOATS: [(&str, &str); 5] = [
     ("_Float128", if cfg!(target_arch = "aarch64") { "long double" } else { "__float128" }),
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct Source {
     pub path: PathBuf,
     pub data_model: DataModel,
+    /// From the project's build. The user's own come after them.
+    pub flags: Vec<OsString>,
+    /// Whether clang is to emit the `static` functions that nothing uses.
+    pub keeps_unused: bool,
     text: Vec<u8>,
     /// Whether `text` differs from the file, and so goes to clang's standard input.
     is_edited: bool,
@@ -35,7 +40,15 @@ impl Source {
     pub fn new(path: &Path, text: Vec<u8>, data_model: DataModel) -> Self {
         let readable = String::from_utf8_lossy(&text);
         let (definitions, has_stale_markers) = (gcc_definitions(&readable), has_stale_markers(&readable));
-        let mut source = Self { path: path.into(), data_model, text, is_edited: false, definitions };
+        let mut source = Self {
+            path: path.into(),
+            data_model,
+            flags: Vec::new(),
+            keeps_unused: false,
+            text,
+            is_edited: false,
+            definitions,
+        };
         if has_stale_markers {
             let lines = source.text.split(|&byte| byte == b'\n');
             let kept = lines
@@ -44,6 +57,13 @@ impl Source {
             source.edit();
         }
         source
+    }
+
+    /// The runs of characters that could be identifiers, comments included.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let pieces =
+            self.text.split(|&byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)));
+        pieces.filter(|piece| !piece.is_empty()).filter_map(|piece| str::from_utf8(piece).ok())
     }
 
     /// The same file, with more text at its end.
@@ -67,6 +87,7 @@ impl Source {
     pub(super) fn add_to(&self, command: &mut Command) -> Option<&[u8]> {
         // Even a `.i` goes through the preprocessor, for `va_arg`; there, `linux` and `i386` are plain names.
         command.args(&self.definitions).args(["-x", "c"]);
+        command.args(self.keeps_unused.then_some("-femit-all-decls"));
         if self.path.extension().is_some_and(|extension| extension == "i") && !self.includes_headers() {
             command.arg("-undef");
         }

@@ -22,7 +22,7 @@ pub fn hide(module: &mut Module, symbol: Symbol) {
 }
 
 /// Visits the symbols that a body refers to.
-fn for_each_symbol(body: &mut Body, mut visit: impl FnMut(&mut Symbol)) {
+pub fn for_each_symbol(body: &mut Body, mut visit: impl FnMut(&mut Symbol)) {
     for block in body.blocks.values_mut() {
         block.for_each_operand_mut(|operand| {
             if let Operand::Constant(Constant::Address { symbol, .. }) = operand {

@@ -1,16 +1,21 @@
 //! Joins translated files into one module, as a static linker would.
 
-mod cache;
 mod calls;
 mod import;
+mod precedence;
+mod reach;
 mod runtime;
+mod stubs;
 
 use std::path::PathBuf;
 
 use cinch_ir::{FunctionId, Linkage, Module, Symbol};
 use rustc_hash::FxHashMap;
 
+pub use precedence::settle_conflicts;
+pub use reach::drop_unreachable;
 pub use runtime::link_runtime;
+pub use stubs::{Stubs, remove_bodies};
 
 use crate::Error;
 use crate::lower::Unit;
@@ -99,9 +104,10 @@ fn resolve(units: &[(PathBuf, Unit)]) -> Result<FxHashMap<&str, (Strength, usize
 
 /// The units have one target.
 pub fn link(mut units: Vec<(PathBuf, Unit)>) -> Result<Module, Error> {
+    let has_renamed = stubs::export_file_local_functions(&mut units);
     let mut module = match &units[..] {
         [] => return Err(Error::NoInput),
-        [(_, only)] if only.aliases.is_empty() => units.remove(0).1.module,
+        [(_, only)] if only.aliases.is_empty() && !has_renamed => units.remove(0).1.module,
         _ => merge(units)?,
     };
     calls::match_variadic_callees(&mut module);

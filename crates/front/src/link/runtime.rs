@@ -7,18 +7,16 @@ use cinch_ir::{Architecture, DataModel, Module, Outline, ParseError, Symbol, Tar
 use rustc_hash::FxHashMap;
 
 use super::import::Importer;
-use super::{cache, calls, is_defined, public_name, symbols};
+use super::{calls, is_defined, public_name, symbols};
 use crate::clang::Clang;
-use crate::{Error, Options};
+use crate::{Error, Options, cache, input};
 
 /// Defines what `module` only declares, from `sources`: pairs of a file name and its text. Those that end
 /// in `.c` are compiled, and can include the others. The program's own definitions win, also for calls
 /// inside the library.
 pub fn link_runtime(module: &mut Module, sources: &[(&str, &str)], options: &Options) -> Result<(), Error> {
-    let clang = Clang::find(options)?.program;
-    let installed = fs::metadata(&clang).map(|metadata| (metadata.len(), metadata.modified().ok())).ok();
-    let key = (module.target, sources, fs::canonicalize(&clang).ok(), installed);
-    let entry = cache::Entry::new(options.cache_directory.as_deref(), key);
+    let key = (module.target, sources, Clang::find(options)?.identity());
+    let entry = cache::Entry::new(options, cache::Shelf::Runtime, key);
 
     let cached = entry.as_ref().and_then(cache::Entry::read);
     let fresh;
@@ -28,6 +26,7 @@ pub fn link_runtime(module: &mut Module, sources: &[(&str, &str)], options: &Opt
             fresh = compile(sources, module.target, options)?.to_string();
             // Without a cache, the next run compiles the library again.
             let _ = entry.map(|entry| entry.write(&fresh));
+            cache::evict(options, cache::Shelf::Runtime);
             Outline::parse(&fresh)
         }
     };
@@ -59,8 +58,14 @@ fn compile(sources: &[(&str, &str)], target: Target, options: &Options) -> Resul
         });
     }
     let data_model = Some(target.data_model);
-    let options = Options { data_model, clang_arguments, find_read_only_parameters: None, ..options.clone() };
-    let mut library = crate::translate(&paths, &options)?;
+    let options = Options {
+        data_model,
+        clang_arguments,
+        find_read_only_parameters: None,
+        entries: Vec::new(),
+        ..options.clone()
+    };
+    let mut library = super::link(input::translate_files(&paths, &options)?)?;
     for file in library.files.values_mut() {
         if let Ok(name) = Path::new(&file.path).strip_prefix(directory.path()) {
             file.path = name.display().to_string();

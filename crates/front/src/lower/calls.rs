@@ -5,7 +5,7 @@ use smallvec::smallvec;
 
 use super::function::{Builder, Scalars};
 use super::{Lower, unsupported};
-use crate::library::is_c_library;
+use crate::library::is_supplied;
 use crate::llvm::{self, Argument, EntityKind, Value};
 
 /// What `alloca` promises on every supported target.
@@ -28,7 +28,7 @@ impl<'t> Builder<'_, 't> {
                         _ if name.starts_with("__ubsan_handle_") => {
                             return unsupported("a sanitizer's report");
                         }
-                        _ => is_opaque = !is_c_library(name) && !name.starts_with("__VERIFIER_"),
+                        _ => is_opaque = !is_supplied(name),
                     }
                 }
             }

@@ -35,6 +35,8 @@ pub struct Unit {
     /// Of the constructors and destructors that the source declares.
     pub constructor_priorities: FxHashMap<FunctionId, u32>,
     pub destructor_priorities: FxHashMap<FunctionId, u32>,
+    /// The functions whose first parameter is the address of their result.
+    pub returns_in_memory: FxHashSet<FunctionId>,
     /// Further names for definitions of this unit.
     pub aliases: Vec<(String, Linkage, Symbol)>,
     /// Functions with no body and no prototype in the debug information, each with the positions of its
@@ -106,6 +108,7 @@ pub fn lower<'t>(reader: Reader<'t>, context: &'t Context<'t>) -> Result<Unit, R
             tentative: FxHashSet::default(),
             constructor_priorities: FxHashMap::default(),
             destructor_priorities: FxHashMap::default(),
+            returns_in_memory: FxHashSet::default(),
             aliases: Vec::new(),
             unknown_prototypes: Vec::new(),
         },

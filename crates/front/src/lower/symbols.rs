@@ -232,6 +232,9 @@ impl<'t> Translator<'t> {
             None => None,
         };
         let function_id = self.unit.module.functions.push(function);
+        if signature.parameters.first().is_some_and(|parameter| parameter.1.is_result) {
+            self.unit.returns_in_memory.insert(function_id);
+        }
         if !pointers.is_empty() && self.lacks_body(id) {
             match signature.subprogram {
                 Some(subprogram) => {

@@ -53,7 +53,7 @@ fn a_damaged_or_unusable_cache_is_harmless() {
     let cache = tempfile::tempdir().unwrap();
     let link = |cache: &Path| body(&with_library("int leaf(void); void *p = leaf;", cache), "leaf").clone();
     let expected = link(cache.path());
-    let entry = fs::read_dir(cache.path()).unwrap().next().unwrap().unwrap().path();
+    let entry = fs::read_dir(cache.path().join("runtime")).unwrap().next().unwrap().unwrap().path();
     let good = fs::read_to_string(&entry).unwrap();
     for damaged in ["", &good[..good.len() / 2], &good.replace("i32 1", "i32 5")] {
         fs::write(&entry, damaged).unwrap();

@@ -3,7 +3,7 @@
 //! What is built stays if the instruction then forks, and the second attempt finds it done.
 
 use cinch_ir::{CType, CTypeId, Type};
-use cinch_verdict::ObjectClass;
+use cinch_verdict::{InputSource, ObjectClass};
 
 use super::pairing::{self, Neighbour};
 use super::{Count, Element, Shape};
@@ -115,17 +115,24 @@ impl<D: Domain> Machine<'_, D> {
             let bits = self.first_bytes(id, record + field.offset_bits / 8, size);
             Some(Count { name: format!(".{}", field.name), width: 8 * size, bits })
         });
-        // Only null can end a linked structure.
-        if count.is_none() && is_recursive(self.module, pointee) {
-            let address = self.first_bytes(id, scalar.offset, self.pointer_bits / 8);
-            let is_null = self.domain.equal(self.pointer_bits, address, D::ZERO);
-            let is_null = self.domain.decide(is_null)?;
-            self.assume_of_given(format!("`{label}` can also be null"));
-            if is_null {
-                self.note_given_null(name);
-                return Ok(Value::ZERO);
-            }
+        let address = self.first_bytes(id, scalar.offset, self.pointer_bits / 8);
+        if count.is_none() && self.is_null_link(&name, &label, pointee, address)? {
+            return Ok(Value::ZERO);
         }
         self.give(&name, &label, pointee, count)
+    }
+
+    /// Only null can end a linked structure, so a link is null if its arbitrary `address` is.
+    pub(super) fn is_null_link(&mut self, name: &str, label: &str, pointee: CTypeId, address: D::Word) -> Step<bool> {
+        if !is_recursive(self.module, pointee) {
+            return Ok(false);
+        }
+        let is_null = self.domain.equal(self.pointer_bits, address, D::ZERO);
+        let is_null = self.domain.decide(is_null)?;
+        self.assume_of_given(format!("`{label}` can also be null"));
+        if is_null {
+            self.note_value(Some(name.to_owned()), "NULL".to_owned(), InputSource::Parameter);
+        }
+        Ok(is_null)
     }
 }

@@ -10,7 +10,7 @@ mod parameters;
 
 use std::rc::Rc;
 
-use cinch_ir::{CType, CTypeId, Signedness, Type};
+use cinch_ir::{CType, CTypeId};
 use cinch_smt::BinaryOp;
 use cinch_verdict::{InputSource, ObjectClass};
 
@@ -157,11 +157,6 @@ impl<D: Domain> Machine<'_, D> {
             self.note_value(Some(shape.expression(&scalar.path)), literal, InputSource::Parameter);
         }
         Ok(())
-    }
-
-    fn note_given_null(&mut self, name: String) {
-        let literal = trace::literal(self.module, Type::Pointer, Signedness::Unsigned, 0);
-        self.note_value(Some(name), literal, InputSource::Parameter);
     }
 }
 

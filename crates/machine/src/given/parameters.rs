@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use cinch_ir::{CType, Function, Local, Op, Operand, Type};
+use cinch_ir::{Body, CType, CTypeId, Function, Local, Module, Op, Operand, Type};
 use cinch_smt::{BinaryOp, CompareOp};
 use cinch_verdict::{InputSource, ObjectClass};
 
 use super::pairing::{self, Neighbour};
 use super::{Count, Element, Shape};
-use crate::c_types::{bare, size_of};
+use crate::c_types::{bare, scalars_in};
 use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::library::{Invocation, Returned};
@@ -21,7 +21,8 @@ const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
 /// Where a function keeps one of its parameters.
 #[derive(Clone, Copy)]
 enum Home<'m> {
-    Variable(&'m Local),
+    /// In a variable, at this offset: a small struct arrives as several parameters.
+    Variable(&'m Local, u64),
     /// The parameter points to a struct that is passed by value, and the function copies that.
     CopiedTo(&'m Local),
 }
@@ -29,19 +30,37 @@ enum Home<'m> {
 fn home_of(function: &Function, position: usize) -> Option<Home<'_>> {
     let body = function.body.as_ref()?;
     let parameter = Operand::Value(body.values.keys().nth(position)?);
-    let instructions = &body.blocks.values().next()?.instructions;
-    let local_at = |address: Operand| {
-        instructions.iter().find_map(|instruction| match instruction.op {
-            Op::AddressOf { result, local } if Operand::Value(result) == address => Some(&body.locals[local]),
-            _ => None,
-        })
-    };
-    instructions.iter().find_map(|instruction| match instruction.op {
-        Op::Set { local, value } if value == parameter => Some(Home::Variable(&body.locals[local])),
-        Op::Store { address, value } if value == parameter => local_at(address).map(Home::Variable),
-        Op::Copy { target, source, .. } if source == parameter => local_at(target).map(Home::CopiedTo),
+    body.blocks.values().next()?.instructions.iter().find_map(|instruction| match instruction.op {
+        Op::Set { local, value } if value == parameter => Some(Home::Variable(&body.locals[local], 0)),
+        Op::Store { address, value } if value == parameter => place_of(body, address).map(|(local, offset)| Home::Variable(local, offset)),
+        Op::Copy { target, source, .. } if source == parameter => place_of(body, target).map(|(local, _)| Home::CopiedTo(local)),
         _ => None,
     })
+}
+
+/// The variable and the offset of an address that the first block computes.
+fn place_of(body: &Body, address: Operand) -> Option<(&Local, u64)> {
+    let instructions = &body.blocks.values().next()?.instructions;
+    let defines = |op: &&Op| op.results().first().is_some_and(|&result| Operand::Value(result) == address);
+    match *instructions.iter().map(|instruction| &instruction.op).find(defines)? {
+        Op::AddressOf { local, .. } => Some((&body.locals[local], 0)),
+        Op::Member { base, offset_bytes, .. } => place_of(body, base).map(|(local, offset)| (local, offset + offset_bytes)),
+        _ => None,
+    }
+}
+
+/// The C expression for a parameter, and its type.
+fn describe(module: &Module, function: &Function, position: usize) -> (String, Option<CTypeId>) {
+    match home_of(function, position) {
+        Some(Home::Variable(&Local { name: Some(ref name), ty: Some(ty), .. }, offset)) => {
+            let scalars = scalars_in(module, ty, offset..offset + 1);
+            let part = scalars.first().filter(|part| !part.in_union);
+            let path = part.and_then(|part| part.path.strip_prefix("[0]")).unwrap_or_default();
+            (format!("{name}{path}"), part.map(|part| part.ty))
+        }
+        Some(Home::Variable(Local { name: Some(name), .. }, _) | Home::CopiedTo(Local { name: Some(name), .. })) => (name.clone(), None),
+        _ => (format!("parameter {}", position + 1), None),
+    }
 }
 
 impl<D: Domain> Machine<'_, D> {
@@ -71,7 +90,7 @@ impl<D: Domain> Machine<'_, D> {
     /// The same each time, so that a buffer and its length agree whichever comes first.
     fn number_parameter(&mut self, function: &Function, position: usize) -> Count<D::Word> {
         let width = function.parameters[position].ty.width_bits(self.module.target);
-        Count { name: name_of(function, position), width, bits: self.domain.choose(Choice::Parameter(position as u32), width) }
+        Count { name: describe(self.module, function, position).0, width, bits: self.domain.choose(Choice::Parameter(position as u32), width) }
     }
 
     /// There is a program name, and no system passes 2^24 arguments.
@@ -83,7 +102,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn give_string_list(&mut self, main: &Function, position: usize) -> Step<Value<D>> {
-        let (name, pointer_bytes) = (name_of(main, position), self.pointer_bits / 8);
+        let (name, pointer_bytes) = (describe(self.module, main, position).0, self.pointer_bits / 8);
         let (width, count) = match position {
             1 => {
                 let Count { width, bits, .. } = self.number_parameter(main, 0);
@@ -103,7 +122,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn give_fuzzer_data(&mut self, target: &Function) -> Step<Value<D>> {
-        let (name, count) = (name_of(target, 0), self.number_parameter(target, 1));
+        let (name, count) = (describe(self.module, target, 0).0, self.number_parameter(target, 1));
         let (_, size) = self.size_for(&count, 1)?;
         let id = self.add_given(ObjectClass::Library, &name, size, None);
         self.state.objects.get_mut(id).permission = Permission::Read;
@@ -113,30 +132,30 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn give_parameter(&mut self, function: &Function, position: usize) -> Step<Value<D>> {
-        let (module, name) = (self.module, name_of(function, position));
-        let variable_at = |position| match home_of(function, position) {
-            Some(Home::Variable(local)) => Some(local),
-            _ => None,
-        };
-        let (pointee, length) = match home_of(function, position) {
-            Some(Home::CopiedTo(&Local { ty: Some(ty), .. })) if size_of(module, ty).is_some() => (ty, None),
-            Some(Home::Variable(&Local { ty: Some(ty), .. })) => {
-                let CType::Pointer(pointee) = *bare(module, ty) else { return Ok(self.give_unmodelled(&name)) };
-                let neighbours: Vec<Neighbour> = (0..function.parameters.len())
-                    .map(variable_at)
-                    .map(|local| Neighbour { name: local.and_then(|local| local.name.as_deref()).unwrap_or_default(), ty: local.and_then(|local| local.ty) })
+        let module = self.module;
+        let described: Vec<_> = (0..function.parameters.len()).map(|position| describe(module, function, position)).collect();
+        let (name, ty) = &described[position];
+        let (pointee, length) = match (home_of(function, position), ty.map(|ty| bare(module, ty))) {
+            (Some(Home::CopiedTo(&Local { ty: Some(ty), .. })), _) => (ty, None),
+            (_, Some(&CType::Pointer(pointee))) => {
+                // A member's length is another member of the same struct.
+                let owner = |name: &str| name.rsplit_once('.').map(|(owner, _)| owner.to_owned());
+                let neighbours: Vec<Neighbour> = described
+                    .iter()
+                    .map(|(other, ty)| Neighbour { name: other.rsplit('.').next().unwrap_or_default(), ty: ty.filter(|_| owner(other) == owner(name)) })
                     .collect();
                 (pointee, pairing::length_of(module, &neighbours, position))
             }
-            _ => return Ok(self.give_unmodelled(&name)),
+            _ => return Ok(self.give_unmodelled(name)),
         };
         self.assume_of_given("the pointers that the entry is given lead to separate objects, which it may free");
+        if length.is_none() && name.contains('.') {
+            let address = self.number_parameter(function, position).bits;
+            if self.is_null_link(name, name, pointee, address)? {
+                return Ok(Value::ZERO);
+            }
+        }
         let count = length.map(|length| self.number_parameter(function, length));
-        self.give(&name, &name, pointee, count)
+        self.give(name, name, pointee, count)
     }
-}
-
-fn name_of(function: &Function, position: usize) -> String {
-    let name = home_of(function, position).and_then(|(Home::Variable(local) | Home::CopiedTo(local))| local.name.clone());
-    name.unwrap_or_else(|| format!("parameter {}", position + 1))
 }

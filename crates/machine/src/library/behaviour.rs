@@ -66,6 +66,7 @@ pub enum Primitive {
     CanRead,
     CanWrite,
     Output,
+    OutputBytes,
     BadFormat,
     Fail,
     Unsupported,
@@ -76,6 +77,8 @@ pub enum Primitive {
     NoteInteger,
     NoteDouble,
     Libm,
+    PrintDouble,
+    ParseDouble,
 }
 
 pub fn behaviours(module: &Module, semantics: &Semantics) -> PrimaryMap<FunctionId, Behaviour> {
@@ -165,6 +168,9 @@ fn primitive(name: &str) -> Option<Primitive> {
         "can_read" => Primitive::CanRead,
         "can_write" => Primitive::CanWrite,
         "output" => Primitive::Output,
+        "output_bytes" => Primitive::OutputBytes,
+        "print_double" => Primitive::PrintDouble,
+        "libm_strtod" => Primitive::ParseDouble,
         "bad_format" => Primitive::BadFormat,
         "fail" => Primitive::Fail,
         "unsupported" => Primitive::Unsupported,

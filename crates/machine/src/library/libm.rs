@@ -1,12 +1,16 @@
-//! The functions of `math.h` that have no exact model: the host's on numbers, and unknown on terms.
+//! Functions of floats that have no exact model: the host's on numbers, and unknown on terms.
 
-use cinch_ir::Type;
+use std::ffi::{CString, c_char, c_int};
+
+use cinch_ir::{FloatFormat, Type};
 use cinch_verdict::StopReason;
 
 use super::{Invocation, Returned};
 use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
+use crate::memory::contents::Contents;
+use crate::memory::object::Permission;
 use crate::value::Value;
 
 /// From the bits of two arguments to the bits of the result.
@@ -41,7 +45,72 @@ host_functions! {
     erf erff(x), erfc erfcf(x), tgamma tgammaf(x), lgamma lgammaf(x), j0 j0f(x), j1 j1f(x), y0 y0f(x), y1 y1f(x),
 }
 
+/// What the host's `snprintf` makes of one `double`. Absent unless the format is like `%#.*g`.
+fn host_text(format: &str, precision: i32, value: f64) -> Option<Vec<u8>> {
+    const MOST_DIGITS: i32 = 1 << 16;
+    unsafe extern "C" {
+        fn snprintf(text: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
+    }
+    let flags = format.strip_prefix('%')?.strip_suffix(['a', 'A', 'e', 'E', 'f', 'F', 'g', 'G'])?.strip_suffix(".*")?;
+    if precision > MOST_DIGITS || !flags.chars().all(|flag| "#+ -0".contains(flag)) {
+        return None;
+    }
+    let (format, mut text) = (CString::new(format).ok()?, vec![0u8; precision.max(0) as usize + 400]);
+    // SAFETY: the format takes exactly an `int` and a `double`, and the size is the buffer's.
+    let length = unsafe { snprintf(text.as_mut_ptr().cast(), text.len(), format.as_ptr(), precision, value) };
+    text.truncate(length.try_into().ok()?);
+    Some(text)
+}
+
 impl<D: Domain> Machine<'_, D> {
+    /// Writes the text as `snprintf` would, and yields its whole length.
+    pub(super) fn print_double(&mut self, call: &Invocation<D>) -> Step<D::Word> {
+        let (width, [target, size]) = (self.pointer_bits, self.words(call)?);
+        let (size, format) = (self.size_of(&size)?, self.text(call, 2).unwrap_or_default());
+        let (precision, value) = (self.argument(call, 3, 32)?, self.argument(call, 4, 64)?);
+        let (mut length, mut text) = (self.choose(width), self.choose_contents(Some(0)));
+        let mut written = size;
+        if let (Some(precision), Some(bits)) = (D::as_small(precision.bits), D::as_small(value.bits)) {
+            let bytes = host_text(&format, precision as i32, f64::from_bits(bits))
+                .ok_or_else(|| StopReason::Unsupported(format!("the conversion `{format}` with precision {}", precision as i32)))?;
+            (length, text) = (D::small(bytes.len() as u64), Contents::zeroed());
+            text.write_bytes(0, &bytes);
+            let with_terminator = D::small(bytes.len() as u64 + 1);
+            let is_cut = self.domain.below(width, size, with_terminator);
+            written = self.domain.select(width, is_cut, size, with_terminator);
+        }
+        if !self.touches_nothing(&[&target], written)? {
+            let (object, offset) = self.check_access(&target, written, Permission::ReadWrite)?;
+            self.state.objects.get_mut(object).contents.copy(offset, written, text, D::ZERO);
+        }
+        Ok(length)
+    }
+
+    pub(super) fn parse_double(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        unsafe extern "C" {
+            fn strtod(text: *const c_char, end: *mut *mut c_char) -> f64;
+        }
+        let [start, length] = self.words(call)?;
+        let mut bits = self.choose(64);
+        if let Some(text) = self.constant_bytes(start, length.bits)?.and_then(|bytes| CString::new(bytes).ok()) {
+            // SAFETY: the text is terminated, and a null `end` is allowed.
+            bits = D::small(unsafe { strtod(text.as_ptr(), std::ptr::null_mut()) }.to_bits());
+        }
+        Ok(Returned::Value(Value::number(bits), Type::Float(FloatFormat::Double)))
+    }
+
+    /// Absent if they depend on the input.
+    fn constant_bytes(&mut self, start: Value<D>, length: D::Word) -> Step<Option<Vec<u8>>> {
+        let Some(length) = D::as_small(length).filter(|&length| length < 1 << 16) else { return Ok(None) };
+        let mut bytes = Vec::new();
+        for offset in 0..length {
+            let at = self.advanced(start, D::small(offset));
+            let Some(byte) = D::as_small(self.peek(&at)?) else { return Ok(None) };
+            bytes.push(byte as u8);
+        }
+        Ok(Some(bytes))
+    }
+
     pub(super) fn call_libm(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
         let name = self.text(call, 0).unwrap_or_default();
         let known = HOST_FUNCTIONS.iter().position(|function| function.0 == name);

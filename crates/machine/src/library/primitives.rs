@@ -57,6 +57,9 @@ impl<D: Domain> Machine<'_, D> {
             | Primitive::CanRead
             | Primitive::CanWrite => return self.fact_about_pointer(primitive, call).map(size),
             Primitive::Output => self.output(&call.actuals)?,
+            Primitive::OutputBytes => self.output_bytes(call)?,
+            Primitive::PrintDouble => return self.print_double(call).map(size),
+            Primitive::ParseDouble => return self.parse_double(call),
             Primitive::BadFormat => self.misuse(VarargProblem::BadFormat)?,
             Primitive::Fail => {
                 let kind = self.text(call, 0).and_then(|name| Kind::from_name(&name)).unwrap_or(Kind::Assertion);
@@ -123,6 +126,26 @@ impl<D: Domain> Machine<'_, D> {
             let bytes = self.example_bytes(&start, length.bits)?;
             let source = InputSource::Call(self.library_function().unwrap_or("any value").to_owned());
             self.note_value(name, crate::trace::literal_of_object(&bytes), source);
+        }
+        Ok(())
+    }
+
+    fn output_bytes(&mut self, call: &Invocation<D>) -> Step<()> {
+        const LONGEST_LISTED_RANGE: u64 = 4096;
+        let (width, any_index) = (self.pointer_bits, self.choose(self.pointer_bits));
+        let range = self.range_argument(call, Permission::Read)?;
+        let Some((object, offset, length)) = range.filter(|_| self.semantics.checks(Kind::Uninitialized)) else { return Ok(()) };
+        let contents = self.state.objects.get(object).contents.clone();
+        // One arbitrary index stands for all.
+        let indexes = match D::as_small(length) {
+            Some(length @ ..=LONGEST_LISTED_RANGE) => (0..length).map(D::small).collect(),
+            _ => vec![any_index],
+        };
+        for index in indexes {
+            let (at, is_inside) = (self.domain.add(width, offset, index), self.domain.below(width, index, length));
+            let byte = self.read_contents(&contents, at, 1)?;
+            let unwritten = self.domain.select(8, is_inside, byte.unwritten, D::ZERO);
+            self.require_written(8, &Value { unwritten, ..byte }, UnwrittenUse::Output)?;
         }
         Ok(())
     }

@@ -40,6 +40,7 @@ impl Inputs {
 
     pub fn add(&mut self, machine: &Machine<Concrete>, namer: &mut Namer, location: Location, entry: Entry<Concrete>) {
         let (source, slot, ty, bits) = match entry {
+            Entry::Text { bytes, .. } if bytes.is_empty() => return,
             Entry::Text { source, bytes } => return self.add_text(source, &bytes, location),
             _ if self.inputs.len() >= MOST_INPUTS => return self.omitted += 1,
             Entry::Named { source, name, value } => return self.inputs.push(Input { name, value, source, location }),

@@ -1,0 +1,131 @@
+//! Runs work on other threads and holds it to the limits from outside, so that a report comes on time
+//! whatever the work is doing.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use cinch_engines::Board;
+use cinch_report::Limits;
+use cinch_verdict::{Statistics, StopReason};
+
+use crate::error::Error;
+use crate::memory;
+use crate::progress::Progress;
+
+const WORKER_STACK_BYTES: usize = 256 << 20;
+const WATCH_INTERVAL: Duration = Duration::from_millis(10);
+/// How long a worker that was told to end is waited for.
+const GRACE: Duration = Duration::from_millis(200);
+
+/// Where a worker leaves its result. It may do so before it has freed its memory.
+type Mailbox<T> = Arc<Mutex<Option<Result<T, Error>>>>;
+
+pub struct Worker<T> {
+    pub board: Arc<Board>,
+    /// Counted from the start of the run.
+    deadline: Duration,
+    cancelled_at: Option<Duration>,
+    mailbox: Mailbox<T>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Compiling,
+    Searching,
+}
+
+pub struct Supervisor {
+    pub limits: Limits,
+    started: Instant,
+    signalled: Arc<AtomicBool>,
+    progress: Progress,
+    /// The message and the place of the last panic.
+    last_panic: Arc<Mutex<String>>,
+}
+
+impl Supervisor {
+    pub fn new(limits: Limits) -> Result<Self, Error> {
+        let signalled = Arc::new(AtomicBool::new(false));
+        for signal in [libc::SIGINT, libc::SIGTERM] {
+            signal_hook::flag::register(signal, signalled.clone()).map_err(|error| Error::Internal(error.to_string()))?;
+        }
+        let last_panic = Arc::<Mutex<String>>::default();
+        let (noted, own_thread, usual_hook) = (last_panic.clone(), thread::current().id(), panic::take_hook());
+        panic::set_hook(Box::new(move |panic| {
+            if thread::current().id() == own_thread {
+                usual_hook(panic);
+            }
+            *noted.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string();
+        }));
+        Ok(Self { limits, started: Instant::now(), signalled, progress: Progress::new(), last_panic })
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// The work is given its board, and a function to hand its result to.
+    pub fn start<T: Send + 'static>(
+        &self,
+        deadline: Duration,
+        work: impl FnOnce(&Board, &dyn Fn(Result<T, Error>)) + Send + 'static,
+    ) -> Result<Worker<T>, Error> {
+        let worker = Worker { board: Arc::default(), deadline, cancelled_at: None, mailbox: Mailbox::default() };
+        let (board, mailbox) = (worker.board.clone(), worker.mailbox.clone());
+        let (supervisor, last_panic) = (thread::current(), self.last_panic.clone());
+        let deliver = move |result| {
+            *mailbox.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+            supervisor.unpark();
+        };
+        let spawned = thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn(move || {
+            if panic::catch_unwind(AssertUnwindSafe(|| work(&board, &deliver))).is_err() {
+                deliver(Err(Error::Internal(last_panic.lock().unwrap_or_else(PoisonError::into_inner).clone())));
+            }
+        });
+        spawned.map(|_| worker).map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))
+    }
+
+    /// Waits for one of the workers, and yields its position. There is no result if it had to be left behind.
+    pub fn wait<T>(&mut self, workers: &mut [Worker<T>], stage: Stage) -> (usize, Option<Result<T, Error>>) {
+        loop {
+            let elapsed = self.elapsed();
+            let memory_mb = memory::own_mb() + if stage == Stage::Compiling { memory::children_mb() } else { 0 };
+            let mut total = Statistics::default();
+            for (position, worker) in workers.iter_mut().enumerate() {
+                let result = worker.mailbox.lock().unwrap_or_else(PoisonError::into_inner).take();
+                // Ctrl-C also reaches clang, so it is looked for even if the worker has just failed.
+                if self.signalled.load(Ordering::Relaxed) {
+                    worker.board.cancel(StopReason::Interrupted);
+                }
+                if result.is_some() {
+                    return (position, result);
+                }
+                worker.board.set_short_of_memory(memory_mb > self.limits.memory_mb / 2);
+                if elapsed >= worker.deadline {
+                    worker.board.cancel(StopReason::Timeout);
+                } else if memory_mb > self.limits.memory_mb {
+                    worker.board.cancel(StopReason::MemoryLimit);
+                }
+                if worker.board.is_cancelled() && elapsed >= *worker.cancelled_at.get_or_insert(elapsed) + GRACE {
+                    return (position, None);
+                }
+                let statistics = worker.board.statistics();
+                total.paths_finished += statistics.paths_finished;
+                total.paths_pending += statistics.paths_pending;
+            }
+            self.progress.update(elapsed, (stage == Stage::Searching).then_some(total), memory_mb);
+            thread::park_timeout(WATCH_INTERVAL);
+        }
+    }
+
+    /// Lets a search that ran out of memory give it back, so that the next one is not blamed for it.
+    pub fn wait_for_memory(&self) {
+        let latest = self.limits.timeout.min(self.elapsed() + 10 * GRACE);
+        while memory::own_mb() > self.limits.memory_mb / 2 && self.elapsed() < latest {
+            thread::sleep(WATCH_INTERVAL);
+        }
+    }
+}

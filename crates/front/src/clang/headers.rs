@@ -1,0 +1,62 @@
+//! Puts the embedded headers where clang can read them.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use tempfile::TempDir;
+
+use crate::{Error, Options, cache};
+
+const PRELUDE: &str = "prelude.h";
+
+/// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
+const FILES: [(&str, &str); 5] = [
+    (PRELUDE, include_str!("../../../../include/prelude.h")),
+    ("include/cinch.h", crate::CINCH_H),
+    ("include/klee.h", include_str!("../../../../include/klee.h")),
+    ("include/klee/klee.h", include_str!("../../../../include/klee/klee.h")),
+    ("include/smack.h", include_str!("../../../../include/smack.h")),
+];
+
+pub enum Headers {
+    Cached(PathBuf),
+    Temporary(TempDir),
+}
+
+impl Headers {
+    pub fn install(options: &Options) -> Result<Self, Error> {
+        let name = format!("headers-{:016x}", cache::hash(FILES));
+        let cached = cache::directory(options).and_then(|cache| std::path::absolute(cache.join(name)).ok());
+        if let Some(root) = cached.filter(|root| write_into(root).is_ok()) {
+            return Ok(Self::Cached(root));
+        }
+        let root = tempfile::tempdir().map_err(Error::Temporary)?;
+        write_into(root.path()).map_err(Error::Temporary)?;
+        Ok(Self::Temporary(root))
+    }
+
+    fn root(&self) -> &Path {
+        match self {
+            Self::Cached(root) => root,
+            Self::Temporary(root) => root.path(),
+        }
+    }
+
+    pub fn prelude(&self) -> PathBuf {
+        self.root().join(PRELUDE)
+    }
+
+    pub fn directory(&self) -> PathBuf {
+        self.root().join("include")
+    }
+}
+
+fn write_into(root: &Path) -> io::Result<()> {
+    for (name, text) in FILES {
+        let path = root.join(name);
+        if !fs::read(&path).is_ok_and(|found| found == text.as_bytes()) {
+            cache::write_atomically(&path, &[text])?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! Settles the names that several files of a project define.
+
+use std::path::PathBuf;
+
+use cinch_ir::{Linkage, Symbol};
+use rustc_hash::FxHashSet;
+
+use super::{Strength, import, public_name, strength, symbols};
+use crate::lower::Unit;
+
+/// The first `named_count` units are the user's choice, and their definitions serve every file. Any other
+/// clash is between different programs of the project, so each file keeps its own definition, and the
+/// first is the public one. `harnesses` are the positions of the units whose `int x;` wins too.
+pub fn settle_conflicts(units: &mut [(PathBuf, Unit)], named_count: usize, harnesses: &[usize]) {
+    let (named, others) = units.split_at_mut(named_count);
+    let mut overridden = FxHashSet::default();
+    for (position, (_, unit)) in named.iter().enumerate() {
+        let weakest = if harnesses.contains(&position) {
+            Strength::Tentative { size_bytes: 0 }
+        } else {
+            Strength::Definition
+        };
+        let winners = symbols(&unit.module).filter(|&symbol| strength(unit, symbol) >= weakest);
+        overridden.extend(winners.filter_map(|symbol| public_name(&unit.module, symbol)));
+        overridden
+            .extend(unit.aliases.iter().filter(|alias| alias.1 != Linkage::Weak).map(|alias| &*alias.0));
+    }
+    let mut taken = FxHashSet::default();
+    for (_, unit) in others {
+        for symbol in symbols(&unit.module) {
+            let Some(name) = public_name(&unit.module, symbol) else { continue };
+            let strength = strength(unit, symbol);
+            if strength > Strength::Weak && overridden.contains(name) {
+                weaken(unit, symbol);
+            } else if strength == Strength::Definition && !taken.insert(name.to_owned()) {
+                import::hide(&mut unit.module, symbol);
+            }
+        }
+        for (name, linkage, _) in unit.aliases.iter_mut().filter(|alias| alias.1 != Linkage::Weak) {
+            if overridden.contains(name.as_str()) || !taken.insert(name.clone()) {
+                *linkage = Linkage::Weak;
+            }
+        }
+    }
+}
+
+fn weaken(unit: &mut Unit, symbol: Symbol) {
+    match symbol {
+        Symbol::Function(id) => unit.module.functions[id].linkage = Linkage::Weak,
+        Symbol::Global(id) => {
+            unit.tentative.remove(&id);
+            unit.module.globals[id].linkage = Linkage::Weak;
+        }
+    }
+}

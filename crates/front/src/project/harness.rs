@@ -1,0 +1,40 @@
+//! The flags for a file that the build does not know.
+
+use std::path::Path;
+
+use rustc_hash::FxHashSet;
+
+use super::database::Compilation;
+use super::flags::Flag;
+use super::paths;
+
+/// Every include folder of the project, and the other flags on which all its files agree.
+pub fn flags(compilations: &[Compilation]) -> Vec<Flag> {
+    let lists: Vec<&Vec<Flag>> = compilations.iter().flat_map(|compilation| &compilation.flags).collect();
+    let folders = lists.iter().copied().flatten().filter(|flag| matches!(flag, Flag::Search(..))).cloned();
+    // A header that lies beside its sources needs no flag in the build.
+    let source_folders = compilations.iter().filter_map(|compilation| compilation.path.parent());
+    let mut seen: FxHashSet<&Path> = FxHashSet::default();
+    let beside = source_folders.filter(|folder| seen.insert(folder));
+    let mut flags: Vec<Flag> =
+        folders.chain(beside.map(|folder| Flag::Search("-idirafter", paths::directory(folder)))).collect();
+    let mut seen = FxHashSet::default();
+    flags.retain(|flag| seen.insert(flag.clone()));
+
+    let first = lists.first().copied().into_iter().flatten();
+    let common = first.filter(|flag| suits_a_harness(flag) && lists.iter().all(|list| list.contains(flag)));
+    flags.extend(common.cloned());
+    flags
+}
+
+fn suits_a_harness(flag: &Flag) -> bool {
+    match flag {
+        // `NDEBUG` would remove the harness's assertions.
+        Flag::Macro(text) => text.split('=').next() != Some("-DNDEBUG"),
+        // A strict standard would reject a harness in today's C, but a newer one may be what headers need.
+        Flag::Standard(text) => text.ends_with("2x"),
+        Flag::Switch(text) => text != "-ansi",
+        Flag::Read(..) => true,
+        Flag::Search(..) => false,
+    }
+}

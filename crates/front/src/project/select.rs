@@ -1,0 +1,251 @@
+//! Picks the files that the entries need, as a linker takes members from an archive.
+//!
+//! A database does not say which files are linked together, so where several could serve, the choice is a
+//! guess, and is reported as one.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use cinch_ir::DataModel;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::entries::Entry;
+use crate::library::is_supplied;
+use crate::symbols::{Claim, Symbols};
+use crate::{Error, file_local};
+
+pub struct Member<'m> {
+    pub path: &'m Path,
+    pub symbols: &'m Symbols,
+    pub data_model: DataModel,
+    /// Absent for a file that the database does not list.
+    pub target: Option<&'m Path>,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    /// Positions among the members. The named ones come first.
+    pub loaded: Vec<usize>,
+    /// A warning for each name whose definition was guessed.
+    pub guesses: BTreeMap<String, String>,
+    /// Files that are left out although a real link could run their constructors.
+    pub idle_constructors: Vec<PathBuf>,
+}
+
+struct Selector<'m> {
+    members: &'m [Member<'m>],
+    named_count: usize,
+    exporters: FxHashMap<&'m str, Vec<usize>>,
+    is_loaded: Vec<bool>,
+    selection: Selection,
+}
+
+/// The first `named_count` members are those on the command line.
+pub fn select(members: &[Member], named_count: usize, entries: &[Entry]) -> Result<Selection, Error> {
+    let mut exporters: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    for (position, member) in members.iter().enumerate() {
+        for (name, _) in member.symbols.claims().filter(|claim| claim.1.is_export()) {
+            exporters.entry(name).or_default().push(position);
+        }
+    }
+    let is_loaded = vec![false; members.len()];
+    let mut selector =
+        Selector { members, named_count, exporters, is_loaded, selection: Selection::default() };
+    (0..named_count).for_each(|position| selector.load(position));
+    for entry in entries {
+        selector.load_entry(entry)?;
+    }
+    let mut done = 0;
+    while let Some(&user) = selector.selection.loaded.get(done) {
+        done += 1;
+        for (name, claim) in members[user].symbols.claims() {
+            match claim {
+                Claim::Needed => selector.supply(name, user),
+                Claim::Optional | Claim::Weak => selector.strengthen(name, user),
+                Claim::Static | Claim::Strong => {}
+            }
+        }
+    }
+    selector.note_idle_constructors();
+    Ok(selector.selection)
+}
+
+impl Member<'_> {
+    fn is_program(&self) -> bool {
+        self.symbols.exports("main")
+    }
+
+    fn has_entry(&self, entry: &Entry, is_static: bool) -> bool {
+        self.symbols.functions().any(|(name, claim)| match claim {
+            Claim::Static => is_static && entry.matches_static(name),
+            _ => entry.matches(name),
+        })
+    }
+}
+
+impl Selector<'_> {
+    fn load(&mut self, position: usize) {
+        if !std::mem::replace(&mut self.is_loaded[position], true) {
+            self.selection.loaded.push(position);
+        }
+    }
+
+    /// Keeps the first of the ways in which each file is compiled.
+    fn distinct(&self, positions: impl Iterator<Item = usize>) -> Vec<usize> {
+        let mut seen = FxHashSet::default();
+        positions.filter(|&position| seen.insert(self.members[position].path)).collect()
+    }
+
+    /// The members that could be linked with what is loaded.
+    fn fits(&self, position: usize) -> bool {
+        let first = self.selection.loaded.first();
+        first.is_none_or(|&first| self.members[first].data_model == self.members[position].data_model)
+    }
+
+    /// Whether the member goes into the same program or library as one that is loaded.
+    fn is_related(&self, position: usize) -> bool {
+        self.selection.loaded.iter().any(|&other| self.members[other].target == self.members[position].target)
+    }
+
+    fn load_entry(&mut self, entry: &Entry) -> Result<(), Error> {
+        if self.members[..self.named_count].iter().any(|member| member.has_entry(entry, true)) {
+            return Ok(());
+        }
+        let definers = |is_static| {
+            let defines =
+                |&position: &usize| self.fits(position) && self.members[position].has_entry(entry, is_static);
+            self.distinct((0..self.members.len()).filter(defines))
+        };
+        let mut found = definers(entry.is_pattern());
+        if found.is_empty() {
+            found = definers(true);
+        }
+        let name = entry.text.clone();
+        if found.is_empty() {
+            return Err(Error::NoEntry { name, failed: Vec::new() });
+        }
+        if found.len() > 1 && !entry.is_pattern() {
+            let paths = found.iter().map(|&position| self.members[position].path.into()).collect();
+            return Err(Error::SeveralEntries { name, paths });
+        }
+        for position in found {
+            if self.fits(position) {
+                self.load(position);
+            }
+        }
+        Ok(())
+    }
+
+    fn candidates(&self, name: &str) -> Vec<usize> {
+        let mut candidates = self.exporters.get(name).cloned().unwrap_or_default();
+        if candidates.is_empty() && name.starts_with(file_local::PREFIX) {
+            candidates.extend((0..self.members.len()).filter(|&position| {
+                let Member { path, symbols, .. } = self.members[position];
+                file_local::function_in(path, name).is_some_and(|function| symbols.defines(function))
+            }));
+        }
+        candidates.retain(|&position| self.fits(position));
+        candidates
+    }
+
+    fn supply(&mut self, name: &str, user: usize) {
+        let mut candidates = self.candidates(name);
+        if candidates.iter().any(|&position| position < self.named_count) {
+            return;
+        }
+        // Another program's functions are not there for this one, and never replace the C library's.
+        let has_program = || {
+            let mut loaded = self.selection.loaded.iter().map(|&position| &self.members[position]);
+            loaded.any(|member| member.target.is_some() && member.is_program())
+        };
+        candidates.retain(|&position| {
+            self.is_loaded[position]
+                || !self.members[position].is_program()
+                || !is_supplied(name) && !has_program()
+        });
+        let evidence = |position: usize| {
+            let member = &self.members[position];
+            let is_strong = member.symbols.claim(name) == Some(Claim::Strong);
+            (
+                member.target == self.members[user].target,
+                self.is_related(position),
+                !member.is_program(),
+                is_strong,
+            )
+        };
+        let nearness = |position: usize| {
+            let pairs = self.members[position].path.components().zip(self.members[user].path.components());
+            pairs.take_while(|(left, right)| left == right).count()
+        };
+        // The linker binds the name to the first strong definition that is loaded, so that one counts.
+        let in_force = self.selection.loaded.iter().copied().filter(|position| candidates.contains(position));
+        let in_force = in_force
+            .min_by_key(|&position| self.members[position].symbols.claim(name) != Some(Claim::Strong));
+        let best = candidates
+            .iter()
+            .copied()
+            .min_by_key(|&position| Reverse((evidence(position), nearness(position))));
+        let Some(chosen) = in_force.or(best) else { return };
+
+        let path = self.members[chosen].path;
+        let is_rival = |&&other: &&usize| {
+            self.members[other].path != path
+                && self.members[other].symbols.claim(name) != Some(Claim::Weak)
+                && evidence(other) >= evidence(chosen)
+                && self.members[chosen].symbols.claim(name) != Some(Claim::Weak)
+        };
+        let guess = match candidates.iter().find(is_rival) {
+            Some(&rival) => Some(format!(
+                "`{name}` is taken from {}, but {} defines it too; to use that one, add its file to the command",
+                path.display(),
+                self.members[rival].path.display()
+            )),
+            None if is_supplied(name) && !self.is_related(chosen) => {
+                Some(format!("`{name}` is taken from {}, in place of cinch's own", path.display()))
+            }
+            None => None,
+        };
+        self.selection.guesses.extend(guess.map(|message| (name.into(), message)));
+        self.load(chosen);
+    }
+
+    /// An archive would not be searched for these names, but the objects of one target are all linked.
+    fn strengthen(&mut self, name: &str, user: usize) {
+        let mut candidates = self.candidates(name);
+        candidates.retain(|&position| {
+            position != user && self.members[position].symbols.claim(name) == Some(Claim::Strong)
+        });
+        if self.members[user].target.is_none() || candidates.iter().any(|&position| self.is_loaded[position])
+        {
+            return;
+        }
+        candidates.retain(|&position| !self.members[position].is_program());
+        let path = |position: usize| self.members[position].path.display();
+        match (candidates.iter().find(|&&position| self.is_related(position)), candidates.first()) {
+            (Some(&related), _) => self.load(related),
+            (None, Some(&other)) => {
+                let message = format!(
+                    "{} has a stronger definition of `{name}` than {}; to use it, add its file to the command",
+                    path(other),
+                    path(user)
+                );
+                self.selection.guesses.insert(name.into(), message);
+            }
+            (None, None) => {}
+        }
+    }
+
+    fn note_idle_constructors(&mut self) {
+        let is_idle = |&position: &usize| {
+            let member = &self.members[position];
+            member.symbols.has_constructors
+                && !member.is_program()
+                && self.is_related(position)
+                && self.selection.loaded.iter().all(|&other| self.members[other].path != member.path)
+        };
+        let idle = self.distinct((0..self.members.len()).filter(is_idle));
+        self.selection.idle_constructors =
+            idle.into_iter().map(|position| self.members[position].path.into()).collect();
+    }
+}

@@ -1,0 +1,81 @@
+//! What a file defines and needs, known without translating it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::llvm::{EntityKind, Linkage, Reader};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Claim {
+    /// Declared, or defined only `inline`.
+    Needed,
+    /// Declared weak.
+    Optional,
+    /// Only functions are listed so.
+    Static,
+    /// A weak or a tentative definition.
+    Weak,
+    Strong,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Symbols {
+    /// Each name's claim, and whether it can be a function's.
+    names: BTreeMap<String, (Claim, bool)>,
+    pub has_constructors: bool,
+}
+
+impl Symbols {
+    pub fn new(reader: &Reader) -> Self {
+        let mut names = BTreeMap::new();
+        for entity in reader.entities.iter().filter(|entity| !entity.name.starts_with("llvm.")) {
+            let is_function = entity.kind != EntityKind::Variable;
+            let claim = match (entity.linkage, entity.is_defined) {
+                (Linkage::Internal, _) if is_function => Claim::Static,
+                (Linkage::Private | Linkage::Internal, _) => continue,
+                (Linkage::Weak, false) => Claim::Optional,
+                (Linkage::Inline, _) | (Linkage::External | Linkage::Common, false) => Claim::Needed,
+                (Linkage::Weak | Linkage::Common, true) => Claim::Weak,
+                (Linkage::External, true) => Claim::Strong,
+            };
+            names.insert(entity.linker_name(), (claim, is_function));
+        }
+        let has_constructors =
+            reader.find("llvm.global_ctors").or(reader.find("llvm.global_dtors")).is_some();
+        Self { names, has_constructors }
+    }
+
+    pub fn claim(&self, name: &str) -> Option<Claim> {
+        self.names.get(name).map(|entry| entry.0)
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = (&str, Claim)> {
+        self.names.iter().map(|(name, entry)| (name.as_str(), entry.0))
+    }
+
+    /// Those with a body here, `static` or not.
+    pub fn functions(&self) -> impl Iterator<Item = (&str, Claim)> {
+        let defined =
+            self.names.iter().filter(|(_, (claim, is_function))| *is_function && claim.is_definition());
+        defined.map(|(name, entry)| (name.as_str(), entry.0))
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.claim(name).is_some_and(Claim::is_definition)
+    }
+
+    pub fn exports(&self, name: &str) -> bool {
+        self.claim(name).is_some_and(Claim::is_export)
+    }
+}
+
+impl Claim {
+    pub fn is_export(self) -> bool {
+        matches!(self, Self::Weak | Self::Strong)
+    }
+
+    fn is_definition(self) -> bool {
+        self.is_export() || self == Self::Static
+    }
+}

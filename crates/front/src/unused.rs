@@ -1,0 +1,71 @@
+//! Finds the files from which clang may have left out a `static` function that is asked for by name.
+//!
+//! Keeping such functions in every file would cost a second wherever `<immintrin.h>` is included.
+
+use std::collections::BTreeSet;
+
+use crate::clang::Source;
+use crate::entries::Entry;
+use crate::symbols::{Claim, Symbols};
+use crate::{Error, file_local};
+
+/// The source is absent for LLVM input.
+pub type File<'f> = (Option<&'f Source>, &'f Symbols);
+
+/// Each comes with its position in `files`, and is set to keep every function.
+pub fn sources_to_compile_again(files: &[File], entries: &[String]) -> Vec<(usize, Source)> {
+    let mut chosen = BTreeSet::new();
+    for entry in entries.iter().map(|text| Entry::new(text)) {
+        chosen.extend(hiding_entry(files, &entry));
+    }
+    let claims = files.iter().flat_map(|file| file.1.claims());
+    let needed =
+        claims.filter(|&(name, claim)| claim == Claim::Needed && name.starts_with(file_local::PREFIX));
+    for name in needed.map(|(name, _)| name).collect::<BTreeSet<_>>() {
+        chosen.extend(hiding_file_local(files, name));
+    }
+    let again = |position: usize| {
+        let mut source = files[position].0?.clone();
+        source.keeps_unused = true;
+        Some((position, source))
+    };
+    chosen.into_iter().filter_map(again).collect()
+}
+
+/// clang rejects some functions only when it emits them. The first compilation then stands.
+pub fn unless_rejected<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::Compile { .. }) => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+fn positions(files: &[File], test: impl Fn(&Source, &Symbols) -> bool) -> Vec<usize> {
+    let passes = |&position: &usize| files[position].0.is_some_and(|source| test(source, files[position].1));
+    (0..files.len()).filter(passes).collect()
+}
+
+fn hiding_entry(files: &[File], entry: &Entry) -> Vec<usize> {
+    let is_found = files.iter().any(|file| file.1.functions().any(|(name, _)| entry.matches(name)));
+    if is_found && !entry.is_pattern() || entry.text == "main" {
+        return Vec::new();
+    }
+    let likely = positions(files, |source, symbols| {
+        source.words().any(|word| entry.matches(word) && symbols.claim(word).is_none())
+    });
+    // A header or a macro defines it, if anything does.
+    if likely.is_empty() && !is_found { (0..files.len()).collect() } else { likely }
+}
+
+fn hiding_file_local(files: &[File], name: &str) -> Vec<usize> {
+    if files.iter().any(|file| file.1.exports(name)) {
+        return Vec::new();
+    }
+    if !positions(files, |source, _| file_local::function_in(&source.path, name).is_some()).is_empty() {
+        return positions(files, |source, symbols| {
+            file_local::function_in(&source.path, name).is_some_and(|function| !symbols.defines(function))
+        });
+    }
+    // It names a file that is included, most likely by the one that calls it.
+    positions(files, |_, symbols| symbols.claim(name).is_some())
+}

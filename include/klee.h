@@ -1,0 +1,1 @@
+#include "klee/klee.h"

@@ -1,0 +1,64 @@
+/* What SMACK's harnesses use. `assert` is the C library's, or a primitive if <assert.h> is not included. */
+#ifndef CINCH_SMACK_H
+#define CINCH_SMACK_H
+
+/* Harnesses rely on SMACK's header to include it. */
+#include <limits.h>
+
+void __VERIFIER_assume(int);
+#ifndef SVCOMP
+void __VERIFIER_assert(int);
+#endif
+#define assume(condition) __VERIFIER_assume(!!(condition))
+
+void __VERIFIER_atomic_begin(void);
+void __VERIFIER_atomic_end(void);
+
+#define __SMACK_INIT(name) __attribute__((__constructor__)) void __SMACK_init_func_##name(void)
+
+/* Inline Boogie has no meaning in C, so a call ends its path as `unknown`. */
+void __SMACK_code(const char *, ...);
+void __SMACK_mod(const char *, ...);
+void __SMACK_decl(const char *, ...);
+void __SMACK_top_decl(const char *, ...);
+
+#define CINCH_NONDET(type, suffix) type __VERIFIER_nondet_##suffix(void), __SMACK_nondet_##suffix(void)
+CINCH_NONDET(char, char);
+CINCH_NONDET(signed char, signed_char);
+CINCH_NONDET(unsigned char, unsigned_char);
+CINCH_NONDET(short, short);
+CINCH_NONDET(short int, short_int);
+CINCH_NONDET(signed short, signed_short);
+CINCH_NONDET(signed short int, signed_short_int);
+CINCH_NONDET(unsigned short, unsigned_short);
+CINCH_NONDET(unsigned short int, unsigned_short_int);
+CINCH_NONDET(int, int);
+CINCH_NONDET(signed int, signed_int);
+CINCH_NONDET(unsigned, unsigned);
+CINCH_NONDET(unsigned int, unsigned_int);
+CINCH_NONDET(long, long);
+CINCH_NONDET(long int, long_int);
+CINCH_NONDET(signed long, signed_long);
+CINCH_NONDET(signed long int, signed_long_int);
+CINCH_NONDET(unsigned long, unsigned_long);
+CINCH_NONDET(unsigned long int, unsigned_long_int);
+CINCH_NONDET(long long, long_long);
+CINCH_NONDET(long long int, long_long_int);
+CINCH_NONDET(signed long long, signed_long_long);
+CINCH_NONDET(signed long long int, signed_long_long_int);
+CINCH_NONDET(unsigned long long, unsigned_long_long);
+CINCH_NONDET(unsigned long long int, unsigned_long_long_int);
+#undef CINCH_NONDET
+
+_Bool __VERIFIER_nondet_bool(void);
+unsigned char __VERIFIER_nondet_uchar(void);
+unsigned short __VERIFIER_nondet_ushort(void);
+unsigned __VERIFIER_nondet_uint(void);
+unsigned long __VERIFIER_nondet_ulong(void);
+float __VERIFIER_nondet_float(void);
+double __VERIFIER_nondet_double(void);
+long double __VERIFIER_nondet_long_double(void);
+void *__VERIFIER_nondet_pointer(void);
+void *__VERIFIER_nondet(void);
+
+#endif

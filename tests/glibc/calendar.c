@@ -1,0 +1,58 @@
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "differential.h"
+
+static time_t any_time(void) {
+  static const int shifts[] = {0, 7, 20, 26, 30, 32, 32, 32, 44};
+  return (long long)next_bits() >> PICK(shifts);
+}
+
+static int any_field(int usual) { return below(4) ? below(usual) : (int)below(200000) - 100000; }
+
+static void fold_time(const struct tm *time) {
+  if (!time) return fold(errno);
+  fold(time->tm_year), fold(time->tm_mon), fold(time->tm_mday), fold(time->tm_wday), fold(time->tm_yday);
+  fold(time->tm_hour), fold(time->tm_min), fold(time->tm_sec);
+  fold(time->tm_isdst), fold(time->tm_gmtoff), fold_text(time->tm_zone);
+}
+
+static struct tm any_date(void) {
+  return (struct tm){any_field(60), any_field(60), any_field(24), any_field(32), any_field(12), any_field(200),
+                     .tm_isdst = (int)below(3) - 1};
+}
+
+#define TEST(name, rounds, statement)            \
+  for (int round = 0; round < rounds; round++) { \
+    time_t time = any_time();                    \
+    struct tm date = any_date();                 \
+    statement;                                   \
+  }                                              \
+  CHECK(name, checksum)
+
+static void fold_formatted(time_t time) {
+  static const char conversions[] = "aAbBcCdDeFgGhHIjklmMnpPrRsStTuUVwWxXyYzZ%";
+  char text[64], conversion = conversions[below(sizeof conversions - 1)];
+  char plain[] = {'<', '%', conversion, '>', 0}, flagged[] = {'%', "0_-"[below(3)], "dejmHl"[below(6)], 0};
+  if (sizeof time == 8) time %= 100000000000;
+  size_t length = strftime(text, below(4) ? sizeof text : below(8), below(8) ? plain : flagged, localtime(&time));
+  fold(length);
+  fold_bytes(text, length);
+}
+
+int main(void) {
+#ifdef NATIVE
+  setenv("TZ", "UTC0", 1);
+#endif
+  char text[26];
+  TEST("gmtime", 3000, fold_time(gmtime(&time)));
+  TEST("localtime_r", 300, fold_time(localtime_r(&time, &date)));
+  TEST("timegm", 1000, fold(time = timegm(&date)); if (time != -1) fold_time(&date));
+  TEST("mktime", 1000, fold(time = mktime(&date)); if (time != -1) fold_time(&date));
+  TEST("difftime", 1000, fold_real(difftime(time, any_time())));
+  TEST("ctime", 300, fold_text(ctime(&time)); fold_text(ctime_r(&time, text)));
+  TEST("asctime", 300, fold_text(asctime(&date)); fold_text(asctime_r(&date, text)));
+  TEST("strftime", 4000, fold_formatted(time));
+}

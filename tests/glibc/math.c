@@ -1,0 +1,42 @@
+#define _GNU_SOURCE
+#include "reals.h"
+
+#define TEST(name, rounds, fold, arguments)                          \
+  TEST_TYPE(float, f, name, rounds, fold(name##f arguments));        \
+  TEST_TYPE(double, , name, rounds, fold(name arguments));           \
+  TEST_TYPE(long double, l, name, rounds, fold(name##l arguments))
+
+/* The sign of a zero from `fmin` and `fmax` is unspecified. */
+static void fold_value(long double value) { fold_real(value + 0); }
+
+static int any_exponent(void) {
+  static const int ranges[] = {8, 160, 1100, 2200, 17000, 1000000000};
+  int range = PICK(ranges);
+  return (int)below(2 * range) - range;
+}
+
+int main(void) {
+  TEST(__fpclassify, 200, fold, (x));
+  TEST(__isinf, 200, fold, (x));
+  TEST(copysign, 50, fold_real, (x, y == y ? y : 1));
+  TEST(floor, 200, fold_real, (x));
+  TEST(ceil, 200, fold_real, (x));
+  TEST(trunc, 200, fold_real, (x));
+  TEST(round, 200, fold_real, (x));
+  TEST(rint, 200, fold_real, (x));
+  TEST(lrint, 200, fold, (x > -0x1p30 && x < 0x1p30 ? x : 0));
+  TEST(llround, 200, fold, (x > -0x1p63 && x < 0x1p63 ? x : 0));
+  TEST(modf, 200, fold_real, (x, &whole));
+  TEST(fmin, 200, fold_value, (x, y));
+  TEST(fmax, 200, fold_value, (x, y));
+  TEST(fdim, 200, fold_real, (x, y));
+  TEST(frexp, 200, fold_real, (x, &number));
+  TEST(ldexp, 600, fold_real, (x, any_exponent()));
+  TEST(ilogb, 200, fold, (x));
+  TEST(logb, 200, fold_real, (x));
+  TEST(nextafter, 600, fold_real, (x, y));
+  TEST(sqrt, 400, fold_real, (x));
+  TEST(fmod, 100, fold_real, (x, y));
+  TEST(remainder, 100, fold_real, (x, y));
+  TEST(remquo, 100, fold_real, (x, y, &number));
+}
