@@ -24,11 +24,18 @@ pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     }
     let (jobs, checked) = (arguments.jobs.map_or_else(load::every_core, usize::from), plan.semantics.checked);
 
-    let mut loader = [supervisor.start(arguments.timeout, move |board, deliver| deliver(Program::load(&plan, jobs, board.interrupt())))?];
+    let mut loader = [supervisor.start(arguments.timeout, move |board, deliver| {
+        deliver(Program::load(&plan, jobs, board.interrupt()))
+    })?];
     let mut report = match supervisor.wait(&mut loader, Stage::Compiling).1 {
         Some(Ok(program)) => search_entries(&mut supervisor, Arc::new(program), arguments, jobs)?,
         Some(Err(error)) if !loader[0].board.is_cancelled() => return Err(error),
-        _ => Report::new(&loader[0].board.findings(checked, None), None, supervisor.limits, supervisor.elapsed()),
+        _ => Report::new(
+            &loader[0].board.findings(checked, None),
+            None,
+            supervisor.limits,
+            supervisor.elapsed(),
+        ),
     };
     warning.into_iter().for_each(|warning| report.warn(warning));
     Ok(report)
@@ -43,7 +50,12 @@ struct Running {
 }
 
 /// Searches `jobs` entries at a time. Each gets an equal share of the time that is left when it starts.
-fn search_entries(supervisor: &mut Supervisor, program: Arc<Program>, arguments: &CheckArguments, jobs: usize) -> Result<Report, Error> {
+fn search_entries(
+    supervisor: &mut Supervisor,
+    program: Arc<Program>,
+    arguments: &CheckArguments,
+    jobs: usize,
+) -> Result<Report, Error> {
     let (translation_time, count) = (supervisor.elapsed(), program.entries.len());
     let mut waiting = program.entries.iter().copied().enumerate();
     let (mut running, mut workers, mut reports) = (Vec::new(), Vec::new(), Vec::new());
@@ -53,8 +65,19 @@ fn search_entries(supervisor: &mut Supervisor, program: Arc<Program>, arguments:
         {
             let started = supervisor.elapsed();
             let share = arguments.timeout.saturating_sub(started) / (count - position).div_ceil(jobs) as u32;
-            let search = Running { position, started: if count == 1 { Duration::ZERO } else { started }, task: Arc::default() };
-            workers.push(start_search(supervisor, started + share, &program, entry, arguments, search.task.clone())?);
+            let search = Running {
+                position,
+                started: if count == 1 { Duration::ZERO } else { started },
+                task: Arc::default(),
+            };
+            workers.push(start_search(
+                supervisor,
+                started + share,
+                &program,
+                entry,
+                arguments,
+                search.task.clone(),
+            )?);
             running.push(search);
         }
         let (index, result) = supervisor.wait(&mut workers, Stage::Searching);
@@ -77,7 +100,9 @@ fn search_entries(supervisor: &mut Supervisor, program: Arc<Program>, arguments:
     if count == 1 && !program.entries_form_a_table {
         return Ok(reports.remove(0).1);
     }
-    let named = reports.into_iter().map(|(position, report)| (program.name_of(program.entries[position]).to_owned(), report));
+    let named = reports
+        .into_iter()
+        .map(|(position, report)| (program.name_of(program.entries[position]).to_owned(), report));
     Ok(Report::of_entries(named.collect(), supervisor.elapsed()))
 }
 

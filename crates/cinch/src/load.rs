@@ -46,7 +46,8 @@ impl Program {
             None => cinch_front::translate(&plan.files, &options)?,
         };
         let entries = find_entries(&module, &plan.entries)?;
-        let is_cbmc_harness = module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
+        let is_cbmc_harness =
+            module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
         let mut semantics = plan.semantics.clone();
         if is_cbmc_harness && plan.checks_default_kinds {
             semantics.checked = semantics.checked.without(Kind::Uninitialized);
@@ -65,28 +66,45 @@ impl Program {
     pub fn starting_at(&self, entry: FunctionId) -> (Module, FunctionId) {
         let mut module = self.module.clone();
         let is_harness = self.is_cbmc_harness && self.name_of(entry) != "main";
-        let start = cinch_passes::add_start(&mut module, entry, if is_harness { EntryRole::Harness } else { EntryRole::Function });
+        let start = cinch_passes::add_start(
+            &mut module,
+            entry,
+            if is_harness { EntryRole::Harness } else { EntryRole::Function },
+        );
         (module, start)
     }
 }
 
 /// The functions that the names and patterns stand for, each once, in the order asked for.
 fn find_entries(module: &Module, wanted: &[String]) -> Result<Vec<FunctionId>, Error> {
-    let defined = || module.functions.iter().filter(|(_, function)| function.body.is_some() && !function.name.starts_with('<'));
+    let defined = || {
+        module
+            .functions
+            .iter()
+            .filter(|(_, function)| function.body.is_some() && !function.name.starts_with('<'))
+    };
     // An external function hides `static` ones of its name.
     let named = |name: &str| {
         let all = defined().filter(|(_, function)| function.name == name);
         all.min_by_key(|(_, function)| function.linkage == Linkage::Internal).map(|(id, _)| id)
     };
     if wanted.is_empty() {
-        return DEFAULT_ENTRIES.into_iter().find_map(named).map(|entry| vec![entry]).ok_or(Error::NoEntry("main".into()));
+        return DEFAULT_ENTRIES
+            .into_iter()
+            .find_map(named)
+            .map(|entry| vec![entry])
+            .ok_or(Error::NoEntry("main".into()));
     }
     let mut entries = Vec::new();
     for name in wanted {
-        let mut found: Vec<FunctionId> = match glob::Pattern::new(name).ok().filter(|_| name.contains(['*', '?'])) {
-            Some(pattern) => defined().filter(|(_, function)| pattern.matches(&function.name)).map(|(id, _)| id).collect(),
-            None => named(name).into_iter().collect(),
-        };
+        let mut found: Vec<FunctionId> =
+            match glob::Pattern::new(name).ok().filter(|_| name.contains(['*', '?'])) {
+                Some(pattern) => defined()
+                    .filter(|(_, function)| pattern.matches(&function.name))
+                    .map(|(id, _)| id)
+                    .collect(),
+                None => named(name).into_iter().collect(),
+            };
         if found.is_empty() {
             return Err(Error::NoEntry(name.clone()));
         }

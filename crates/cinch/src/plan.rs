@@ -66,9 +66,13 @@ impl Plan {
             data_model,
             clang_arguments: clang_arguments(arguments),
             project: arguments.project.clone(),
-entries: if arguments.entry.is_empty() { entry.into_iter().collect() } else { arguments.entry.clone() },
-removed_bodies: arguments.remove_body.clone(),
-checks_default_kinds,
+            entries: if arguments.entry.is_empty() {
+                entry.into_iter().collect()
+            } else {
+                arguments.entry.clone()
+            },
+            removed_bodies: arguments.remove_body.clone(),
+            checks_default_kinds,
             semantics: Semantics { checked, rules, memory_model, malloc_may_fail, unwind },
         };
         Ok((plan, warning))

@@ -21,6 +21,7 @@ pub fn link(module: &mut Module, options: &Options) -> Result<(), Error> {
     for path in glob::glob(&pattern).into_iter().flatten().flatten() {
         files.push((path.strip_prefix(&folder).unwrap_or(&path).display().to_string(), read_text(&path)?));
     }
-    let sources: Vec<(&str, &str)> = files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
+    let sources: Vec<(&str, &str)> =
+        files.iter().map(|(name, text)| (name.as_str(), text.as_str())).collect();
     Ok(cinch_front::link_runtime(module, &sources, options)?)
 }

@@ -50,10 +50,12 @@ impl Supervisor {
     pub fn new(limits: Limits) -> Result<Self, Error> {
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [libc::SIGINT, libc::SIGTERM] {
-            signal_hook::flag::register(signal, signalled.clone()).map_err(|error| Error::Internal(error.to_string()))?;
+            signal_hook::flag::register(signal, signalled.clone())
+                .map_err(|error| Error::Internal(error.to_string()))?;
         }
         let last_panic = Arc::<Mutex<String>>::default();
-        let (noted, own_thread, usual_hook) = (last_panic.clone(), thread::current().id(), panic::take_hook());
+        let (noted, own_thread, usual_hook) =
+            (last_panic.clone(), thread::current().id(), panic::take_hook());
         panic::set_hook(Box::new(move |panic| {
             if thread::current().id() == own_thread {
                 usual_hook(panic);
@@ -73,7 +75,8 @@ impl Supervisor {
         deadline: Duration,
         work: impl FnOnce(&Board, &dyn Fn(Result<T, Error>)) + Send + 'static,
     ) -> Result<Worker<T>, Error> {
-        let worker = Worker { board: Arc::default(), deadline, cancelled_at: None, mailbox: Mailbox::default() };
+        let worker =
+            Worker { board: Arc::default(), deadline, cancelled_at: None, mailbox: Mailbox::default() };
         let (board, mailbox) = (worker.board.clone(), worker.mailbox.clone());
         let (supervisor, last_panic) = (thread::current(), self.last_panic.clone());
         let deliver = move |result| {
@@ -82,7 +85,9 @@ impl Supervisor {
         };
         let spawned = thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn(move || {
             if panic::catch_unwind(AssertUnwindSafe(|| work(&board, &deliver))).is_err() {
-                deliver(Err(Error::Internal(last_panic.lock().unwrap_or_else(PoisonError::into_inner).clone())));
+                deliver(Err(Error::Internal(
+                    last_panic.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+                )));
             }
         });
         spawned.map(|_| worker).map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))
@@ -92,7 +97,8 @@ impl Supervisor {
     pub fn wait<T>(&mut self, workers: &mut [Worker<T>], stage: Stage) -> (usize, Option<Result<T, Error>>) {
         loop {
             let elapsed = self.elapsed();
-            let memory_mb = memory::own_mb() + if stage == Stage::Compiling { memory::children_mb() } else { 0 };
+            let memory_mb =
+                memory::own_mb() + if stage == Stage::Compiling { memory::children_mb() } else { 0 };
             let mut total = Statistics::default();
             for (position, worker) in workers.iter_mut().enumerate() {
                 let result = worker.mailbox.lock().unwrap_or_else(PoisonError::into_inner).take();
@@ -109,7 +115,9 @@ impl Supervisor {
                 } else if memory_mb > self.limits.memory_mb {
                     worker.board.cancel(StopReason::MemoryLimit);
                 }
-                if worker.board.is_cancelled() && elapsed >= *worker.cancelled_at.get_or_insert(elapsed) + GRACE {
+                if worker.board.is_cancelled()
+                    && elapsed >= *worker.cancelled_at.get_or_insert(elapsed) + GRACE
+                {
                     return (position, None);
                 }
                 let statistics = worker.board.statistics();

@@ -94,9 +94,17 @@ impl Case {
             return Ok(());
         }
         let first = &report["violations"][0];
-        let found = [&report["verdict"], &first["kind"], &first["message"], &first["location"]["line"], &report["reasons"], &report["warnings"]];
+        let found = [
+            &report["verdict"],
+            &first["kind"],
+            &first["message"],
+            &first["location"]["line"],
+            &report["reasons"],
+            &report["warnings"],
+        ];
         let found = found.map(Value::to_string).join(" ");
-        Err(format!("expected {} {:?} at line {:?}, got {found}", self.verdict, self.detail, self.line).into())
+        Err(format!("expected {} {:?} at line {:?}, got {found}", self.verdict, self.detail, self.line)
+            .into())
     }
 
     fn holds_of(&self, report: &Value, exit_code: Option<i32>) -> bool {

@@ -69,12 +69,27 @@ pub fn scalars_in(module: &Module, element: CTypeId, range: Range<u64>) -> Vec<S
     found
 }
 
-fn push_elements<'m>(module: &'m Module, array: &Scalar, element: CTypeId, length: u64, range: &Range<u64>, found: &mut Vec<Scalar<'m>>) {
+fn push_elements<'m>(
+    module: &'m Module,
+    array: &Scalar,
+    element: CTypeId,
+    length: u64,
+    range: &Range<u64>,
+    found: &mut Vec<Scalar<'m>>,
+) {
     let Some(size) = size_of(module, element).filter(|&size| size > 0) else { return };
-    let (first, end) = (range.start.saturating_sub(array.offset) / size, range.end.saturating_sub(array.offset).div_ceil(size));
+    let (first, end) = (
+        range.start.saturating_sub(array.offset) / size,
+        range.end.saturating_sub(array.offset).div_ceil(size),
+    );
     for index in first..end.min(length) {
         let (path, offset) = (format!("{}[{index}]", array.path), array.offset + index * size);
-        push_scalars(module, Scalar { path, offset, ty: element, in_union: array.in_union, member_of: None }, range, found);
+        push_scalars(
+            module,
+            Scalar { path, offset, ty: element, in_union: array.in_union, member_of: None },
+            range,
+            found,
+        );
     }
 }
 
@@ -83,11 +98,18 @@ fn push_scalars<'m>(module: &'m Module, part: Scalar<'m>, range: &Range<u64>, fo
         return;
     }
     match bare(module, part.ty) {
-        CType::Array { element, length } => push_elements(module, &part, *element, length.unwrap_or(0), range, found),
+        CType::Array { element, length } => {
+            push_elements(module, &part, *element, length.unwrap_or(0), range, found)
+        }
         CType::Record { name, fields, .. } => {
-            for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.width_bits.is_none()) {
+            for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.width_bits.is_none())
+            {
                 let member = Scalar {
-                    path: if field.name.is_empty() { part.path.clone() } else { format!("{}.{}", part.path, field.name) },
+                    path: if field.name.is_empty() {
+                        part.path.clone()
+                    } else {
+                        format!("{}.{}", part.path, field.name)
+                    },
                     offset: part.offset + field.offset_bits / 8,
                     ty: field.ty,
                     in_union: part.in_union || name.starts_with("union"),

@@ -39,7 +39,8 @@ impl<D: Domain> Clone for Frame<D> {
         Self {
             code: self.code.clone(),
             slots: self.slots.clone(),
-            allocations: self.allocations.clone(), jump_targets: self.jump_targets.clone(),
+            allocations: self.allocations.clone(),
+            jump_targets: self.jump_targets.clone(),
             ..*self
         }
     }
@@ -48,7 +49,15 @@ impl<D: Domain> Clone for Frame<D> {
 impl<D: Domain> Frame<D> {
     pub fn new(code: Rc<Code<D>>) -> Self {
         let slots = vec![Value::BLANK; code.slot_count as usize];
-        Self { code, position: 0, slots, allocations: Vec::new(), arguments: None, jump_targets: Vec::new(), repeats_call: false }
+        Self {
+            code,
+            position: 0,
+            slots,
+            allocations: Vec::new(),
+            arguments: None,
+            jump_targets: Vec::new(),
+            repeats_call: false,
+        }
     }
 
     pub fn location(&self) -> Location {
@@ -98,7 +107,9 @@ impl<D: Domain> Clone for State<D> {
             frame: self.frame.clone(),
             callers: Callers(self.callers.0.clone()),
             objects: self.objects.clone(),
-            exit_handlers: self.exit_handlers.clone(), applications: self.applications.clone(), extents: self.extents.clone(),
+            exit_handlers: self.exit_handlers.clone(),
+            applications: self.applications.clone(),
+            extents: self.extents.clone(),
             ..*self
         }
     }
@@ -112,7 +123,9 @@ impl<D: Domain> State<D> {
             objects: Objects::new(),
             steps: 0,
             choices: 0,
-            exit_handlers: Vec::new(), applications: Rc::default(), extents: Rc::default(),
+            exit_handlers: Vec::new(),
+            applications: Rc::default(),
+            extents: Rc::default(),
             next_leak_search: 0,
             next_sweep: 0,
         }

@@ -12,7 +12,9 @@ pub fn exit_in_place_of_return(body: &mut Body, exit: Operand) {
         body.blocks[block].terminator.successors().into_iter().all(|next| only_returns[next])
     };
     while let Some(block) = body.blocks.keys().rev().find(|&block| {
-        !only_returns[block] && is_leaving(body, &only_returns, block) && body.blocks[block].instructions.iter().all(is_quiet)
+        !only_returns[block]
+            && is_leaving(body, &only_returns, block)
+            && body.blocks[block].instructions.iter().all(is_quiet)
     }) {
         only_returns[block] = true;
     }
@@ -21,11 +23,20 @@ pub fn exit_in_place_of_return(body: &mut Body, exit: Operand) {
             continue;
         }
         let block = &mut body.blocks[id];
-        let quiet_from = block.instructions.iter().rposition(|instruction| !is_quiet(instruction)).map_or(0, |last| last + 1);
+        let quiet_from = block
+            .instructions
+            .iter()
+            .rposition(|instruction| !is_quiet(instruction))
+            .map_or(0, |last| last + 1);
         let tail = block.instructions.split_off(quiet_from);
-        block.instructions.extend(tail.into_iter().filter(|instruction| !matches!(instruction.op, Op::Leave(_))));
+        block
+            .instructions
+            .extend(tail.into_iter().filter(|instruction| !matches!(instruction.op, Op::Leave(_))));
         if let Terminator::Return(_) = block.terminator {
-            block.instructions.push(Instruction { place: block.terminator_place, ..call_of(exit, vec![int(0)], Vec::new()) });
+            block.instructions.push(Instruction {
+                place: block.terminator_place,
+                ..call_of(exit, vec![int(0)], Vec::new())
+            });
             block.terminator = Terminator::Unreachable;
         }
     }

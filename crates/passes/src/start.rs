@@ -27,7 +27,8 @@ pub fn add_start(module: &mut Module, entry: FunctionId, role: EntryRole) -> Fun
 
     let mut body = Body::default();
     let mut instructions = Vec::new();
-    let mut call = |callee, arguments, results| instructions.push(call_of(address_of(callee), arguments, results));
+    let mut call =
+        |callee, arguments, results| instructions.push(call_of(address_of(callee), arguments, results));
     // Handlers run in reverse order of registration, so these come after the program's own.
     for &destructor in module.destructors.iter().rev() {
         call(at_exit, vec![address_of(destructor)], Vec::new());
@@ -78,7 +79,10 @@ fn address_of(function: FunctionId) -> Operand {
 }
 
 pub fn call_of(callee: Operand, arguments: Vec<Operand>, results: Vec<ValueId>) -> Instruction {
-    Instruction { op: Op::Call(Box::new(Call { results, callee, arguments, variadic: Vec::new() })), place: None }
+    Instruction {
+        op: Op::Call(Box::new(Call { results, callee, arguments, variadic: Vec::new() })),
+        place: None,
+    }
 }
 
 pub fn int(value: u128) -> Operand {

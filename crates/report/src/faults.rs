@@ -57,7 +57,9 @@ fn noun(object: &ObjectInfo) -> String {
     let size = sized(object.size_bytes);
     match (object.class, &object.name) {
         (ObjectClass::Function, Some(name)) => format!("the function `{name}`"),
-        (ObjectClass::Library | ObjectClass::Given, Some(name)) => format!("`{name}` ({})", bytes(object.size_bytes)),
+        (ObjectClass::Library | ObjectClass::Given, Some(name)) => {
+            format!("`{name}` ({})", bytes(object.size_bytes))
+        }
         (_, Some(name)) => format!("the {}-byte variable `{name}`", object.size_bytes),
         (ObjectClass::Heap, None) => format!("{size} block"),
         (ObjectClass::Static, None) => format!("{size} literal"),

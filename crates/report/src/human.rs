@@ -143,7 +143,9 @@ impl Page {
         let statement = match report.verdict {
             Verdict::Safe => format!("no execution has a violation; {paths} followed to the end"),
             Verdict::Unsafe => format!("{found} violation{}, confirmed by a concrete run", plural(found)),
-            Verdict::Unknown | Verdict::Error => format!("no violation on {paths} followed; {} still open", stats.paths_pending),
+            Verdict::Unknown | Verdict::Error => {
+                format!("no violation on {paths} followed; {} still open", stats.paths_pending)
+            }
         };
         self.text += &format!("{}: {statement} ({:.2} s)\n", self.verdict(report.verdict, 0), stats.seconds);
     }
@@ -161,12 +163,15 @@ impl Page {
     fn entry_table(&mut self, whole: &Report) {
         let width = whole.entries.iter().map(|entry| entry.name.chars().count()).max().unwrap_or(0);
         for EntryReport { name, report } in &whole.entries {
-            let detail = match (report.violations.first(), report.reasons.last().or(report.warnings.first())) {
+            let detail = match (report.violations.first(), report.reasons.last().or(report.warnings.first()))
+            {
                 (Some(violation), _) => format!("{} at {}", violation.kind, place_of(&violation.location)),
                 (None, remark) => remark.map(|remark| remark.message.clone()).unwrap_or_default(),
             };
             let (verdict, seconds) = (self.verdict(report.verdict, 7), report.stats.seconds);
-            self.text += format!("{:width$}  {verdict} {seconds:6.2} s  {}", printable(name), printable(&detail)).trim_end();
+            self.text +=
+                format!("{:width$}  {verdict} {seconds:6.2} s  {}", printable(name), printable(&detail))
+                    .trim_end();
             self.text += "\n";
         }
         let count = |verdict| whole.entries.iter().filter(|entry| entry.report.verdict == verdict).count();

@@ -136,7 +136,17 @@ impl Remark {
 impl Report {
     pub(crate) fn empty(verdict: Verdict) -> Self {
         let (checked, violations, reasons, assumptions, warnings, stats) = Default::default();
-        Self { schema: SCHEMA, verdict, checked, violations, reasons, assumptions, warnings, stats, entries: Vec::new() }
+        Self {
+            schema: SCHEMA,
+            verdict,
+            checked,
+            violations,
+            reasons,
+            assumptions,
+            warnings,
+            stats,
+            entries: Vec::new(),
+        }
     }
 
     /// The report of a run that could not be made.

@@ -174,7 +174,10 @@ pub enum Fault {
     },
     Vararg(VarargProblem),
     /// A misuse of the C library, in its words.
-    Library { kind: Kind, message: String },
+    Library {
+        kind: Kind,
+        message: String,
+    },
     /// A fault in a constant expression, in the compiler's words.
     Folded {
         kind: Kind,

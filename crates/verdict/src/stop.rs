@@ -21,7 +21,10 @@ pub enum StopReason {
         cap: u32,
     },
     /// Only executions in which the input is at most this long were all followed.
-    CoveredUpTo { input: String, length: u64 },
+    CoveredUpTo {
+        input: String,
+        length: u64,
+    },
     /// A construct with no model, by name.
     Unsupported(String),
     Threads,

@@ -77,7 +77,7 @@ impl Frontier {
             issued_since_cleaning: 0,
             by_depth: BinaryHeap::new(),
             by_age: VecDeque::new(),
-running: Order::Depth,
+            running: Order::Depth,
             unordered: Vec::new(),
             by_effort: BinaryHeap::new(),
             arms: FxHashMap::default(),
@@ -103,7 +103,11 @@ running: Order::Depth,
             self.by_effort.push(Reverse((pending.effort.0, ticket)));
         } else {
             self.by_depth.push(Reverse((pending.depth, ticket)));
-            if self.running == Order::Depth { self.by_age.push_back(ticket) } else { self.by_age.push_front(ticket) }
+            if self.running == Order::Depth {
+                self.by_age.push_back(ticket)
+            } else {
+                self.by_age.push_front(ticket)
+            }
             self.unordered.push(ticket);
             let key = (pending.state.point(), pending.side);
             let arm = self.arms.entry(key).or_default();

@@ -118,14 +118,19 @@ impl Search<'_> {
         let mut shortest: Option<(u128, &str)> = None;
         for pending in self.frontier.waiting() {
             self.machine.domain.path = pending.path.clone();
-            let lengths = pending.state.input_lengths().map(|(name, length)| (self.machine.domain.range(length).0, name));
+            let lengths = pending
+                .state
+                .input_lengths()
+                .map(|(name, length)| (self.machine.domain.range(length).0, name));
             match lengths.max() {
                 None | Some((0, _)) => return,
                 Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
             }
         }
         if let Some((length, name)) = shortest.filter(|_| !self.is_settled) {
-            self.ledger.stop(StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 }.into());
+            self.ledger.stop(
+                StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 }.into(),
+            );
         }
     }
 

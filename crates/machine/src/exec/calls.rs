@@ -29,7 +29,12 @@ impl<D: Domain> Machine<'_, D> {
             self.state.push_frame(frame);
             return Ok(Flow::Transferred);
         }
-        let call = Invocation { callee, name: &self.module.functions[callee].name, site, actuals: self.actuals(code, site) };
+        let call = Invocation {
+            callee,
+            name: &self.module.functions[callee].name,
+            site,
+            actuals: self.actuals(code, site),
+        };
         let result = match self.call_library(&call)? {
             Returned::Elsewhere => return Ok(Flow::Transferred),
             Returned::Nothing => None,

@@ -191,7 +191,13 @@ impl<D: Domain> Machine<'_, D> {
         self.number(value)
     }
 
-    pub(crate) fn select(&mut self, width: u32, condition: &Value<D>, yes: Value<D>, no: Value<D>) -> Step<Value<D>> {
+    pub(crate) fn select(
+        &mut self,
+        width: u32,
+        condition: &Value<D>,
+        yes: Value<D>,
+        no: Value<D>,
+    ) -> Step<Value<D>> {
         let condition = self.condition(condition)?;
         if yes.origin == no.origin {
             return Ok(self.blend(width, condition, yes, no));

@@ -92,7 +92,7 @@ impl<D: Domain> Machine<'_, D> {
                         (*address.read(&self.state.frame.slots, code), ty.size_bytes.into());
                     let (object, from) = self.check_access(&address, D::small(length), Permission::Read)?;
                     self.build_pointers(object, address.origin, from, D::small(length), None)?;
-let source = self.state.objects.get(object).contents.clone();
+                    let source = self.state.objects.get(object).contents.clone();
                     contributions.push((offset, Contribution::Bytes { source, from, length }));
                 }
             }

@@ -18,14 +18,28 @@ use crate::value::{Confinement, ObjectId, Origin, Value};
 impl<D: Domain> Machine<'_, D> {
     /// Call before a valid range is read, as a scalar of `ty` or else as bytes.
     #[inline]
-    pub(crate) fn build_pointers(&mut self, id: ObjectId, origin: Origin, offset: D::Word, length: D::Word, ty: Option<Type>) -> Step<()> {
+    pub(crate) fn build_pointers(
+        &mut self,
+        id: ObjectId,
+        origin: Origin,
+        offset: D::Word,
+        length: D::Word,
+        ty: Option<Type>,
+    ) -> Step<()> {
         match self.state.objects.get(id).shape.clone() {
             Some(shape) => self.build_pointers_of(&shape, id, origin, (offset, length), ty),
             None => Ok(()),
         }
     }
 
-    fn build_pointers_of(&mut self, shape: &Shape, id: ObjectId, origin: Origin, (offset, length): (D::Word, D::Word), ty: Option<Type>) -> Step<()> {
+    fn build_pointers_of(
+        &mut self,
+        shape: &Shape,
+        id: ObjectId,
+        origin: Origin,
+        (offset, length): (D::Word, D::Word),
+        ty: Option<Type>,
+    ) -> Step<()> {
         let width = self.pointer_bits;
         let reads_pointer = ty == Some(Type::Pointer);
         let element = match shape.element {
@@ -70,7 +84,8 @@ impl<D: Domain> Machine<'_, D> {
         for index in start / u64::from(pointer_bytes)..(start + length).div_ceil(pointer_bytes.into()) {
             let at = index * u64::from(pointer_bytes);
             if self.is_untouched(id, at)? {
-                let string = self.give_string(ObjectClass::Library, &shape.expression(&format!("[{index}]")))?;
+                let string =
+                    self.give_string(ObjectClass::Library, &shape.expression(&format!("[{index}]")))?;
                 self.state.objects.get_mut(id).contents.write(D::small(at), pointer_bytes, &string);
             }
         }
@@ -102,14 +117,26 @@ impl<D: Domain> Machine<'_, D> {
         self.arbitrary_bytes(source, D::small(offset), size).bits
     }
 
-    fn build_pointer(&mut self, shape: &Shape, id: ObjectId, scalar: &Scalar, pointee: CTypeId) -> Step<Value<D>> {
+    fn build_pointer(
+        &mut self,
+        shape: &Shape,
+        id: ObjectId,
+        scalar: &Scalar,
+        pointee: CTypeId,
+    ) -> Step<Value<D>> {
         let name = shape.expression(&scalar.path);
         let label = match scalar.member_of {
             Some((_, fields, position)) => format!(".{}", fields[position].name),
             None => format!("{}[i]", shape.name),
         };
         let count = scalar.member_of.and_then(|(record, fields, position)| {
-            let neighbours: Vec<Neighbour> = fields.iter().map(|field| Neighbour { name: &field.name, ty: field.width_bits.is_none().then_some(field.ty) }).collect();
+            let neighbours: Vec<Neighbour> = fields
+                .iter()
+                .map(|field| Neighbour {
+                    name: &field.name,
+                    ty: field.width_bits.is_none().then_some(field.ty),
+                })
+                .collect();
             let field = &fields[pairing::length_of(self.module, &neighbours, position)?];
             let size = size_of(self.module, field.ty)? as u32;
             let bits = self.first_bytes(id, record + field.offset_bits / 8, size);
@@ -123,7 +150,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Only null can end a linked structure, so a link is null if its arbitrary `address` is.
-    pub(super) fn is_null_link(&mut self, name: &str, label: &str, pointee: CTypeId, address: D::Word) -> Step<bool> {
+    pub(super) fn is_null_link(
+        &mut self,
+        name: &str,
+        label: &str,
+        pointee: CTypeId,
+        address: D::Word,
+    ) -> Step<bool> {
         if !is_recursive(self.module, pointee) {
             return Ok(false);
         }

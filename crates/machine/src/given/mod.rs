@@ -64,7 +64,12 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn add_given(&mut self, class: ObjectClass, name: &str, size: D::Word, except: Option<u8>) -> ObjectId {
-        let site = self.sites.intern(Site { class, name: Some(name.to_owned()), ty: None, location: cinch_verdict::Location::NOWHERE });
+        let site = self.sites.intern(Site {
+            class,
+            name: Some(name.to_owned()),
+            ty: None,
+            location: cinch_verdict::Location::NOWHERE,
+        });
         let id = self.create(class, site, size, 16);
         let source = Arbitrary { choice: Choice::Contents(id), unwritten: None, except };
         self.state.objects.get_mut(id).contents = Contents::arbitrary(source);
@@ -89,15 +94,25 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The size of `count` elements, which is assumed to be a possible one.
     fn size_for(&mut self, count: &Count<D::Word>, element_bytes: u64) -> Step<(D::Word, D::Word)> {
-        let most = (((1u64 << EXTENT_BITS) - 1) / element_bytes).min(cinch_smt::eval::mask(count.width) as u64);
+        let most =
+            (((1u64 << EXTENT_BITS) - 1) / element_bytes).min(cinch_smt::eval::mask(count.width) as u64);
         let is_possible = self.domain.at_most(count.width, count.bits, D::small(most));
         self.domain.assume(is_possible)?;
         let elements = self.domain.resize(count.width, self.pointer_bits, count.bits);
-        Ok((elements, self.domain.binary(BinaryOp::Mul, self.pointer_bits, elements, D::small(element_bytes))))
+        Ok((
+            elements,
+            self.domain.binary(BinaryOp::Mul, self.pointer_bits, elements, D::small(element_bytes)),
+        ))
     }
 
     /// A pointer to a new object of the type. `label` names the pointer in the list of assumptions.
-    fn give(&mut self, name: &str, label: &str, pointee: CTypeId, count: Option<Count<D::Word>>) -> Step<Value<D>> {
+    fn give(
+        &mut self,
+        name: &str,
+        label: &str,
+        pointee: CTypeId,
+        count: Option<Count<D::Word>>,
+    ) -> Step<Value<D>> {
         let module = self.module;
         let element_bytes = match bare(module, pointee) {
             CType::Void => count.is_some().then_some(1),
@@ -125,7 +140,8 @@ impl<D: Domain> Machine<'_, D> {
         if count.is_none() {
             self.assume_of_given(format!("`{label}` points to one object of its type"));
         }
-        let shape = Shape { name: name.to_owned(), element: Element::Typed(pointee), is_array: count.is_some() };
+        let shape =
+            Shape { name: name.to_owned(), element: Element::Typed(pointee), is_array: count.is_some() };
         if element_bytes == 1 && shape.is_array {
             self.note_given_bytes(name, id, size)?;
         } else if self.journal.is_some() {
@@ -148,7 +164,13 @@ impl<D: Domain> Machine<'_, D> {
         Ok(())
     }
 
-    fn note_given_numbers(&mut self, shape: &Shape, element: CTypeId, id: ObjectId, size: D::Word) -> Step<()> {
+    fn note_given_numbers(
+        &mut self,
+        shape: &Shape,
+        element: CTypeId,
+        id: ObjectId,
+        size: D::Word,
+    ) -> Step<()> {
         let listed = (self.domain.example(size) as u64).min(LISTED_BYTES);
         for scalar in scalars_in(self.module, element, 0..listed) {
             let Some((ty, signedness)) = trace::number_type(self.module, scalar.ty) else { continue };

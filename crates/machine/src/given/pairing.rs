@@ -5,7 +5,8 @@ use cinch_ir::{CType, CTypeId, Module};
 use crate::c_types::bare;
 
 const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "bufsize", "max"];
-const LENGTH_WORDS: [&str; 12] = ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nmemb", "nbytes", "bytes", "argc"];
+const LENGTH_WORDS: [&str; 12] =
+    ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nmemb", "nbytes", "bytes", "argc"];
 const ARRAY_NAMES: [&str; 7] = ["a", "arr", "array", "buf", "buffer", "data", "table"];
 
 /// One of a function's parameters or a struct's members.
@@ -39,9 +40,13 @@ fn claim(name: &str, buffer: &str) -> Option<Claim> {
     let joined = own.concat();
     let remainder = [joined.strip_prefix(&theirs.concat()), joined.strip_suffix(&theirs.concat())];
     let is_compound = remainder.into_iter().flatten().any(is_measure);
-    let measures = is_compound || own.iter().any(|word| is_measure(word)) || joined.ends_with("len") || joined.ends_with("size");
+    let measures = is_compound
+        || own.iter().any(|word| is_measure(word))
+        || joined.ends_with("len")
+        || joined.ends_with("size");
     // The size of one element is no length.
-    let is_per_element = own.iter().any(|word| ["item", "elem", "element"].contains(&word.as_str())) && own.iter().any(|word| word == "size");
+    let is_per_element = own.iter().any(|word| ["item", "elem", "element"].contains(&word.as_str()))
+        && own.iter().any(|word| word == "size");
     (measures && !is_per_element).then(|| Claim {
         names_the_buffer: is_compound || own.iter().any(|word| !is_measure(word) && theirs.contains(word)),
         is_capacity: own.iter().any(|word| CAPACITY_WORDS.contains(&word.as_str())),
@@ -65,7 +70,10 @@ pub fn length_of(module: &Module, neighbours: &[Neighbour], position: usize) -> 
     let candidates = (0..neighbours.len()).filter(|&index| is_integer(index)).filter_map(|index| {
         let claim = claim(neighbours[index].name, buffer)?;
         let is_anothers = (0..neighbours.len()).any(|other| {
-            other != position && is_pointer(other) && self::claim(neighbours[index].name, neighbours[other].name).is_some_and(|claim| claim.names_the_buffer)
+            other != position
+                && is_pointer(other)
+                && self::claim(neighbours[index].name, neighbours[other].name)
+                    .is_some_and(|claim| claim.names_the_buffer)
         });
         let between = index.min(position) + 1..index.max(position);
         let is_near = if index > position {
@@ -74,7 +82,17 @@ pub fn length_of(module: &Module, neighbours: &[Neighbour], position: usize) -> 
             !(0..position).any(is_pointer)
         };
         let is_plausible = claim.names_the_buffer || is_near && !is_anothers && !needs_naming;
-        is_plausible.then(|| ((!between.clone().any(is_pointer) || claim.names_the_buffer, claim, index > position, usize::MAX - between.len()), index))
+        is_plausible.then(|| {
+            (
+                (
+                    !between.clone().any(is_pointer) || claim.names_the_buffer,
+                    claim,
+                    index > position,
+                    usize::MAX - between.len(),
+                ),
+                index,
+            )
+        })
     });
     candidates.max().map(|(_, index)| index)
 }

@@ -32,8 +32,12 @@ fn home_of(function: &Function, position: usize) -> Option<Home<'_>> {
     let parameter = Operand::Value(body.values.keys().nth(position)?);
     body.blocks.values().next()?.instructions.iter().find_map(|instruction| match instruction.op {
         Op::Set { local, value } if value == parameter => Some(Home::Variable(&body.locals[local], 0)),
-        Op::Store { address, value } if value == parameter => place_of(body, address).map(|(local, offset)| Home::Variable(local, offset)),
-        Op::Copy { target, source, .. } if source == parameter => place_of(body, target).map(|(local, _)| Home::CopiedTo(local)),
+        Op::Store { address, value } if value == parameter => {
+            place_of(body, address).map(|(local, offset)| Home::Variable(local, offset))
+        }
+        Op::Copy { target, source, .. } if source == parameter => {
+            place_of(body, target).map(|(local, _)| Home::CopiedTo(local))
+        }
         _ => None,
     })
 }
@@ -44,7 +48,9 @@ fn place_of(body: &Body, address: Operand) -> Option<(&Local, u64)> {
     let defines = |op: &&Op| op.results().first().is_some_and(|&result| Operand::Value(result) == address);
     match *instructions.iter().map(|instruction| &instruction.op).find(defines)? {
         Op::AddressOf { local, .. } => Some((&body.locals[local], 0)),
-        Op::Member { base, offset_bytes, .. } => place_of(body, base).map(|(local, offset)| (local, offset + offset_bytes)),
+        Op::Member { base, offset_bytes, .. } => {
+            place_of(body, base).map(|(local, offset)| (local, offset + offset_bytes))
+        }
         _ => None,
     }
 }
@@ -58,7 +64,10 @@ fn describe(module: &Module, function: &Function, position: usize) -> (String, O
             let path = part.and_then(|part| part.path.strip_prefix("[0]")).unwrap_or_default();
             (format!("{name}{path}"), part.map(|part| part.ty))
         }
-        Some(Home::Variable(Local { name: Some(name), .. }, _) | Home::CopiedTo(Local { name: Some(name), .. })) => (name.clone(), None),
+        Some(
+            Home::Variable(Local { name: Some(name), .. }, _)
+            | Home::CopiedTo(Local { name: Some(name), .. }),
+        ) => (name.clone(), None),
         _ => (format!("parameter {}", position + 1), None),
     }
 }
@@ -73,7 +82,9 @@ impl<D: Domain> Machine<'_, D> {
         let position = self.domain.example(position.bits) as usize;
         let value = match (function.name.as_str(), position, ty) {
             ("main", 1 | 2, Type::Pointer) => self.give_string_list(function, position)?,
-            (FUZZ_TARGET, 0, Type::Pointer) if function.parameters.len() == 2 => self.give_fuzzer_data(function)?,
+            (FUZZ_TARGET, 0, Type::Pointer) if function.parameters.len() == 2 => {
+                self.give_fuzzer_data(function)?
+            }
             (_, _, Type::Pointer) => self.give_parameter(function, position)?,
             _ => {
                 let Count { width, bits, .. } = self.number_parameter(function, position);
@@ -90,13 +101,20 @@ impl<D: Domain> Machine<'_, D> {
     /// The same each time, so that a buffer and its length agree whichever comes first.
     fn number_parameter(&mut self, function: &Function, position: usize) -> Count<D::Word> {
         let width = function.parameters[position].ty.width_bits(self.module.target);
-        Count { name: describe(self.module, function, position).0, width, bits: self.domain.choose(Choice::Parameter(position as u32), width) }
+        Count {
+            name: describe(self.module, function, position).0,
+            width,
+            bits: self.domain.choose(Choice::Parameter(position as u32), width),
+        }
     }
 
     /// There is a program name, and no system passes 2^24 arguments.
     fn assume_argument_count(&mut self, width: u32, count: D::Word) -> Step<()> {
         let most = D::small((cinch_smt::eval::mask(width - 1) as u64).min(1 << 24));
-        let (is_positive, is_possible) = (self.domain.compare(CompareOp::SLt, width, D::ZERO, count), self.domain.at_most(width, count, most));
+        let (is_positive, is_possible) = (
+            self.domain.compare(CompareOp::SLt, width, D::ZERO, count),
+            self.domain.at_most(width, count, most),
+        );
         let both = self.domain.and(1, is_positive, is_possible);
         self.domain.assume(both)
     }
@@ -111,10 +129,12 @@ impl<D: Domain> Machine<'_, D> {
             _ => (16, self.domain.choose(Choice::Parameter(position as u32), 16)),
         };
         let count = self.domain.resize(width, self.pointer_bits, count);
-        let last = self.domain.binary(BinaryOp::Mul, self.pointer_bits, count, D::small(pointer_bytes.into()));
+        let last =
+            self.domain.binary(BinaryOp::Mul, self.pointer_bits, count, D::small(pointer_bytes.into()));
         let size = self.domain.add(self.pointer_bits, last, D::small(pointer_bytes.into()));
         let id = self.add_given(ObjectClass::Library, &name, size, None);
-        Rc::make_mut(&mut self.state.extents).push(super::Extent { name: name.as_str().into(), length: count });
+        Rc::make_mut(&mut self.state.extents)
+            .push(super::Extent { name: name.as_str().into(), length: count });
         let list = self.state.objects.get_mut(id);
         list.contents.write(last, pointer_bytes, &Value::ZERO);
         list.shape = Some(Rc::new(Shape { name, element: Element::Strings, is_array: true }));
@@ -133,7 +153,8 @@ impl<D: Domain> Machine<'_, D> {
 
     fn give_parameter(&mut self, function: &Function, position: usize) -> Step<Value<D>> {
         let module = self.module;
-        let described: Vec<_> = (0..function.parameters.len()).map(|position| describe(module, function, position)).collect();
+        let described: Vec<_> =
+            (0..function.parameters.len()).map(|position| describe(module, function, position)).collect();
         let (name, ty) = &described[position];
         let (pointee, length) = match (home_of(function, position), ty.map(|ty| bare(module, ty))) {
             (Some(Home::CopiedTo(&Local { ty: Some(ty), .. })), _) => (ty, None),
@@ -142,13 +163,18 @@ impl<D: Domain> Machine<'_, D> {
                 let owner = |name: &str| name.rsplit_once('.').map(|(owner, _)| owner.to_owned());
                 let neighbours: Vec<Neighbour> = described
                     .iter()
-                    .map(|(other, ty)| Neighbour { name: other.rsplit('.').next().unwrap_or_default(), ty: ty.filter(|_| owner(other) == owner(name)) })
+                    .map(|(other, ty)| Neighbour {
+                        name: other.rsplit('.').next().unwrap_or_default(),
+                        ty: ty.filter(|_| owner(other) == owner(name)),
+                    })
                     .collect();
                 (pointee, pairing::length_of(module, &neighbours, position))
             }
             _ => return Ok(self.give_unmodelled(name)),
         };
-        self.assume_of_given("the pointers that the entry is given lead to separate objects, which it may free");
+        self.assume_of_given(
+            "the pointers that the entry is given lead to separate objects, which it may free",
+        );
         if length.is_none() && name.contains('.') {
             let address = self.number_parameter(function, position).bits;
             if self.is_null_link(name, name, pointee, address)? {

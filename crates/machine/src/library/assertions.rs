@@ -89,7 +89,8 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         // Under a property, `assert` only aborts; `__VERIFIER_assert` stands for a call of the error function.
-        let counts = self.semantics.checks(Kind::Assertion) && !(self.semantics.is_competition() && call.name == "assert");
+        let counts = self.semantics.checks(Kind::Assertion)
+            && !(self.semantics.is_competition() && call.name == "assert");
         Err(if counts { self.fail_assertion(call, 1) } else { Halt::End(Ending::Aborted) })
     }
 }

@@ -95,9 +95,9 @@ fn behaviour_of(name: &str, has_body: bool, semantics: &Semantics) -> Behaviour 
     let is_usual_error = matches!(name, "reach_error" | "__VERIFIER_error");
     let is_error = match &semantics.rules {
         Rules::Standard => is_usual_error,
-        Rules::Competition { error_function } => {
-            error_function.as_deref().is_some_and(|error| name == error || is_usual_error && error == "reach_error")
-        }
+        Rules::Competition { error_function } => error_function
+            .as_deref()
+            .is_some_and(|error| name == error || is_usual_error && error == "reach_error"),
     };
     let counts_assertions = semantics.checks(Kind::Assertion);
     if is_error && counts_assertions {
@@ -133,7 +133,9 @@ fn built_in(name: &str) -> Behaviour {
         "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Behaviour::LongJump,
         "reach_error" | "__VERIFIER_error" => Behaviour::Error,
         "__assert_fail" | "__assert" => Behaviour::AssertFail,
-        "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__CPROVER_precondition" | "__cinch_assert" => Behaviour::Assert,
+        "assert" | "__VERIFIER_assert" | "__CPROVER_assert" | "__CPROVER_precondition" | "__cinch_assert" => {
+            Behaviour::Assert
+        }
         "__VERIFIER_assume" | "__CPROVER_assume" | "__cinch_assume" => Behaviour::Assume,
         "__cinch_entry_parameter" => Behaviour::EntryParameter,
         "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end" => Behaviour::Nothing,

@@ -29,7 +29,8 @@ impl<D: Domain> Machine<'_, D> {
             let width = ty.width_bits(self.module.target);
             let free_bits = if is_truth { 1 } else { width };
             let bits = self.choose(free_bits);
-            self.state.frame.slots[slot.index()] = Value::number(self.domain.zero_extend(free_bits, width, bits));
+            self.state.frame.slots[slot.index()] =
+                Value::number(self.domain.zero_extend(free_bits, width, bits));
         }
         Returned::Stored
     }
@@ -55,9 +56,12 @@ impl<D: Domain> Machine<'_, D> {
         if !self.semantics.is_competition() {
             let mut targets = Vec::new();
             for (position, (pointer, ty)) in call.actuals.iter().enumerate() {
-                let read_only = function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
+                let read_only =
+                    function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
                 if *ty == Type::Pointer && !read_only && pointer.is_written() {
-                    targets.extend(self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())));
+                    targets.extend(
+                        self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())),
+                    );
                 }
             }
             for (id, confinement) in targets {
@@ -89,20 +93,35 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// An arbitrary result, unless an earlier call had equal arguments.
-    pub(super) fn apply(&mut self, function: (FunctionId, usize), arguments: Vec<(u32, D::Word)>, width: u32) -> D::Word {
+    pub(super) fn apply(
+        &mut self,
+        function: (FunctionId, usize),
+        arguments: Vec<(u32, D::Word)>,
+        width: u32,
+    ) -> D::Word {
         let mut result = self.choose(width);
-        let widths = |arguments: &[(u32, D::Word)]| arguments.iter().map(|argument| argument.0).collect::<Vec<_>>();
+        let widths =
+            |arguments: &[(u32, D::Word)]| arguments.iter().map(|argument| argument.0).collect::<Vec<_>>();
         let alike = |earlier: &&Application<_>| {
-            earlier.function == function && earlier.result.0 == width && widths(&earlier.arguments) == widths(&arguments)
+            earlier.function == function
+                && earlier.result.0 == width
+                && widths(&earlier.arguments) == widths(&arguments)
         };
         for earlier in self.state.applications.iter().filter(alike) {
-            let same = earlier.arguments.iter().zip(&arguments).fold(D::small(1), |same, (&(width, then), &(_, now))| {
-                let equal = self.domain.equal(width, then, now);
-                self.domain.and(1, same, equal)
-            });
+            let same = earlier.arguments.iter().zip(&arguments).fold(
+                D::small(1),
+                |same, (&(width, then), &(_, now))| {
+                    let equal = self.domain.equal(width, then, now);
+                    self.domain.and(1, same, equal)
+                },
+            );
             result = self.domain.select(width, same, earlier.result.1, result);
         }
-        Rc::make_mut(&mut self.state.applications).push(Application { function, arguments, result: (width, result) });
+        Rc::make_mut(&mut self.state.applications).push(Application {
+            function,
+            arguments,
+            result: (width, result),
+        });
         result
     }
 }

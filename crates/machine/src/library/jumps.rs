@@ -23,7 +23,10 @@ impl<D: Domain> Machine<'_, D> {
         let [buffer] = self.words(call)?;
         let frame = &self.state.frame;
         let (position, allocations) = (frame.position, frame.allocations.len());
-        let known = frame.jump_targets.iter().find(|target| (target.position, target.allocations) == (position, allocations));
+        let known = frame
+            .jump_targets
+            .iter()
+            .find(|target| (target.position, target.allocations) == (position, allocations));
         let (is_new, token) = (known.is_none(), known.map_or(self.state.steps + 1, |target| target.token));
         self.store(&buffer, 8, &Value::small(token))?;
         if is_new {

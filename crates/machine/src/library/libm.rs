@@ -51,7 +51,10 @@ fn host_text(format: &str, precision: i32, value: f64) -> Option<Vec<u8>> {
     unsafe extern "C" {
         fn snprintf(text: *mut c_char, size: usize, format: *const c_char, ...) -> c_int;
     }
-    let flags = format.strip_prefix('%')?.strip_suffix(['a', 'A', 'e', 'E', 'f', 'F', 'g', 'G'])?.strip_suffix(".*")?;
+    let flags = format
+        .strip_prefix('%')?
+        .strip_suffix(['a', 'A', 'e', 'E', 'f', 'F', 'g', 'G'])?
+        .strip_suffix(".*")?;
     if precision > MOST_DIGITS || !flags.chars().all(|flag| "#+ -0".contains(flag)) {
         return None;
     }
@@ -71,8 +74,12 @@ impl<D: Domain> Machine<'_, D> {
         let (mut length, mut text) = (self.choose(width), self.choose_contents(Some(0)));
         let mut written = size;
         if let (Some(precision), Some(bits)) = (D::as_small(precision.bits), D::as_small(value.bits)) {
-            let bytes = host_text(&format, precision as i32, f64::from_bits(bits))
-                .ok_or_else(|| StopReason::Unsupported(format!("the conversion `{format}` with precision {}", precision as i32)))?;
+            let bytes = host_text(&format, precision as i32, f64::from_bits(bits)).ok_or_else(|| {
+                StopReason::Unsupported(format!(
+                    "the conversion `{format}` with precision {}",
+                    precision as i32
+                ))
+            })?;
             (length, text) = (D::small(bytes.len() as u64), Contents::zeroed());
             text.write_bytes(0, &bytes);
             let with_terminator = D::small(bytes.len() as u64 + 1);
@@ -92,7 +99,9 @@ impl<D: Domain> Machine<'_, D> {
         }
         let [start, length] = self.words(call)?;
         let mut bits = self.choose(64);
-        if let Some(text) = self.constant_bytes(start, length.bits)?.and_then(|bytes| CString::new(bytes).ok()) {
+        if let Some(text) =
+            self.constant_bytes(start, length.bits)?.and_then(|bytes| CString::new(bytes).ok())
+        {
             // SAFETY: the text is terminated, and a null `end` is allowed.
             bits = D::small(unsafe { strtod(text.as_ptr(), std::ptr::null_mut()) }.to_bits());
         }

@@ -51,7 +51,10 @@ impl<D: Domain> Machine<'_, D> {
     fn argument(&mut self, call: &Invocation<D>, position: usize, width: u32) -> Step<Value<D>> {
         match call.actuals.get(position) {
             Some(&(value, ty)) => self.coerce(ty.width_bits(self.module.target), width, value),
-            None => Err(StopReason::Unsupported(format!("a call of `{}` with too few arguments", call.name)).into()),
+            None => {
+                Err(StopReason::Unsupported(format!("a call of `{}` with too few arguments", call.name))
+                    .into())
+            }
         }
     }
 
@@ -168,7 +171,8 @@ impl<D: Domain> Machine<'_, D> {
             }
             Some(handler) => {
                 let name = &self.module.functions[handler].name;
-                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler")).into())
+                Err(StopReason::Unsupported(format!("`{name}`, which has no body, as an exit handler"))
+                    .into())
             }
         }
     }

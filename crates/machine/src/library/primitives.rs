@@ -20,7 +20,9 @@ impl<D: Domain> Machine<'_, D> {
         match primitive {
             Primitive::Choose => return Ok(self.return_arbitrary(call)),
             Primitive::Select => return self.select_argument(call),
-            Primitive::Havoc | Primitive::HavocExcept | Primitive::MakeInput => self.havoc(primitive, call)?,
+            Primitive::Havoc | Primitive::HavocExcept | Primitive::MakeInput => {
+                self.havoc(primitive, call)?
+            }
             Primitive::Create => {
                 let [size] = self.words(call)?;
                 let (size, name) = (self.size_of(&size)?, self.text(call, 1));
@@ -44,7 +46,9 @@ impl<D: Domain> Machine<'_, D> {
                 let [left, right, limit] = self.words(call)?;
                 let (limit, element_bytes) = (self.size_of(&limit)?, self.element_size(call, 3)?);
                 let (ends_at_zero, folds_case) = (self.setting(call, 4)? != 0, self.setting(call, 5)? != 0);
-                return self.common_span([left, right], limit, element_bytes, ends_at_zero, folds_case).map(size);
+                return self
+                    .common_span([left, right], limit, element_bytes, ends_at_zero, folds_case)
+                    .map(size);
             }
             Primitive::Peek => {
                 let [pointer] = self.words(call)?;
@@ -62,11 +66,14 @@ impl<D: Domain> Machine<'_, D> {
             Primitive::ParseDouble => return self.parse_double(call),
             Primitive::BadFormat => self.misuse(VarargProblem::BadFormat)?,
             Primitive::Fail => {
-                let kind = self.text(call, 0).and_then(|name| Kind::from_name(&name)).unwrap_or(Kind::Assertion);
+                let kind =
+                    self.text(call, 0).and_then(|name| Kind::from_name(&name)).unwrap_or(Kind::Assertion);
                 let message = self.text(call, 1).unwrap_or_default();
                 return Err(self.raise(Fault::Library { kind, message }));
             }
-            Primitive::Unsupported => return Err(StopReason::Unsupported(self.text(call, 0).unwrap_or_default()).into()),
+            Primitive::Unsupported => {
+                return Err(StopReason::Unsupported(self.text(call, 0).unwrap_or_default()).into());
+            }
             Primitive::CoveredUpTo => {
                 let (input, length) = (self.text(call, 0).unwrap_or_default(), self.setting(call, 1)?);
                 return Err(StopReason::CoveredUpTo { input, length }.into());
@@ -97,14 +104,20 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn select_argument(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
-        let [(condition, condition_type), (yes, ty), (no, _)] = call.actuals[..] else { return Ok(Returned::Nothing) };
+        let [(condition, condition_type), (yes, ty), (no, _)] = call.actuals[..] else {
+            return Ok(Returned::Nothing);
+        };
         let condition_width = condition_type.width_bits(self.module.target);
         let holds = self.compare(cinch_smt::CompareOp::Ne, condition_width, condition, Value::ZERO)?;
         Ok(Returned::Value(self.select(ty.width_bits(self.module.target), &holds, yes, no)?, ty))
     }
 
     /// Checks the range that the first two arguments give. Absent if it is empty.
-    fn range_argument(&mut self, call: &Invocation<D>, needs: Permission) -> Step<Option<(ObjectId, D::Word, D::Word)>> {
+    fn range_argument(
+        &mut self,
+        call: &Invocation<D>,
+        needs: Permission,
+    ) -> Step<Option<(ObjectId, D::Word, D::Word)>> {
         let [start, length] = self.words(call)?;
         let length = self.size_of(&length)?;
         if self.touches_nothing(&[&start], length)? {
@@ -115,7 +128,8 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn havoc(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<()> {
-        let except = if primitive == Primitive::HavocExcept { Some(self.setting(call, 2)? as u8) } else { None };
+        let except =
+            if primitive == Primitive::HavocExcept { Some(self.setting(call, 2)? as u8) } else { None };
         match self.range_argument(call, Permission::ReadWrite)? {
             Some((object, offset, length)) => self.overwrite(object, offset, length, except),
             // Whether an empty range gets this far differs between a search and its replay.
@@ -134,7 +148,10 @@ impl<D: Domain> Machine<'_, D> {
         const LONGEST_LISTED_RANGE: u64 = 4096;
         let (width, any_index) = (self.pointer_bits, self.choose(self.pointer_bits));
         let range = self.range_argument(call, Permission::Read)?;
-        let Some((object, offset, length)) = range.filter(|_| self.semantics.checks(Kind::Uninitialized)) else { return Ok(()) };
+        let Some((object, offset, length)) = range.filter(|_| self.semantics.checks(Kind::Uninitialized))
+        else {
+            return Ok(());
+        };
         let contents = self.state.objects.get(object).contents.clone();
         // One arbitrary index stands for all.
         let indexes = match D::as_small(length) {
@@ -142,7 +159,8 @@ impl<D: Domain> Machine<'_, D> {
             _ => vec![any_index],
         };
         for index in indexes {
-            let (at, is_inside) = (self.domain.add(width, offset, index), self.domain.below(width, index, length));
+            let (at, is_inside) =
+                (self.domain.add(width, offset, index), self.domain.below(width, index, length));
             let byte = self.read_contents(&contents, at, 1)?;
             let unwritten = self.domain.select(8, is_inside, byte.unwritten, D::ZERO);
             self.require_written(8, &Value { unwritten, ..byte }, UnwrittenUse::Output)?;
@@ -178,13 +196,19 @@ impl<D: Domain> Machine<'_, D> {
             Primitive::ObjectNumber => return Ok(D::small(id.0.into())),
             _ if class == ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
             Primitive::ObjectSize => return Ok(size),
-            Primitive::IsOnHeap => return Ok(D::small(matches!(class, ObjectClass::Heap | ObjectClass::Given).into())),
+            Primitive::IsOnHeap => {
+                return Ok(D::small(matches!(class, ObjectClass::Heap | ObjectClass::Given).into()));
+            }
             Primitive::CanRead => Permission::Read,
             _ => Permission::ReadWrite,
         };
         let [_, length] = self.words(call)?;
         let length = self.size_of(&length)?;
-        let fits = if permission >= needs { self.domain.fits(self.pointer_bits, offset, length, size) } else { D::ZERO };
+        let fits = if permission >= needs {
+            self.domain.fits(self.pointer_bits, offset, length, size)
+        } else {
+            D::ZERO
+        };
         Ok(self.domain.zero_extend(1, self.pointer_bits, fits))
     }
 
@@ -192,9 +216,12 @@ impl<D: Domain> Machine<'_, D> {
         let value = self.argument(call, 1, 64)?;
         let bits = self.domain.example(value.bits);
         let text = match primitive {
-            Primitive::NoteDouble => eval::float_to_string(crate::code::float_format(FloatFormat::Double), bits).into_bytes(),
+            Primitive::NoteDouble => {
+                eval::float_to_string(crate::code::float_format(FloatFormat::Double), bits).into_bytes()
+            }
             Primitive::NoteInteger => {
-                let value = if self.setting(call, 2)? != 0 { eval::to_signed(64, bits) } else { bits as i128 };
+                let value =
+                    if self.setting(call, 2)? != 0 { eval::to_signed(64, bits) } else { bits as i128 };
                 let (sign, magnitude) = (if value < 0 { "-" } else { "" }, value.unsigned_abs());
                 match self.setting(call, 3)? {
                     8 => format!("{sign}{magnitude:o}"),

@@ -89,11 +89,15 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 match class {
                     ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
-                    ObjectClass::Heap | ObjectClass::Given if self.domain.example(offset) != 0 => FreeProblem::Interior {
-                        object: self.describe(id),
-                        offset: self.example_offset(offset),
-                    },
-                    ObjectClass::Heap | ObjectClass::Given if end.is_some() => FreeProblem::AlreadyFreed(self.describe(id)),
+                    ObjectClass::Heap | ObjectClass::Given if self.domain.example(offset) != 0 => {
+                        FreeProblem::Interior {
+                            object: self.describe(id),
+                            offset: self.example_offset(offset),
+                        }
+                    }
+                    ObjectClass::Heap | ObjectClass::Given if end.is_some() => {
+                        FreeProblem::AlreadyFreed(self.describe(id))
+                    }
                     ObjectClass::Heap | ObjectClass::Given => return Ok(Some(id)),
                     _ => FreeProblem::NotHeap(self.describe(id)),
                 }

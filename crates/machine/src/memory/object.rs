@@ -51,7 +51,12 @@ pub struct Object<D: Domain> {
 
 impl<D: Domain> Clone for Object<D> {
     fn clone(&self) -> Self {
-        Self { contents: self.contents.clone(), arguments: self.arguments.clone(), shape: self.shape.clone(), ..*self }
+        Self {
+            contents: self.contents.clone(),
+            arguments: self.arguments.clone(),
+            shape: self.shape.clone(),
+            ..*self
+        }
     }
 }
 
@@ -65,9 +70,12 @@ impl<D: Domain> Object<D> {
     ) -> Self {
         let permission = match class {
             ObjectClass::Function | ObjectClass::Unmodelled => Permission::None,
-            ObjectClass::Heap | ObjectClass::Stack | ObjectClass::Static | ObjectClass::Arguments | ObjectClass::Library | ObjectClass::Given => {
-                Permission::ReadWrite
-            }
+            ObjectClass::Heap
+            | ObjectClass::Stack
+            | ObjectClass::Static
+            | ObjectClass::Arguments
+            | ObjectClass::Library
+            | ObjectClass::Given => Permission::ReadWrite,
         };
         let align_bytes = align_bytes.max(1);
         Self {
@@ -79,7 +87,8 @@ impl<D: Domain> Object<D> {
             end: None,
             placed: false,
             contents,
-            arguments: None, shape: None,
+            arguments: None,
+            shape: None,
         }
     }
 

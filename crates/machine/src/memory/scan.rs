@@ -33,7 +33,14 @@ struct End<D: Domain> {
 
 impl<D: Domain> Machine<'_, D> {
     /// How many elements come before the first that is outside `set`, or else inside it.
-    pub(crate) fn span(&mut self, start: Value<D>, limit: D::Word, element_bytes: u32, set: &[D::Word], stays_inside: bool) -> Step<D::Word> {
+    pub(crate) fn span(
+        &mut self,
+        start: Value<D>,
+        limit: D::Word,
+        element_bytes: u32,
+        set: &[D::Word],
+        stays_inside: bool,
+    ) -> Step<D::Word> {
         let sought = match set {
             &[only] if element_bytes == 1 && !stays_inside => D::as_small(only).map(|byte| byte as u8),
             _ => None,
@@ -170,7 +177,8 @@ impl<D: Domain> Machine<'_, D> {
         ends: &impl Fn(&mut D, [D::Word; N]) -> D::Word,
     ) -> Step<()> {
         let width = self.pointer_bits;
-        let distance = self.domain.binary(cinch_smt::BinaryOp::Mul, width, end.index, D::small(element_bytes.into()));
+        let distance =
+            self.domain.binary(cinch_smt::BinaryOp::Mul, width, end.index, D::small(element_bytes.into()));
         let (mut elements, mut marks) = ([D::ZERO; N], D::ZERO);
         for (lane, element) in lanes.iter().zip(&mut elements) {
             let at = self.domain.add(width, lane.start, distance);
@@ -182,7 +190,8 @@ impl<D: Domain> Machine<'_, D> {
         }
         let mut ends_here = ends(&mut self.domain, elements);
         if marks != D::ZERO {
-            let (is_unwritten, is_inside) = (self.domain.non_zero(8 * element_bytes, marks), self.domain.not(1, end.condition));
+            let (is_unwritten, is_inside) =
+                (self.domain.non_zero(8 * element_bytes, marks), self.domain.not(1, end.condition));
             end.verdict.unwritten = self.domain.and(1, is_unwritten, is_inside);
             ends_here = self.domain.or(1, ends_here, is_unwritten);
         }
@@ -191,7 +200,13 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Advances `index` over whole ranges that were written so as not to hold `byte`, but not past a bound.
-    fn skip_runs_without(&mut self, byte: u8, lane: &Lane<D>, mut index: D::Word, bounds: &[D::Word]) -> Step<D::Word> {
+    fn skip_runs_without(
+        &mut self,
+        byte: u8,
+        lane: &Lane<D>,
+        mut index: D::Word,
+        bounds: &[D::Word],
+    ) -> Step<D::Word> {
         let width = self.pointer_bits;
         if !lane.contents.may_hold_runs {
             return Ok(index);
@@ -216,13 +231,21 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// If `offset` lies in a range that cannot hold `byte`: lengths, the least of which stays in that range.
-    fn run_without(&mut self, byte: u8, contents: &Contents<D>, mut offset: D::Word) -> Step<Option<Vec<D::Word>>> {
+    fn run_without(
+        &mut self,
+        byte: u8,
+        contents: &Contents<D>,
+        mut offset: D::Word,
+    ) -> Step<Option<Vec<D::Word>>> {
         let width = self.pointer_bits;
         let (mut level, mut lengths) = (contents, Vec::new());
         while level.may_hold_runs {
             let from = D::as_small(offset).unwrap_or(0);
             if let Some((first, last)) = written_hull(level, from) {
-                let (before, after) = (self.domain.below(width, offset, D::small(first)), self.domain.below(width, D::small(last), offset));
+                let (before, after) = (
+                    self.domain.below(width, offset, D::small(first)),
+                    self.domain.below(width, D::small(last), offset),
+                );
                 if self.domain.decide(before)? {
                     lengths.push(self.domain.sub(width, D::small(first), offset));
                 } else if !self.domain.decide(after)? {

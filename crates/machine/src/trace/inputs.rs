@@ -38,12 +38,20 @@ impl Inputs {
         !self.in_transit.is_empty()
     }
 
-    pub fn add(&mut self, machine: &Machine<Concrete>, namer: &mut Namer, location: Location, entry: Entry<Concrete>) {
+    pub fn add(
+        &mut self,
+        machine: &Machine<Concrete>,
+        namer: &mut Namer,
+        location: Location,
+        entry: Entry<Concrete>,
+    ) {
         let (source, slot, ty, bits) = match entry {
             Entry::Text { bytes, .. } if bytes.is_empty() => return,
             Entry::Text { source, bytes } => return self.add_text(source, &bytes, location),
             _ if self.inputs.len() >= MOST_INPUTS => return self.omitted += 1,
-            Entry::Named { source, name, value } => return self.inputs.push(Input { name, value, source, location }),
+            Entry::Named { source, name, value } => {
+                return self.inputs.push(Input { name, value, source, location });
+            }
             Entry::Scalar { source, slot, ty, bits } => (source, slot, ty, bits),
         };
         let is_variable = source == InputSource::Unwritten;
@@ -59,7 +67,12 @@ impl Inputs {
 
     fn add_text(&mut self, source: String, bytes: &[u8], location: Location) {
         let (_, text) = self.texts.entry(source).or_insert_with_key(|source| {
-            self.inputs.push(Input { name: Some(source.clone()), value: String::new(), source: InputSource::Environment, location });
+            self.inputs.push(Input {
+                name: Some(source.clone()),
+                value: String::new(),
+                source: InputSource::Environment,
+                location,
+            });
             (self.inputs.len() - 1, Vec::new())
         });
         text.extend(bytes);
@@ -79,7 +92,9 @@ impl Inputs {
         self.in_transit.retain_mut(|transit| {
             let carried = transit.slot.into();
             let next = match instruction.opcode {
-                Opcode::Assign if code.in_runtime && instruction.inputs[0] == carried => Some(instruction.output),
+                Opcode::Assign if code.in_runtime && instruction.inputs[0] == carried => {
+                    Some(instruction.output)
+                }
                 Opcode::Assign | Opcode::Store { .. } if instruction.inputs.contains(&carried) => {
                     if let Some(target) = target {
                         arrive(&mut self.inputs, machine, namer, transit, target);

@@ -26,10 +26,22 @@ const MOST_CALLERS: usize = 200;
 /// Something arbitrary that has just entered the program.
 pub(crate) enum Entry<D: Domain> {
     /// It lies in a slot, and gets its name from where it goes.
-    Scalar { source: InputSource, slot: Slot, ty: Type, bits: D::Word },
-    Named { source: InputSource, name: Option<String>, value: String },
+    Scalar {
+        source: InputSource,
+        slot: Slot,
+        ty: Type,
+        bits: D::Word,
+    },
+    Named {
+        source: InputSource,
+        name: Option<String>,
+        value: String,
+    },
     /// More of what the program reads from a source such as standard input.
-    Text { source: String, bytes: Vec<u8> },
+    Text {
+        source: String,
+        bytes: Vec<u8>,
+    },
 }
 
 pub(crate) type Journal<D> = Vec<(Location, Entry<D>)>;

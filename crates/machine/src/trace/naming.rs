@@ -51,7 +51,9 @@ impl Namer {
         let (module, id) = (machine.module, address.origin.object()?);
         let (offset, size) = (address.bits as u64, u64::from(width_bits.div_ceil(8)));
         let site = machine.sites.get(machine.state.objects.get(id).site);
-        if let Some(name) = site.name.as_ref().filter(|_| matches!(site.class, ObjectClass::Stack | ObjectClass::Static)) {
+        if let Some(name) =
+            site.name.as_ref().filter(|_| matches!(site.class, ObjectClass::Stack | ObjectClass::Static))
+        {
             let (path, ty) = site.ty.map_or((String::new(), None), |ty| part_of(module, ty, offset, size));
             return Some(Target { expression: format!("{name}{path}"), width_bits, ty });
         }
@@ -91,7 +93,7 @@ impl Namer {
             let start = match (&site.name, site.class) {
                 (_, ObjectClass::Heap) => self.block(id),
                 (Some(name), ObjectClass::Stack | ObjectClass::Static) => format!("&{name}"),
-(Some(name), _) => name.clone(),
+                (Some(name), _) => name.clone(),
                 (None, ObjectClass::Static) => "<literal>".to_owned(),
                 (None, _) => "<temporary>".to_owned(),
             };
@@ -138,8 +140,12 @@ pub fn literal(module: &Module, ty: Type, signedness: Signedness, bits: u128) ->
 /// How to load a number of this C type, and how to show it.
 pub fn number_type(module: &Module, ty: CTypeId) -> Option<(Type, Signedness)> {
     match *bare(module, ty) {
-        CType::Integer { size_bytes: size @ 1..=16, signedness, .. } => Some((Type::Int(8 * size as u8), signedness)),
-        CType::Float { size_bytes: size @ (4 | 8), .. } => Some((float_of_width(8 * size as u32)?, Signedness::Signed)),
+        CType::Integer { size_bytes: size @ 1..=16, signedness, .. } => {
+            Some((Type::Int(8 * size as u8), signedness))
+        }
+        CType::Float { size_bytes: size @ (4 | 8), .. } => {
+            Some((float_of_width(8 * size as u32)?, Signedness::Signed))
+        }
         _ => None,
     }
 }
@@ -153,7 +159,9 @@ pub fn string_literal(bytes: &[u8]) -> String {
             b'\t' => literal += "\\t",
             b' '..=b'~' => literal.push(byte.into()),
             // An octal escape takes at most three digits, so only a digit after it needs the long form.
-            _ if bytes.get(position + 1).is_some_and(u8::is_ascii_digit) => literal += &format!("\\{byte:03o}"),
+            _ if bytes.get(position + 1).is_some_and(u8::is_ascii_digit) => {
+                literal += &format!("\\{byte:03o}")
+            }
             _ => literal += &format!("\\{byte:o}"),
         }
     }
