@@ -1,12 +1,12 @@
 /* `errno`, and glibc's messages for its values. */
-#include "text.h"
+#include "messages.h"
 
 int *__errno_location(void) {
   static _Thread_local int error_number;
   return &error_number;
 }
 
-enum { MESSAGE_WORDS = 7, MESSAGE_SIZE = 8 * MESSAGE_WORDS, CODE_COUNT = 134 };
+enum { CODE_COUNT = 134 };
 
 static const _Alignas(8) char messages[CODE_COUNT][MESSAGE_SIZE] = {
   "Success", "Operation not permitted", "No such file or directory", "No such process",
@@ -51,30 +51,10 @@ static const _Alignas(8) char messages[CODE_COUNT][MESSAGE_SIZE] = {
 
 static int is_known(int code) { return ((unsigned)code < CODE_COUNT) & (code != 41) & (code != 58); }
 
-/* The code is often symbolic. Selecting each word neither forks nor leaves a symbolic pointer into the table. */
-static void write_known(unsigned long long *words, int code) {
-  for (unsigned word = 0; word < MESSAGE_WORDS; word++) {
-    unsigned long long chosen = 0;
-    for (int row = 0; row < CODE_COUNT; row++)
-      chosen = __cinch_select_u64(code == row, ((const unsigned long long *)messages[row])[word], chosen);
-    words[word] = chosen;
-  }
-}
-
-static void write_unknown(char *text, int code) {
-  char digits[12], *end = digits + sizeof digits, *first = end;
-  unsigned magnitude = code < 0 ? -(unsigned)code : code;
-  *--first = 0;
-  do *--first = '0' + magnitude % 10;
-  while (magnitude /= 10);
-  if (code < 0) *--first = '-';
-  copy_elements(copy_elements(text, "Unknown error ", 14), first, end - first);
-}
-
 static char *message_of(int code) {
   void *message = __cinch_create(MESSAGE_SIZE, "the result of strerror");
-  if ((unsigned)code < CODE_COUNT) write_known(message, code);
-  else write_unknown(message, code);
+  if ((unsigned)code < CODE_COUNT) write_listed(message, messages, CODE_COUNT, code);
+  else write_numbered(message, "Unknown error ", code);
   __cinch_make_read_only(message);
   return message;
 }

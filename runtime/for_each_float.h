@@ -1,9 +1,13 @@
 /* Includes float_format.h and then the file that TEMPLATE names, once for each floating type.
  *
- * REAL is the type, F(name) adds its suffix, DIGITS and BIAS describe it, and WORD holds its bits. */
+ * REAL is the type, F(name) adds its suffix, DIGITS and BIAS describe it, and WORD holds its bits. HELPER
+ * puts the compiler's letter for the type into a name. Define WITHOUT_LONG_DOUBLE to leave that type out. */
 #include <float.h>
 
 #include "branchless.h"
+
+/* Unlike `__int128`, this exists in ILP32. */
+typedef unsigned _BitInt(128) wide_word;
 
 #define WORD_BITS (8 * (int)sizeof(WORD))
 #define FRACTION_BITS (DIGITS - 1)
@@ -22,6 +26,7 @@
 
 #define REAL float
 #define F(name) name##f
+#define HELPER(start, end) start##s##end
 #define WORD uint32_t
 #define DIGITS FLT_MANT_DIG
 #define BIAS (FLT_MAX_EXP - 1)
@@ -29,12 +34,14 @@
 #include TEMPLATE
 #undef REAL
 #undef F
+#undef HELPER
 #undef WORD
 #undef DIGITS
 #undef BIAS
 
 #define REAL double
 #define F(name) name
+#define HELPER(start, end) start##d##end
 #define WORD uint64_t
 #define DIGITS DBL_MANT_DIG
 #define BIAS (DBL_MAX_EXP - 1)
@@ -42,20 +49,26 @@
 #include TEMPLATE
 #undef REAL
 #undef F
+#undef HELPER
 #undef WORD
 #undef DIGITS
 #undef BIAS
 
+#ifndef WITHOUT_LONG_DOUBLE
 #define REAL long double
 #define F(name) name##l
+#if LDBL_MANT_DIG == 64
+#define HELPER(start, end) start##x##end
+#else
+#define HELPER(start, end) start##t##end
+#endif
 #if LDBL_MANT_DIG == DBL_MANT_DIG
 #define WORD uint64_t
 #else
-/* Unlike `__int128`, this exists in ILP32. */
-typedef unsigned _BitInt(128) wide_word;
 #define WORD wide_word
 #endif
 #define DIGITS LDBL_MANT_DIG
 #define BIAS (LDBL_MAX_EXP - 1)
 #include "float_format.h"
 #include TEMPLATE
+#endif

@@ -45,13 +45,29 @@ static unsigned long long state48;
 
 static unsigned long long advance(unsigned long long state) { return (state * 0x5DEECE66D + 11) & 0xFFFFFFFFFFFF; }
 
-static unsigned long long advance_parts(unsigned short parts[3]) {
-  unsigned long long state = advance(parts[0] | (unsigned)parts[1] << 16 | (unsigned long long)parts[2] << 32);
+static unsigned long long join_parts(const unsigned short parts[3]) {
+  return parts[0] | (unsigned)parts[1] << 16 | (unsigned long long)parts[2] << 32;
+}
+
+static unsigned long long split_parts(unsigned long long state, unsigned short parts[3]) {
   for (int part = 0; part < 3; part++) parts[part] = state >> 16 * part;
   return state;
 }
 
+static unsigned long long advance_parts(unsigned short parts[3]) {
+  return split_parts(advance(join_parts(parts)), parts);
+}
+
 void srand48(long seed) { state48 = (unsigned long long)(unsigned)seed << 16 | 0x330E; }
+
+unsigned short *seed48(unsigned short parts[3]) {
+  static unsigned short previous[3];
+  unsigned long long state = join_parts(parts);
+  split_parts(state48, previous);
+  state48 = state;
+  return previous;
+}
+
 double drand48(void) { return (state48 = advance(state48)) * 0x1p-48; }
 long lrand48(void) { return (state48 = advance(state48)) >> 17; }
 long mrand48(void) { return (int)((state48 = advance(state48)) >> 16); }

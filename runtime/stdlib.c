@@ -40,6 +40,12 @@ static void *allocate_aligned(size_t alignment, size_t size) {
 void *memalign(size_t alignment, size_t size) { return allocate_aligned(alignment, size); }
 void *valloc(size_t size) { return allocate_aligned(PAGE_BYTES, size); }
 
+/* The size that was asked for, since any byte beyond it is out of bounds here. */
+size_t malloc_usable_size(void *block) {
+  if (block) __cinch_require_readable(block, __cinch_object_size(block));
+  return __cinch_object_size(block);
+}
+
 /* As C17 and glibc 2.38 have it. */
 void *aligned_alloc(size_t alignment, size_t size) {
   return is_power_of_two(alignment) ? allocate_aligned(alignment, size) : null_with(EINVAL);

@@ -77,6 +77,12 @@ void *memset_explicit(void *start, int byte, size_t count) { return memset(start
 char *index(const char *text, int wanted) { return find_first(text, wanted); }
 char *rindex(const char *text, int wanted) { return find_last(text, wanted); }
 
+void *memfrob(char *start, size_t count) {
+  __cinch_require_writable(start, count);
+  for (size_t at = 0; at < count; at++) start[at] ^= 42;
+  return start;
+}
+
 int ffs(int value) { return __builtin_ffs(value); }
 int ffsl(long value) { return __builtin_ffsl(value); }
 int ffsll(long long value) { return __builtin_ffsll(value); }

@@ -138,15 +138,6 @@ static CHAR *find_first(const CHAR *text, CHAR wanted) {
   return *found == wanted ? found : NULL;
 }
 
-/* Checks nothing. */
-static size_t last_position(const CHAR *start, size_t count, CHAR wanted) {
-  size_t found = NOT_FOUND;
-  for (size_t stride = 0; stride < count; stride += STRIDE)
-    for (size_t at = stride; at < stride + STRIDE; at++)
-      found = __cinch_select_size((at < count) & ((CHAR)peek_element(start + at) == wanted), at, found);
-  return found;
-}
-
 static CHAR *find_last(const CHAR *text, CHAR wanted) {
   size_t at = last_position(text, length_of(text) + 1, wanted);
   return at == NOT_FOUND ? NULL : (CHAR *)text + at;

@@ -65,4 +65,13 @@ static inline unsigned peek_element(const CHAR *at) {
          (unsigned)__cinch_peek(bytes + 3) << 24;
 }
 
+/* Checks nothing. */
+static inline size_t last_position(const CHAR *start, size_t count, CHAR wanted) {
+  size_t found = NOT_FOUND;
+  for (size_t stride = 0; stride < count; stride += STRIDE)
+    for (size_t at = stride; at < stride + STRIDE; at++)
+      found = __cinch_select_size((at < count) & ((CHAR)peek_element(start + at) == wanted), at, found);
+  return found;
+}
+
 #endif

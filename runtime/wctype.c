@@ -3,12 +3,12 @@
 
 #include "text.h"
 
-/* glibc's functions return the bits that ctype.h uses. */
+/* glibc's functions return the bits that ctype.h uses, except that `iswdigit` returns 1. */
 #define __NO_CTYPE
 #include <ctype.h>
 
 #define CLASSIFIER(name, NAME) \
-  int isw##name(wint_t c) { return __cinch_select_int(IS_##NAME(c), _IS##name, 0); }
+  int isw##name(wint_t c) { return __cinch_select_int(IS_##NAME(c), _IS##name == _ISdigit ? 1 : _IS##name, 0); }
 FOR_EACH_CLASS(CLASSIFIER)
 
 wint_t towlower(wint_t c) { return TO_LOWER(c); }

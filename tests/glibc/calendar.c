@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <time.h>
+#include <wchar.h>
 
 #include "differential.h"
 
@@ -42,6 +43,15 @@ static void fold_formatted(time_t time) {
   fold_bytes(text, length);
 }
 
+/* Fields outside their ranges too, but for those that the weeks are computed from. */
+static void fold_fields(struct tm date) {
+  char text[200];
+  wchar_t wide[40];
+  date.tm_wday = below(9), date.tm_yday = below(366), date.tm_gmtoff = (int)below(90000) - 45000;
+  fold_bytes(text, strftime(text, sizeof text, "%a %B %C %d %e %H %I %m %p %y %Y %z %Ey %Od %_S %-M", &date));
+  fold_bytes(wide, sizeof *wide * wcsftime(wide, below(40), L"on %F, %T", &date));
+}
+
 int main(void) {
 #ifdef NATIVE
   setenv("TZ", "UTC0", 1);
@@ -55,4 +65,5 @@ int main(void) {
   TEST("ctime", 300, fold_text(ctime(&time)); fold_text(ctime_r(&time, text)));
   TEST("asctime", 300, fold_text(asctime(&date)); fold_text(asctime_r(&date, text)));
   TEST("strftime", 4000, fold_formatted(time));
+  TEST("odd fields", 300, fold_fields(date));
 }

@@ -1,4 +1,5 @@
 #include <ctype.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <wctype.h>
@@ -26,5 +27,10 @@ int main(void) {
   struct lconv *conventions = localeconv();
   fold_text(conventions->decimal_point), fold_text(conventions->negative_sign), fold(conventions->int_n_sign_posn);
   fold(MB_CUR_MAX);
+  locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+  for (int c = -1; c < 256; c++) fold(isalpha_l(c, locale)), fold((isspace_l)(c, locale)), fold(toupper_l(c, locale));
+  fold(uselocale(locale) == LC_GLOBAL_LOCALE), fold(uselocale(LC_GLOBAL_LOCALE) == locale);
+  freelocale(locale);
+  fold_text(nl_langinfo(CODESET)), fold_text(nl_langinfo(RADIXCHAR));
   CHECK("locale", checksum);
 }

@@ -1,4 +1,5 @@
 #include <getopt.h>
+#include <stdlib.h>
 
 #include "differential.h"
 
@@ -28,7 +29,16 @@ static void parse(int variant) {
   for (int i = 0; i < count; i++) fold_text(arguments[i]);
 }
 
+static void parse_suboptions(void) {
+  static char *const names[] = {"a", "ab", "b", NULL};
+  char text[9] = "", *value = NULL;
+  for (unsigned i = below(sizeof text); i--;) text[i] = "aab,="[below(5)];
+  for (char *rest = text; *rest;) fold(getsubopt(&rest, names, &value)), fold_text(value), fold_offset(rest, text);
+}
+
 int main(void) {
+  for (int round = 0; round < 500; round++) parse_suboptions();
+  CHECK("getsubopt", checksum);
   for (int variant = 0; variant < 3; variant++) {
     for (int round = 0; round < 2000; round++) parse(variant);
     CHECK("getopt", checksum);

@@ -1,9 +1,11 @@
 #define _GNU_SOURCE
 #include "reals.h"
 
-#define TEST(name, rounds, fold, arguments)                          \
-  TEST_TYPE(float, f, name, rounds, fold(name##f arguments));        \
-  TEST_TYPE(double, , name, rounds, fold(name arguments));           \
+#define TEST_NARROW(name, rounds, fold, arguments)                     \
+  TEST_TYPE(float, f, name, rounds, fold(ROUNDED(name##f arguments))); \
+  TEST_TYPE(double, , name, rounds, fold(ROUNDED(name arguments)))
+#define TEST(name, rounds, fold, arguments)   \
+  TEST_NARROW(name, rounds, fold, arguments); \
   TEST_TYPE(long double, l, name, rounds, fold(name##l arguments))
 
 /* The sign of a zero from `fmin` and `fmax` is unspecified. */
@@ -36,7 +38,10 @@ int main(void) {
   TEST(logb, 200, fold_real, (x));
   TEST(nextafter, 600, fold_real, (x, y));
   TEST(sqrt, 400, fold_real, (x));
+  TEST_NARROW(fma, 400, fold_real, (x, y, below(2) ? -x * y : below(2) ? any_real() : x));
   TEST(fmod, 100, fold_real, (x, y));
   TEST(remainder, 100, fold_real, (x, y));
-  TEST(remquo, 100, fold_real, (x, y, &number));
+  /* C fixes only three bits of the quotient. */
+#define FOLD_REMAINDER(value) (fold_real(value), number %= 8)
+  TEST(remquo, 100, FOLD_REMAINDER, (x, y, &number));
 }

@@ -60,9 +60,9 @@ static int any_base(void) {
 }
 
 /* For some tiny results the model lets `errno` go either way. */
-static void fold_double(double value) {
+static void fold_rounded(double value, double least_normal) {
   fold_real(value);
-  if (value != 0 && value >= -0x1p-1022 && value <= 0x1p-1022) errno = 0;
+  if (value != 0 && value >= -least_normal && value <= least_normal) errno = 0;
 }
 
 #define TEST(name, rounds, generate, statement)                       \
@@ -80,8 +80,9 @@ int main(void) {
   TEST("strtoumax", 500, generate_integer, fold(strtoumax(text, &end, any_base())));
   TEST("wcstol", 300, generate_integer, fold(wcstol(wide, &wide_end, any_base())));
   TEST("atoi", 300, generate_integer, fold(atoi(text)); fold(atol(text)); fold(atoll(text)));
-  TEST("strtod", 800, generate_real, fold_double(strtod(text, &end)));
-  TEST("strtof", 800, generate_real, fold_real(strtof(text, &end)));
+  TEST("strtod", 800, generate_real, fold_rounded(strtod(text, &end), 0x1p-1022));
+  TEST("strtof", 800, generate_real, fold_rounded(strtof(text, &end), 0x1p-126));
   TEST("strtold", 200, generate_real, fold_real(strtold(text, &end)));
-  TEST("wcstod", 500, generate_real, fold_real(wcstod(wide, &wide_end)));
+  TEST("wcstof", 300, generate_real, fold_real(wcstof(wide, &wide_end)));
+  TEST("wcstod", 300, generate_real, fold_real(wcstod(wide, &wide_end)));
 }

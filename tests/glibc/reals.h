@@ -27,6 +27,9 @@ GENERATOR(float, f, FLT)
 GENERATOR(double, , DBL)
 GENERATOR(long double, l, LDBL)
 
+/* A 32-bit function may return more precision than its type has. */
+#define ROUNDED(call) ((volatile __typeof__(call)){call})
+
 /* The statement sees `x`, `y` and `whole` of the type, and an `int` called `number`. */
 #define TEST_TYPE(type, suffix, name, rounds, statement)            \
   for (int turn = 0; turn < rounds; turn++) {                       \

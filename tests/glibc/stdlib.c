@@ -42,6 +42,7 @@ int main(void) {
     unsigned short parts[3] = {seed, seed >> 16, round};
     fold(lrand48()), fold(mrand48()), fold_real(drand48()), srand48(seed);
     fold(nrand48(parts)), fold(jrand48(parts)), fold_real(erand48(parts)), fold(rand_r(&seed)), fold(seed);
+    if (round % 2) fold_bytes(seed48(parts), sizeof parts);
   }
   CHECK("fixed generators", checksum);
   for (int round = 0; round < 2000; round++) fold_complex(any_complex() * any_complex());

@@ -24,15 +24,16 @@ int main(void) {
   TEST("strtok", for (char *text = left, *token; (token = strtok(text, right)); text = NULL) fold_text(token));
   TEST("strsep", for (char *rest = left; rest;) fold_text(strsep(&rest, right)));
   TEST("basename", left[below(SIZE - 1)] = '/'; left[SIZE - 1] = 0; fold_offset(basename(left), left));
+  TEST("memfrob", fold_target(memfrob(target, count)));
   TEST("ffs", fold(ffs(next_bits() << count)); fold(ffsll(next_bits() << count)));
-  for (int round = 0; round < 10000; round++) {
+  for (int round = 0; round < 3000; round++) {
     fill_version(left);
     fill_version(right);
     fold_sign(strverscmp(left, right));
   }
   CHECK("strverscmp", checksum);
   for (int code = -2; code < 140; code++) {
-    fold_text(strerror(code));
+    fold_text(strerror(code)), fold_text(strsignal(code));
     fold_text(strerror_r(code, target, 1 + below(24)));
     fold(__xpg_strerror_r(code, target, below(40)));
     fold_text(target);

@@ -18,9 +18,12 @@ type HostFunction = fn(u64, u64) -> u64;
 
 macro_rules! host_functions {
     ($($double:ident $float:ident ($($parameter:ident),*)),* $(,)?) => {
+        // Rust's runtime has its own `cbrt` and others, which round differently. Only glibc has these aliases.
         #[link(name = "m")]
         unsafe extern "C" {$(
+            #[link_name = concat!(stringify!($double), "f64")]
             safe fn $double($($parameter: f64),*) -> f64;
+            #[link_name = concat!(stringify!($double), "f32")]
             safe fn $float($($parameter: f32),*) -> f32;
         )*}
         const HOST_FUNCTIONS: &[(&str, HostFunction)] = &[$(
@@ -41,8 +44,8 @@ host_functions! {
     sinh sinhf(x), cosh coshf(x), tanh tanhf(x), asinh asinhf(x), acosh acoshf(x), atanh atanhf(x),
     exp expf(x), exp2 exp2f(x), exp10 exp10f(x), expm1 expm1f(x),
     log logf(x), log2 log2f(x), log10 log10f(x), log1p log1pf(x),
-    pow powf(x, y), cbrt cbrtf(x), hypot hypotf(x, y), sqrt sqrtf(x), fmod fmodf(x, y), remainder remainderf(x, y),
-    erf erff(x), erfc erfcf(x), tgamma tgammaf(x), lgamma lgammaf(x), j0 j0f(x), j1 j1f(x), y0 y0f(x), y1 y1f(x),
+    pow powf(x, y), cbrt cbrtf(x), hypot hypotf(x, y),
+    erf erff(x), erfc erfcf(x), tgamma tgammaf(x), lgamma lgammaf(x),
 }
 
 /// What the host's `snprintf` makes of one `double`. Absent unless the format is like `%#.*g`.
@@ -96,21 +99,28 @@ impl<D: Domain> Machine<'_, D> {
     pub(super) fn parse_double(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
         unsafe extern "C" {
             fn strtod(text: *const c_char, end: *mut *mut c_char) -> f64;
+            fn strtof(text: *const c_char, end: *mut *mut c_char) -> f32;
         }
         let [start, length] = self.words(call)?;
-        let mut bits = self.choose(64);
-        if let Some(text) =
-            self.constant_bytes(start, length.bits)?.and_then(|bytes| CString::new(bytes).ok())
-        {
+        let format = if call.name.ends_with("strtof") { FloatFormat::Single } else { FloatFormat::Double };
+        let text = self.constant_bytes(start, length.bits)?.and_then(|bytes| CString::new(bytes).ok());
+        let arbitrary = self.choose(format.width_bits());
+        let bits = text.map_or(arbitrary, |text| {
             // SAFETY: the text is terminated, and a null `end` is allowed.
-            bits = D::small(unsafe { strtod(text.as_ptr(), std::ptr::null_mut()) }.to_bits());
-        }
-        Ok(Returned::Value(Value::number(bits), Type::Float(FloatFormat::Double)))
+            D::small(unsafe {
+                if format == FloatFormat::Single {
+                    strtof(text.as_ptr(), std::ptr::null_mut()).to_bits().into()
+                } else {
+                    strtod(text.as_ptr(), std::ptr::null_mut()).to_bits()
+                }
+            })
+        });
+        Ok(Returned::Value(Value::number(bits), Type::Float(format)))
     }
 
     /// Absent if they depend on the input.
     fn constant_bytes(&mut self, start: Value<D>, length: D::Word) -> Step<Option<Vec<u8>>> {
-        let Some(length) = D::as_small(length).filter(|&length| length < 1 << 16) else { return Ok(None) };
+        let Some(length) = D::as_small(length) else { return Ok(None) };
         let mut bytes = Vec::new();
         for offset in 0..length {
             let at = self.advanced(start, D::small(offset));

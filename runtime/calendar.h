@@ -1,0 +1,35 @@
+/* The Gregorian calendar in UTC. The arithmetic is unsigned, so that the solver is not asked about overflow. */
+#ifndef CINCH_CALENDAR_H
+#define CINCH_CALENDAR_H
+
+#include <time.h>
+
+#include "branchless.h"
+
+/* The calendar repeats after an era of 400 years, weekdays too. */
+enum { DAY_SECONDS = 86400, ERA_YEARS = 400, ERA_DAYS = 146097 };
+
+/* Years are counted from March here, so that a leap day is the last of its year. */
+enum { DAYS_BEFORE_1970 = 719468, DAYS_FROM_MARCH_TO_JANUARY = 306 };
+
+static inline unsigned days_before_year(unsigned year) { return year * 365 + year / 4 - year / 100 + year / 400; }
+
+/* From March on, every five months have 153 days. */
+static inline unsigned days_before_month(unsigned month) { return (153 * month + 2) / 5; }
+
+static inline int is_leap(long long year) { return (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0)); }
+
+static inline void assume_utc(void) { __cinch_note_assumption("the local time zone is UTC"); }
+
+/* The fields may lie outside their usual ranges. */
+static inline long long seconds_of(const struct tm *date) {
+  /* Enough whole eras to make every count positive. */
+  const unsigned long long eras_added = 1 << 23;
+  unsigned long long months = ((unsigned long long)date->tm_year + 1900 + eras_added * ERA_YEARS) * 12 + date->tm_mon - 2;
+  unsigned long long year = months / 12;
+  unsigned long long days = (year / ERA_YEARS - eras_added) * ERA_DAYS + days_before_year(year % ERA_YEARS) +
+                            days_before_month(months % 12) + date->tm_mday - 1 - DAYS_BEFORE_1970;
+  return ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
+}
+
+#endif
