@@ -35,6 +35,10 @@ _Bool __CPROVER_rw_ok(const void *, __CPROVER_size_t);
 #define __CPROVER_w_ok(...) __CPROVER_w_ok(__cinch_range(__VA_ARGS__))
 #define __CPROVER_rw_ok(...) __CPROVER_rw_ok(__cinch_range(__VA_ARGS__))
 
+/* The loops that stand for quantifiers call these. */
+long long __CPROVER_quantified_value(__CPROVER_size_t);
+_Bool __CPROVER_require_bounded(_Bool);
+
 /* The operands are converted as for the operator itself. */
 _Bool __CPROVER_overflow_result(_Bool);
 #define __cinch_overflows(test, type, a, b) __CPROVER_overflow_result(test((type)(a), (type)(b), &(type){0}))

@@ -43,6 +43,16 @@ void *__CPROVER_allocate(size_t size, _Bool is_zeroed) {
 
 void __CPROVER_postcondition(_Bool condition, const char *text) { __cinch_assert(condition, text); }
 
+long long __CPROVER_quantified_value(size_t size) {
+    if (size > sizeof(long long)) __cinch_unsupported("a quantifier over more than 64 bits");
+    return __cinch_choose_long_long();
+}
+
+_Bool __CPROVER_require_bounded(_Bool is_bounded) {
+    if (!is_bounded) __cinch_unsupported("a quantifier whose body does not start with the bounds of its variable");
+    return 1;
+}
+
 _Bool __CPROVER_overflow_result(_Bool overflows) { return overflows; }
 
 /* Whether `value` times 2 to the `amount` leaves its type. As in CBMC, a negative amount is no overflow.

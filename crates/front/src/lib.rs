@@ -1,7 +1,8 @@
 //! From C, LLVM text and bitcode to one linked IR module.
 //!
 //! `clang` runs the user's compiler, `llvm` reads what it prints, `lower` translates that, and `link` joins
-//! the files and the C library. `project` picks files from a compilation database. Nothing here parses C.
+//! the files and the C library. `project` picks files from a compilation database. Nothing here parses C,
+//! but `logic` rewrites the tokens of CBMC's quantifiers.
 
 mod cache;
 mod clang;
@@ -13,6 +14,7 @@ mod input;
 mod library;
 mod link;
 mod llvm;
+mod logic;
 mod lower;
 mod parallel;
 mod project;

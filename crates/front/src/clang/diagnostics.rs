@@ -46,16 +46,17 @@ pub fn warnings(messages: &str) -> Vec<Diagnostic> {
 
 /// The messages without the warnings, which cinch asked for and the user did not.
 pub fn errors(messages: &str) -> String {
-    let mut is_error = true;
-    let kept = messages.lines().filter(|line| {
-        if line.contains("error: ") || line.starts_with("In file included from ") {
-            is_error = true;
-        } else if line.contains("warning: ") {
-            is_error = false;
+    let (mut kept, mut inclusions, mut is_error) = (Vec::new(), Vec::new(), true);
+    for line in messages.lines().filter(|line| !line.ends_with(" generated.")) {
+        // These lines belong to the message that follows them.
+        if line.starts_with("In file included from ") {
+            inclusions.push(line);
+            continue;
         }
-        is_error && !line.ends_with(" generated.")
-    });
-    kept.collect::<Vec<_>>().join("\n")
+        is_error = line.contains("error: ") || is_error && !line.contains("warning: ");
+        kept.extend(inclusions.drain(..).chain([line]).filter(|_| is_error));
+    }
+    kept.join("\n")
 }
 
 /// glibc keeps what differs between targets in these directories.

@@ -19,7 +19,7 @@ pub use source::{Source, as_operand};
 
 use crate::library::needs_prototype;
 use crate::lower::va_arg_definition;
-use crate::{Error, Options};
+use crate::{Error, Options, logic};
 use headers::Headers;
 
 const OLDEST_VERSION: u32 = 14;
@@ -94,11 +94,35 @@ impl<'o> Clang<'o> {
         builtins: Builtins,
         listing: Option<&Path>,
     ) -> Result<(String, Vec<Diagnostic>), Error> {
+        let headers = Headers::install(self.options)?;
+        let run = |last_flags: &[&str]| {
+            let mut command = self.command(source, builtins, &headers);
+            if let Some(listing) = listing {
+                command.args(["-MD", "-MT", "unit", "-MF"]).arg(as_operand(listing));
+            }
+            let input = source.add_to(command.args(last_flags));
+            self.run(command, input, &source.path, source.data_model)
+        };
+        let mut outcome = run(&[]);
+        if matches!(&outcome, Err(Error::Compile { diagnostics, .. }) if logic::may_explain(diagnostics))
+            && let Some(rewritten) = logic::rewrite(&run(&["-E"])?.0)
+        {
+            let mut command = self.command(source, builtins, &headers);
+            command.args(source.keeps_unused.then_some(source::KEEP_UNUSED)).args(["-x", "cpp-output", "-"]);
+            outcome = self.run(command, Some(rewritten.as_bytes()), &source.path, source.data_model);
+        }
+        let (text, messages) = outcome?;
+        let identity = text.rfind("clang version ").map(|start| &text[start..]);
+        self.require_recent(identity.unwrap_or(""))?;
+        Ok((text, diagnostics::warnings(&messages)))
+    }
+
+    /// Lacks only the input.
+    fn command(&self, source: &Source, builtins: Builtins, headers: &Headers) -> Command {
         let mut command = Command::new(&self.program);
         if source.data_model == DataModel::Ilp32 {
             command.arg("-m32");
         }
-        let headers = Headers::install(self.options)?;
         command.arg("-include").arg(headers.prelude());
         let flags = source.flags.iter().chain(&self.options.clang_arguments);
         // No later flag undoes `-w`, which would hide the faults that clang folds.
@@ -108,17 +132,10 @@ impl<'o> Clang<'o> {
         if wraps(flags) {
             command.args(WRAPPING.split(' '));
         }
-        if let Some(listing) = listing {
-            command.args(["-MD", "-MT", "unit", "-MF"]).arg(as_operand(listing));
-        }
         if builtins == Builtins::Off {
             command.arg("-fno-builtin");
         }
-        let input = source.add_to(&mut command);
-        let (text, messages) = self.run(command, input, &source.path, source.data_model)?;
-        let identity = text.rfind("clang version ").map(|start| &text[start..]);
-        self.require_recent(identity.unwrap_or(""))?;
-        Ok((text, diagnostics::warnings(&messages)))
+        command
     }
 
     pub fn disassemble(&self, path: &Path) -> Result<String, Error> {

@@ -16,6 +16,8 @@ const GCC_FLOATS: [(&str, &str); 5] = [
     ("_Float128", if cfg!(target_arch = "aarch64") { "long double" } else { "__float128" }),
 ];
 
+pub const KEEP_UNUSED: &str = "-femit-all-decls";
+
 #[derive(Clone, Hash)]
 pub struct Source {
     pub path: PathBuf,
@@ -87,7 +89,7 @@ impl Source {
     pub(super) fn add_to(&self, command: &mut Command) -> Option<&[u8]> {
         // Even a `.i` goes through the preprocessor, for `va_arg`; there, `linux` and `i386` are plain names.
         command.args(&self.definitions).args(["-x", "c"]);
-        command.args(self.keeps_unused.then_some("-femit-all-decls"));
+        command.args(self.keeps_unused.then_some(KEEP_UNUSED));
         if self.path.extension().is_some_and(|extension| extension == "i") && !self.includes_headers() {
             command.arg("-undef");
         }

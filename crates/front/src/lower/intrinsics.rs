@@ -90,8 +90,16 @@ impl<'t> Builder<'_, 't> {
             |op, operand| self.define(self.type_of(operand), |result| Op::Unary { result, op, operand });
         Ok(Some(match (name, variant, operands) {
             ("ctpop", _, &[operand]) => unary(UnaryOp::CountOnes, operand),
-            ("ctlz", _, &[operand, _]) => unary(UnaryOp::LeadingZeros, operand),
-            ("cttz", _, &[operand, _]) => unary(UnaryOp::TrailingZeros, operand),
+            ("ctlz" | "cttz", _, &[operand, zero_is_undefined]) => {
+                let op = if name == "ctlz" { UnaryOp::LeadingZeros } else { UnaryOp::TrailingZeros };
+                let (count, ty) = (unary(op, operand), self.type_of(operand));
+                if bits_of(zero_is_undefined) == Some(0) {
+                    return Ok(Some(count));
+                }
+                // x86 leaves the result's register as it was.
+                let is_zero = self.compare_by("eq", operand, constant(ty, 0))?;
+                self.select(is_zero, Operand::Constant(cinch_ir::Constant::Unwritten(ty)), count)
+            }
             ("bswap", _, &[operand]) => unary(UnaryOp::SwapBytes, operand),
             ("expect" | "threadlocal" | "annotation" | "arithmetic", _, &[operand, ..])
             | ("ptr", "annotation", &[operand, ..]) => operand,

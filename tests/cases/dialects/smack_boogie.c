@@ -1,0 +1,3 @@
+// expect: unknown library-call
+#include "smack.h"
+int main(void) { __SMACK_code("assert false;"); }
