@@ -1,0 +1,127 @@
+//! Lines up the runs of each task. Only tasks that every arm has run are compared.
+
+use std::collections::BTreeMap;
+
+use crate::arguments::Grouping;
+use crate::classify::Outcome;
+use crate::corpus::Label;
+use crate::results::{Header, Record, Verdict};
+use crate::wording::count;
+
+pub struct Comparison<'a> {
+    pub header: &'a Header,
+    /// Sorted by their tasks' keys.
+    pub rows: Vec<Row<'a>>,
+    unfinished: usize,
+}
+
+pub struct Row<'a> {
+    pub task: &'a Label,
+    /// One for each arm, in the header's order.
+    pub runs: Vec<&'a Record>,
+}
+
+/// How a run differs from the first arm's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// One says `safe` and the other `unsafe`.
+    Flip,
+    Gained,
+    Lost,
+    Other,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(header: &'a Header, records: &'a [Record]) -> Self {
+        let mut tasks = BTreeMap::<_, Vec<&Record>>::new();
+        records.iter().for_each(|record| tasks.entry(record.task.key()).or_default().push(record));
+        let row = |runs: &Vec<&'a Record>| {
+            let in_order = header.arms.iter().map(|arm| runs.iter().copied().find(|run| run.arm == arm.name));
+            Some(Row { task: &runs[0].task, runs: in_order.collect::<Option<_>>()? })
+        };
+        let rows: Vec<Row> = tasks.values().filter_map(row).collect();
+        Self { header, unfinished: tasks.len() - rows.len(), rows }
+    }
+
+    pub fn arms(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
+        self.header.arms.iter().map(|arm| arm.name.as_str()).enumerate()
+    }
+
+    /// If there are several, the last one is `all`.
+    pub fn groups(&self, by: Grouping) -> Vec<(String, Vec<&Row<'a>>)> {
+        let mut groups = BTreeMap::<_, Vec<_>>::new();
+        for row in &self.rows {
+            let name = match by {
+                Grouping::Suite => row.task.suite.clone(),
+                Grouping::Category => format!("{}/{}", row.task.suite, row.task.category),
+            };
+            groups.entry(name).or_default().push(row);
+        }
+        let all = (groups.len() > 1).then(|| ("all".to_owned(), self.rows.iter().collect()));
+        groups.into_iter().chain(all).collect()
+    }
+
+    pub fn headline(&self) -> Vec<String> {
+        let Header { limits, arms, .. } = self.header;
+        let mut lines = vec![
+            format!("{}, each run limited to {limits}", count(self.rows.len(), "task")),
+            format!("arms: {}", self.header.arm_list()),
+        ];
+        if self.unfinished > 0 {
+            lines.push(format!("left out: {} that not every arm has run", count(self.unfinished, "task")));
+        }
+        for (arm, name) in self.arms().skip(1) {
+            let number = |test: fn(bool, bool) -> bool| {
+                self.rows.iter().filter(|row| test(row.is_solved(0), row.is_solved(arm))).count()
+            };
+            let (gained, lost) =
+                (number(|before, after| after && !before), number(|before, after| before && !after));
+            lines.push(format!("{name} against {}: {gained} gained, {lost} lost", arms[0].name));
+        }
+        if arms.len() > 1 {
+            lines.push(format!("verdict flips: {}", self.rows.iter().filter(|row| row.has_flip()).count()));
+        }
+        lines
+    }
+}
+
+impl Row<'_> {
+    pub fn outcome(&self, arm: usize) -> Outcome {
+        Outcome::of(self.task, &self.runs[arm].answer)
+    }
+
+    pub fn is_solved(&self, arm: usize) -> bool {
+        self.outcome(arm).is_correct()
+    }
+
+    /// Whether any two arms contradict each other.
+    pub fn has_flip(&self) -> bool {
+        contradict(&self.runs)
+    }
+
+    pub fn change(&self, arm: usize) -> Option<Change> {
+        (self.outcome(0) != self.outcome(arm)).then(|| match (self.is_solved(0), self.is_solved(arm)) {
+            _ if contradict(&[self.runs[0], self.runs[arm]]) => Change::Flip,
+            (false, true) => Change::Gained,
+            (true, false) => Change::Lost,
+            (true, true) | (false, false) => Change::Other,
+        })
+    }
+}
+
+fn contradict(runs: &[&Record]) -> bool {
+    [Verdict::Safe, Verdict::Unsafe]
+        .iter()
+        .all(|&verdict| runs.iter().any(|run| run.answer.verdict == verdict))
+}
+
+impl Change {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Flip => "flip",
+            Self::Gained => "gained",
+            Self::Lost => "lost",
+            Self::Other => "other",
+        }
+    }
+}

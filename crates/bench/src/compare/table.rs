@@ -1,0 +1,125 @@
+//! A table, as aligned text, CSV or HTML. In each, what users wrote stays text.
+
+use super::html::escape;
+use crate::wording::printable;
+
+pub enum Cell {
+    Text(String),
+    Number(String),
+    Empty,
+}
+
+pub struct Table {
+    pub title: &'static str,
+    columns: Vec<Cell>,
+    /// Each is as long as `columns`.
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl Cell {
+    pub fn count(number: usize) -> Self {
+        Self::Number(number.to_string())
+    }
+
+    pub fn seconds(seconds: f64) -> Self {
+        Self::Number(format!("{seconds:.3}"))
+    }
+
+    fn shown(&self) -> String {
+        match self {
+            Self::Text(text) | Self::Number(text) => printable(text),
+            Self::Empty => "-".to_owned(),
+        }
+    }
+
+    fn to_csv(&self) -> String {
+        match self {
+            Self::Text(text) => {
+                // A spreadsheet would take it for a formula.
+                let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+                let quote = if text.contains([',', '"', '\n', '\r']) { "\"" } else { "" };
+                format!("{quote}{guard}{}{quote}", text.replace('"', "\"\""))
+            }
+            Self::Number(number) => number.clone(),
+            Self::Empty => String::new(),
+        }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<Option<&str>> for Cell {
+    fn from(text: Option<&str>) -> Self {
+        text.map_or(Self::Empty, Self::from)
+    }
+}
+
+impl Table {
+    pub fn new<'a>(title: &'static str, columns: impl Iterator<Item = &'a str>) -> Self {
+        Self { title, columns: columns.map(Cell::from).collect(), rows: Vec::new() }
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &Vec<Cell>> {
+        std::iter::once(&self.columns).chain(&self.rows)
+    }
+
+    fn numeric_columns(&self) -> Vec<bool> {
+        let is_numeric = |column: usize| !self.rows.iter().any(|row| matches!(row[column], Cell::Text(_)));
+        (0..self.columns.len()).map(is_numeric).collect()
+    }
+
+    pub fn to_text(&self) -> String {
+        let width =
+            |column: usize| self.lines().map(|line| line[column].shown().chars().count()).max().unwrap_or(0);
+        let layout: Vec<(usize, bool)> =
+            (0..self.columns.len()).map(width).zip(self.numeric_columns()).collect();
+        let mut text = format!("{}\n", self.title);
+        for line in self.lines() {
+            let pad = |(cell, &(width, is_numeric)): (&Cell, &(usize, bool))| {
+                let shown = cell.shown();
+                let gap = " ".repeat(width - shown.chars().count());
+                if is_numeric { format!("  {gap}{shown}") } else { format!("  {shown}{gap}") }
+            };
+            text += line.iter().zip(&layout).map(pad).collect::<String>().trim_end();
+            text.push('\n');
+        }
+        text
+    }
+
+    pub fn to_csv(&self) -> String {
+        self.lines().map(|line| line.iter().map(Cell::to_csv).collect::<Vec<_>>().join(",") + "\n").collect()
+    }
+
+    pub fn to_html(&self) -> String {
+        let mut html = format!("<h2>{}</h2>\n<div class=\"wide\"><table>\n", escape(self.title));
+        let numeric_columns = self.numeric_columns();
+        for (index, line) in self.lines().enumerate() {
+            let tag = if index == 0 { "th" } else { "td" };
+            html += "<tr>";
+            for (cell, &is_numeric) in line.iter().zip(&numeric_columns) {
+                let class = if is_numeric { " class=\"number\"" } else { "" };
+                html += &format!("<{tag}{class}>{}</{tag}>", escape(&cell.shown()));
+            }
+            html += "</tr>\n";
+        }
+        html + "</table></div>\n"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text() {
+        let mut table = Table::new("T", ["name", "n"].into_iter());
+        table.rows.push(vec!["=1,\"<b>\"\x1b".into(), Cell::Number("-32".to_owned())]);
+        assert_eq!(table.to_csv(), "name,n\n\"'=1,\"\"<b>\"\"\x1b\",-32\n");
+        assert_eq!(table.to_text(), "T\n  name         n\n  =1,\"<b>\"   -32\n");
+        assert!(table.to_html().contains("<td>=1,&quot;&lt;b&gt;&quot; </td>"));
+    }
+}

@@ -1,0 +1,49 @@
+//! The CASTLE benchmark: single files, labelled in one JSON index.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use super::{Label, Task, cwe, walk};
+use crate::error::Error;
+
+pub const SUITE: &str = "castle";
+const INDEX: &str = "CASTLE-C250.json";
+
+#[derive(Deserialize)]
+struct Index {
+    tests: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    name: String,
+    cwe: u32,
+    vulnerable: bool,
+}
+
+/// The folder is the repository, its `datasets`, or the folder of the programs.
+pub fn tasks(folder: &Path) -> Result<Vec<Task>, Error> {
+    let places = [folder.join("datasets").join(INDEX), folder.join(INDEX), folder.with_file_name(INDEX)];
+    let path = places.into_iter().find(|path| path.is_file());
+    let path = path.ok_or_else(|| Error::collection(folder, format!("it holds no `datasets/{INDEX}`")))?;
+    let index: Index = serde_json::from_str(&walk::read_text(&path)?)
+        .map_err(|error| Error::collection(&path, error.to_string()))?;
+    let mut tasks = Vec::new();
+    for Test { name, cwe, vulnerable } in index.tests {
+        let Some(kinds) = cwe::kinds(cwe) else { continue };
+        let program = path.with_extension("").join(&name);
+        program.metadata().map_err(Error::unreadable(&program))?;
+        tasks.push(Task {
+            label: Label {
+                suite: SUITE.to_owned(),
+                category: format!("CWE{cwe}"),
+                name,
+                expected: !vulnerable,
+                subproperty: None,
+            },
+            arguments: vec![walk::text(&program)?, "--check".to_owned(), kinds.to_owned()],
+        });
+    }
+    Ok(tasks)
+}
