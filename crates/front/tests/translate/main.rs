@@ -2,10 +2,13 @@
 
 mod calls;
 mod checks;
+mod entries;
 mod errors;
+mod headers;
 mod linking;
 mod llvm_input;
 mod memory;
+mod projects;
 mod runtime;
 mod sources;
 mod support;

@@ -80,8 +80,8 @@ fn member_arrays_bound_their_accesses() {
         void whole(void) { strcpy((char *)&g + 5, (char *)&g); g.b[2] = 1; }
         void scalar(struct S *s) { opaque(&s->d); defined(&s->a); strcpy((char *)&s->a, 0); opaque(s); }");
     assert_eq!(narrowed(&module, "decay"), [6, 6]);
-    assert_eq!(narrowed(&module, "flexible"), []);
-    assert_eq!(narrowed(&module, "whole"), []);
+    assert_eq!(narrowed(&module, "flexible"), [0; 0]);
+    assert_eq!(narrowed(&module, "whole"), [0; 0]);
     assert_eq!(narrowed(&module, "scalar"), [8]);
 }
 

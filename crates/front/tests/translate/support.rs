@@ -4,6 +4,7 @@ use std::process::Command;
 
 use cinch_front::{Error, Options};
 use cinch_ir::{Body, Call, Check, DataModel, Function, Global, Instruction, Module, Op, Terminator};
+use serde_json::json;
 use tempfile::TempDir;
 
 pub const MODELS: [DataModel; 2] = [DataModel::Lp64, DataModel::Ilp32];
@@ -18,6 +19,7 @@ impl Files {
         let directory = tempfile::tempdir().unwrap();
         let paths: Vec<_> = files.iter().map(|file| directory.path().join(file.0)).collect();
         for (path, (_, text)) in paths.iter().zip(files) {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
         Self { directory, paths }
@@ -29,6 +31,53 @@ impl Files {
         assert_well_formed(&module);
         Ok(module)
     }
+}
+
+/// Files, a database of commands that each end with a file's name, and a cache of their own.
+pub struct Project {
+    files: Files,
+    pub options: Options,
+}
+
+impl Project {
+    pub fn new(files: &[(&str, &str)], commands: &[&str]) -> Self {
+        let files = Files::new(files);
+        let cache_directory = Some(files.directory.path().join("cache"));
+        let project = Self { files, options: Options { cache_directory, ..Options::default() } };
+        project.set_commands(commands);
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.files.directory.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn set_commands(&self, commands: &[&str]) {
+        let record = |command: &&str| json!({"directory": self.path(""), "command": command, "file": command.rsplit(' ').next()});
+        self.write(
+            "compile_commands.json",
+            &json!(commands.iter().map(record).collect::<Vec<_>>()).to_string(),
+        );
+    }
+
+    pub fn translate(&self, named: &[&str]) -> Result<Module, Error> {
+        let named: Vec<_> = named.iter().map(|name| self.path(name)).collect();
+        let module = cinch_front::translate_project(&self.path(""), &named, &self.options)?;
+        assert_well_formed(&module);
+        Ok(module)
+    }
+}
+
+/// The functions with a body, in alphabetical order.
+pub fn defined(module: &Module) -> String {
+    let with_body = module.functions.values().filter(|function| function.body.is_some());
+    let mut names: Vec<_> = with_body.map(|function| function.name.as_str()).collect();
+    names.sort();
+    names.join(" ")
 }
 
 pub fn assert_well_formed(module: &Module) {
