@@ -2,9 +2,10 @@
 //!
 //! `clang` runs the user's compiler, `llvm` reads what it prints, `lower` translates that, and `link` joins
 //! the files and the C library. `project` picks files from a compilation database. Nothing here parses C,
-//! but `logic` rewrites the tokens of CBMC's quantifiers.
+//! but `cbmc` rewrites the tokens of that tool's extensions.
 
 mod cache;
+mod cbmc;
 mod clang;
 mod entries;
 mod error;
@@ -14,7 +15,6 @@ mod input;
 mod library;
 mod link;
 mod llvm;
-mod logic;
 mod lower;
 mod parallel;
 mod project;

@@ -19,7 +19,7 @@ pub use source::{Source, as_operand};
 
 use crate::library::needs_prototype;
 use crate::lower::va_arg_definition;
-use crate::{Error, Options, logic};
+use crate::{Error, Options, cbmc};
 use headers::Headers;
 
 const OLDEST_VERSION: u32 = 14;
@@ -104,8 +104,8 @@ impl<'o> Clang<'o> {
             self.run(command, input, &source.path, source.data_model)
         };
         let mut outcome = run(&[]);
-        if matches!(&outcome, Err(Error::Compile { diagnostics, .. }) if logic::may_explain(diagnostics))
-            && let Some(rewritten) = logic::rewrite(&run(&["-E"])?.0)
+        if matches!(&outcome, Err(Error::Compile { diagnostics, .. }) if cbmc::may_explain(diagnostics))
+            && let Some(rewritten) = cbmc::rewrite(&run(&["-E"])?.0)
         {
             let mut command = self.command(source, builtins, &headers);
             command.args(source.keeps_unused.then_some(source::KEEP_UNUSED)).args(["-x", "cpp-output", "-"]);

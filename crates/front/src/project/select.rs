@@ -76,11 +76,16 @@ impl Member<'_> {
         self.symbols.exports("main")
     }
 
-    fn has_entry(&self, entry: &Entry, is_static: bool) -> bool {
-        self.symbols.functions().any(|(name, claim)| match claim {
-            Claim::Static => is_static && entry.matches_static(name),
+    fn entries(&self, entry: &Entry, with_static: bool) -> impl Iterator<Item = &str> {
+        let matching = self.symbols.functions().filter(move |&(name, claim)| match claim {
+            Claim::Static => with_static && entry.matches_static(name),
             _ => entry.matches(name),
-        })
+        });
+        matching.map(|function| function.0)
+    }
+
+    fn has_entry(&self, entry: &Entry, with_static: bool) -> bool {
+        self.entries(entry, with_static).next().is_some()
     }
 }
 
@@ -121,6 +126,15 @@ impl Selector<'_> {
         if found.is_empty() {
             found = definers(true);
         }
+        // A test program often includes the library's source, and so defines all its functions again.
+        let in_libraries: FxHashSet<&str> = (found.iter().map(|&position| &self.members[position]))
+            .filter(|member| !member.is_program())
+            .flat_map(|member| member.entries(entry, true))
+            .collect();
+        found.retain(|&position| {
+            let member = &self.members[position];
+            !member.is_program() || member.entries(entry, true).any(|name| !in_libraries.contains(name))
+        });
         let name = entry.text.clone();
         if found.is_empty() {
             return Err(Error::NoEntry { name, failed: Vec::new() });

@@ -75,6 +75,16 @@ fn several_mains_are_listed_and_naming_one_chooses() {
 }
 
 #[test]
+fn a_library_is_preferred_to_the_test_programs_that_include_it() {
+    let files = [("test.c", "#include \"api.c\"\nint main(void) {}"), ("api.c", "void api_open(void) {}")];
+    let mut project = Project::new(&files, &["cc test.c", "cc api.c"]);
+    for entry in ["api_open", "api_*"] {
+        project.options.entries = vec![entry.into()];
+        assert_eq!(defined(&project.translate(&[]).unwrap()), "api_open");
+    }
+}
+
+#[test]
 fn a_harness_gets_the_projects_headers_and_keeps_its_assertions() {
     let files = [
         (

@@ -8,17 +8,26 @@ pub struct Tree<'t> {
     /// White space and line markers.
     pub before: &'t str,
     pub text: &'t str,
-    /// For an opening bracket: what it holds, and then the token that closes it, if any does.
-    pub group: Option<(Vec<Tree<'t>>, Option<Box<Tree<'t>>>)>,
+    /// For an opening bracket.
+    pub group: Option<Group<'t>>,
+}
+
+pub struct Group<'t> {
+    pub inner: Vec<Tree<'t>>,
+    pub closer: Option<Box<Tree<'t>>>,
 }
 
 impl<'t> Tree<'t> {
     pub fn inside(&self, bracket: &str) -> Option<&[Tree<'t>]> {
-        self.group.as_ref().filter(|_| self.text == bracket).map(|group| &group.0[..])
+        self.group.as_ref().filter(|_| self.text == bracket).map(|group| &group.inner[..])
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = &Tree<'t>> {
+        self.group.iter().flat_map(|group| group.inner.iter().chain(group.closer.as_deref()))
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.text == name || self.group.iter().flat_map(|group| &group.0).any(|tree| tree.mentions(name))
+        self.text == name || self.children().any(|tree| tree.mentions(name))
     }
 }
 
@@ -26,13 +35,13 @@ impl<'t> Tree<'t> {
 pub fn parse(mut text: &str) -> Vec<Tree<'_>> {
     let mut trees = Vec::new();
     while !text.is_empty() {
-        let (inner, stray) = parse_group(&mut text, 0);
+        let Group { inner, closer: stray } = parse_group(&mut text, 0);
         trees.extend(inner.into_iter().chain(stray.map(|stray| *stray)));
     }
     trees
 }
 
-fn parse_group<'t>(rest: &mut &'t str, depth: usize) -> (Vec<Tree<'t>>, Option<Box<Tree<'t>>>) {
+fn parse_group<'t>(rest: &mut &'t str, depth: usize) -> Group<'t> {
     /// Spares the stack. Deeper brackets pair wrongly, and clang then rejects any logic that they hold.
     const MAX_DEPTH: usize = 256;
     let mut trees = Vec::new();
@@ -40,13 +49,13 @@ fn parse_group<'t>(rest: &mut &'t str, depth: usize) -> (Vec<Tree<'t>>, Option<B
         let before = take(rest, blank_length(rest));
         let mut tree = Tree { before, text: take(rest, token_length(rest)), group: None };
         match tree.text {
-            ")" | "]" | "}" => return (trees, Some(Box::new(tree))),
+            ")" | "]" | "}" => return Group { inner: trees, closer: Some(Box::new(tree)) },
             "(" | "[" | "{" if depth < MAX_DEPTH => tree.group = Some(parse_group(rest, depth + 1)),
             _ => {}
         }
         trees.push(tree);
     }
-    (trees, None)
+    Group { inner: trees, closer: None }
 }
 
 fn take<'t>(rest: &mut &'t str, length: usize) -> &'t str {

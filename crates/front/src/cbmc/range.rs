@@ -1,6 +1,6 @@
 //! Finds the bounds that a quantifier's body puts on its variable.
 
-use super::Quantifier;
+use super::logic::Quantifier;
 use super::tokens::Tree;
 
 type Expression<'e> = &'e [Tree<'e>];

@@ -1,19 +1,17 @@
 //! Rewrites CBMC's logic as C: `==>`, `__CPROVER_forall` and `__CPROVER_exists`, which no macro can express.
 //!
-//! The text is preprocessed already, and every token stays on its line. A quantifier becomes a loop over the
-//! range that its body states. An arbitrary value then checks that the loop missed none within the bounds, so
-//! a limit that C converts in a surprising way gives `unknown`, never a wrong answer.
+//! A quantifier becomes a loop over the range that its body states. An arbitrary value then checks that the
+//! loop missed none within the bounds, so a limit that C converts in a surprising way gives `unknown`, never a
+//! wrong answer.
 
-mod range;
-mod tokens;
-
-use tokens::Tree;
+use super::range;
+use super::tokens::{self, Group, Tree};
 
 /// The left side of `==>` starts after one of these.
 const SEPARATORS: [&str; 12] = [",", ";", "?", ":", "=", "<<=", ">>=", "==>", "return", "else", "do", "case"];
 
 #[derive(Clone, Copy)]
-enum Quantifier {
+pub enum Quantifier {
     ForAll,
     Exists,
 }
@@ -25,14 +23,8 @@ enum Layout {
     OneLine,
 }
 
-/// Whether clang may have rejected a file for its logic.
-pub fn may_explain(errors: &str) -> bool {
-    ["__CPROVER_forall", "__CPROVER_exists", "==>"].iter().any(|word| errors.contains(word))
-}
-
-/// Absent if the text holds no logic.
-pub fn rewrite(text: &str) -> Option<String> {
-    Some(print(&tokens::parse(text), Layout::Kept)).filter(|rewritten| rewritten != text)
+pub fn rewrite(text: &str) -> String {
+    print(&tokens::parse(text), Layout::Kept)
 }
 
 impl Layout {
@@ -59,7 +51,7 @@ fn print(trees: &[Tree], layout: Layout) -> String {
             text += ")||";
         } else {
             text += tree.text;
-            if let Some((inner, closer)) = &tree.group {
+            if let Some(Group { inner, closer }) = &tree.group {
                 text += &print(inner, layout);
                 text.extend(closer.iter().flat_map(|closer| [layout.before(closer), closer.text]));
             }
@@ -80,7 +72,7 @@ fn print_quantifier(keyword: &str, braces: &Tree, layout: Layout) -> Option<Stri
     let inner = braces.inside("{")?;
     let (declaration, rest) = inner.split_at(inner.iter().position(|tree| tree.text == ";")?);
     let (variable, semicolon, mut body) = (declaration.last()?.text, &rest[0], &rest[1..]);
-    let mut end = layout.before(braces.group.as_ref()?.1.as_ref()?).to_owned();
+    let mut end = layout.before(braces.group.as_ref()?.closer.as_ref()?).to_owned();
     if let [expression @ .., last] = body
         && last.text == ";"
     {
@@ -127,13 +119,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn plain_c_is_left_alone() {
-        assert_eq!(rewrite("# 1 \"==>.c\"\nchar *s = \"\\\"==>\", c = '\"'; } ( int é = 1'0;\n"), None);
-    }
-
-    #[test]
     fn implication_binds_between_or_and_the_conditional() {
-        let rewritten = rewrite("x = f(a, b || c ==> d ==> e ? 1 : 0);").unwrap();
+        let rewritten = rewrite("x = f(a, b || c ==> d ==> e ? 1 : 0);");
         assert_eq!(rewritten, "x = f(a, !( b || c )|| !( d )|| e ? 1 : 0);");
     }
 
@@ -141,7 +128,7 @@ mod tests {
     fn tokens_stay_on_their_lines() {
         let text = "__CPROVER_forall\n{\nint i\n;\n(0 <= i &&\ni < n)\n==>\nbody\n;\n}\nafter";
         let line_of = |text: &str, word| text.lines().position(|line| line.contains(word));
-        let rewritten = rewrite(text).unwrap();
+        let rewritten = rewrite(text);
         for word in ["body", "after"] {
             assert_eq!(line_of(&rewritten, word), line_of(text, word));
         }

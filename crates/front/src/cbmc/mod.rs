@@ -1,0 +1,28 @@
+//! Rewrites as C what CBMC accepts and clang rejects. The text is preprocessed already, and every token stays
+//! on its line.
+
+mod logic;
+mod range;
+mod redeclarations;
+mod tokens;
+
+/// Whether clang may have rejected a file for something that is rewritten here.
+pub fn may_explain(errors: &str) -> bool {
+    let signs = ["__CPROVER_forall", "__CPROVER_exists", "==>", "conflicting types for '__CPROVER_"];
+    signs.iter().any(|sign| errors.contains(sign))
+}
+
+/// Absent if there is nothing to rewrite.
+pub fn rewrite(text: &str) -> Option<String> {
+    Some(redeclarations::separate(&logic::rewrite(text))).filter(|rewritten| rewritten != text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_c_is_left_alone() {
+        assert_eq!(rewrite("# 1 \"==>.c\"\nchar *s = \"\\\"==>\", c = '\"'; } ( int é = 1'0;\n"), None);
+    }
+}
