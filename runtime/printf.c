@@ -1,64 +1,40 @@
-/* Output to the standard streams. The text goes nowhere, but every argument is read as the format says. */
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
+/* The `printf` family for narrow text. */
+#include "print_format.h"
+#include "variadic.h"
 
-void __cinch_output();
-void __cinch_bad_format(void);
-int __VERIFIER_nondet_int(void);
-
-static int any_count(void) { return __VERIFIER_nondet_int(); }
-
-int vprintf(const char *format, va_list arguments) {
-  while (*format) {
-    if (*format++ != '%') continue;
-    while (*format && strchr("-+ #0123456789*", *format))
-      if (*format++ == '*') __cinch_output(va_arg(arguments, int));
-    size_t precision = SIZE_MAX;
-    if (*format == '.') {
-      precision = 0;
-      if (*++format == '*') format++, precision = va_arg(arguments, int);
-      while (*format >= '0' && *format <= '9') precision = 10 * precision + (*format++ - '0');
-    }
-    int longs = 0;
-    for (; *format && strchr("hlLjzt", *format); format++)
-      longs += *format == 'h' ? 0 : *format == 'L' || *format == 'j' ? 2 : 1;
-    char conversion = *format++;
-    if (conversion == '%') continue;
-    if (conversion && strchr("diouxXc", conversion)) {
-      if (longs > 1) __cinch_output(va_arg(arguments, long long));
-      else if (longs && conversion != 'c') __cinch_output(va_arg(arguments, long));
-      else __cinch_output(va_arg(arguments, int));
-    } else if (conversion && strchr("aAeEfFgG", conversion)) {
-      if (longs > 1) __cinch_output(va_arg(arguments, long double));
-      else __cinch_output(va_arg(arguments, double));
-    } else if (conversion == 's') {
-      strnlen(va_arg(arguments, const char *), precision);
-    } else if (conversion == 'p') {
-      __cinch_output(va_arg(arguments, void *));
-    } else {
-      __cinch_bad_format();
-      break;
-    }
-  }
-  return any_count();
+static int print_unbounded(char *buffer, const char *format, va_list arguments) {
+  return print_terminated((struct sink){.is_kept = 1, .buffer = buffer}, format, arguments);
 }
 
-int printf(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  int count = vprintf(format, arguments);
-  va_end(arguments);
-  return count;
+static int print_to_descriptor(int number, const char *format, va_list arguments) {
+  int count = print_terminated((struct sink){0}, format, arguments);
+  return unless_failed(may_fail_on(number, CANNOT_WRITE), count);
 }
 
-int puts(const char *text) {
-  strlen(text);
-  return any_count();
+/* Prints once, and not first to count, because the digits of a float may be drawn anew each time. */
+static int print_allocated(char **result, const char *format, va_list arguments) {
+  char *text = __cinch_create(INT_MAX, "the text of asprintf");
+  int count = print_bounded(text, INT_MAX, format, arguments);
+  char *block = (unsigned)count < INT_MAX ? malloc(count + 1) : NULL;
+  if (block) *result = memcpy(block, text, count + 1);
+  else set_errno_if(count >= 0, ENOMEM);
+  __cinch_destroy(text);
+  return block ? count : -1;
 }
 
-int putchar(int character) {
-  __cinch_output(character);
-  return (unsigned char)character;
-}
+FORMATTED(printf, vprintf, print_to_stream(stdout, format, arguments))
+FORMATTED(fprintf, vfprintf, print_to_stream(file, format, arguments), FILE *file, )
+FORMATTED(dprintf, vdprintf, print_to_descriptor(number, format, arguments), int number, )
+FORMATTED(sprintf, vsprintf, print_unbounded(buffer, format, arguments), char *buffer, )
+FORMATTED(snprintf, vsnprintf, print_bounded(buffer, size, format, arguments), char *buffer, size_t size, )
+FORMATTED(asprintf, vasprintf, print_allocated(result, format, arguments), char **result, )
+
+FORMATTED(__printf_chk, __vprintf_chk, print_to_stream(stdout, format, arguments), int level, )
+FORMATTED(__fprintf_chk, __vfprintf_chk, print_to_stream(file, format, arguments), FILE *file, int level, )
+FORMATTED(__dprintf_chk, __vdprintf_chk, print_to_descriptor(number, format, arguments), int number, int level, )
+FORMATTED(__sprintf_chk, __vsprintf_chk, print_unbounded(buffer, format, arguments), char *buffer, int level, size_t room, )
+FORMATTED(__snprintf_chk, __vsnprintf_chk, print_bounded(fortified(buffer, size, room), size, format, arguments),
+          char *buffer, size_t size, int level, size_t room, )
+FORMATTED(__asprintf_chk, __vasprintf_chk, print_allocated(result, format, arguments), char **result, int level, )
+
+void __cinch_check_format(const char *format, va_list arguments) { print_terminated((struct sink){0}, format, arguments); }

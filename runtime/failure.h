@@ -1,0 +1,56 @@
+/* The choices that the environment makes: whether a call fails, and how much it transfers. None forks. */
+#ifndef CINCH_FAILURE_H
+#define CINCH_FAILURE_H
+
+#include "branchless.h"
+
+enum { LAST_ERROR = EHWPOISON };
+
+/* Linux transfers no more in one call. It also bounds lines and words, so that their lengths fit an `int`. */
+#define LONGEST_TRANSFER ((size_t)0x7ffff000)
+
+/* POSIX lets any function report errors beyond those it lists. Only a signal from outside gives EINTR. */
+static inline int any_error(void) {
+  int code = __cinch_choose_byte();
+  return __cinch_select_int((code == 0) | (code > LAST_ERROR) | (code == EINTR), EIO, code);
+}
+
+static inline int fails_if(int condition, int code) {
+  __cinch_note_failure(condition, code);
+  set_errno_if(condition, code);
+  return condition;
+}
+
+static inline int may_fail(void) { return fails_if(__cinch_choose_bool(), any_error()); }
+
+/* It fails for certain, with that code, if the condition holds. */
+static inline int may_fail_or(int condition, int code) {
+  return fails_if(condition | __cinch_choose_bool(), __cinch_select_int(condition, code, any_error()));
+}
+
+static inline long long unless_failed(int fails, long long result) { return __cinch_select_u64(fails, -1, result); }
+
+static inline size_t any_size_between(size_t least, size_t most) {
+  size_t size = __cinch_choose_size();
+  __cinch_assume((size >= least) & (size <= most));
+  return size;
+}
+
+/* How many of `wanted` elements to offer a buffer. Whatever is longer overruns it as this does, and a
+ * violation is easier to read with the shortest input. */
+static inline size_t worth_offering(const void *buffer, size_t element_size, size_t wanted) {
+  size_t size = __cinch_object_size(buffer), offset = __cinch_object_offset(buffer);
+  size_t room = __cinch_select_size(offset <= size, size - offset, 0) / element_size;
+  return __cinch_select_size(room < wanted, room + 1, wanted);
+}
+
+/* An arbitrary string that a violation shows under that name. `__cinch_span` crosses it at once. */
+static inline char *any_text(const char *name, size_t length) {
+  char *text = __cinch_create(length + 1, name);
+  __cinch_havoc_except(text, length, 0);
+  text[length] = 0;
+  __cinch_note_bytes(name, text, length);
+  return text;
+}
+
+#endif

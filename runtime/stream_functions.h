@@ -1,0 +1,86 @@
+/* Characters and lines on streams, for narrow and wide text alike. */
+#include "character_set.h"
+#include "stream.h"
+
+/* Forks on the end, which nearly every caller tests for, so that the state of the stream stays known. */
+static int get_character(FILE *file) {
+  struct stream *stream = stream_of(file);
+  draw_next(stream, 'a');
+  if (stream->next.is_end) {
+    end_input_if(stream, 1);
+    return EOF;
+  }
+  unsigned char byte = stream->next.byte;
+  consume_if(stream, 1);
+  if (stream->displaced_count) stream->next = stream->displaced[--stream->displaced_count];
+  return byte;
+}
+
+static int push_back(int character, FILE *file) {
+  struct stream *stream = stream_of(file);
+  if (character == EOF) return EOF;
+  if (sizeof(CHAR) > 1 && (unsigned)character > LAST_INPUT_CODE) __cinch_unsupported("ungetwc beyond ASCII");
+  if (stream->next.is_drawn) {
+    if (stream->displaced_count == MOST_PUSHED_BACK) __cinch_unsupported("more than 8 characters pushed back");
+    stream->displaced[stream->displaced_count++] = stream->next;
+  }
+  stream->next = (struct lookahead){.is_drawn = 1, .is_shown = 1, .byte = character};
+  stream->position--;
+  file->_flags &= ~_IO_EOF_SEEN;
+  return (unsigned char)character;
+}
+
+struct line {
+  /* A new object with a terminator, or null if there was no input. */
+  CHAR *text;
+  size_t length;
+  _Bool has_delimiter;
+};
+
+/* Reads at most `most` characters, at least one, up to and including the delimiter. Zeros are among them. */
+static struct line get_line(FILE *file, size_t most, unsigned char delimiter) {
+  __cinch_note_assumption("a read error does not strike in the middle of a line");
+  struct stream *stream = bulk_input(file);
+  int was_drawn = stream->next.is_drawn;
+  draw_next(stream, 'a');
+  if (stream->next.is_end) {
+    end_input_if(stream, 1);
+    return (struct line){NULL};
+  }
+  struct character_set others;
+  start_set(&others, 1);
+  add_range(&others, delimiter, delimiter);
+  size_t length = any_size_between(1, most);
+  int has_delimiter = !__cinch_choose_bool();
+  CHAR *text = any_run(&others, length, most);
+  text[length - 1] = __cinch_select_int(has_delimiter, delimiter, text[length - 1]);
+  text[length] = 0;
+  consume_run(stream, was_drawn, text, length);
+  file->_flags |= (!has_delimiter & (length < most)) * _IO_EOF_SEEN;
+  return (struct line){text, length, has_delimiter};
+}
+
+static CHAR *get_string(CHAR *buffer, int size, FILE *file) {
+  if (size <= 1) {
+    stream_of(file);
+    if (size <= 0) return NULL;
+    *buffer = 0;
+    return buffer;
+  }
+  struct line line = get_line(file, worth_offering(buffer, sizeof(CHAR), size - 1), '\n');
+  if (!line.text) return NULL;
+  copy_elements(buffer, line.text, line.length + 1);
+  __cinch_destroy(line.text);
+  return buffer;
+}
+
+static int put_character(int character, FILE *file) {
+  __cinch_output(character);
+  return unless_failed(output_fails(stream_of(file), 1), code_of(character));
+}
+
+/* glibc returns 1 for success. */
+static int put_string(const CHAR *text, FILE *file) {
+  size_t length = length_of(text);
+  return unless_failed(output_fails(stream_of(file), length), 1);
+}
