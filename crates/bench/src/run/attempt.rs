@@ -1,5 +1,6 @@
 //! One run of `cinch check`, from its command line to its record.
 
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Command;
@@ -12,6 +13,7 @@ use crate::error::Error;
 use crate::results::{Answer, Arm, Limits, Record, Verdict};
 
 const LONGEST_MESSAGE: usize = 300;
+const WARM_UP_LIMITS: Limits = Limits { cpu_seconds: 300, memory_mb: 16384 };
 
 #[derive(Deserialize)]
 struct Report {
@@ -34,6 +36,21 @@ struct Violation {
 struct Reason {
     code: String,
     message: Option<String>,
+}
+
+/// A new build first compiles its C library for each data model. Under a short limit no run would finish that,
+/// and under a long one the first arm would pay for it. If this fails, the runs will show why.
+pub fn warm_up(tool: &Path) -> io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let program = folder.path().join("empty.c");
+    std::fs::write(&program, "int main(void) { return 0; }\n")?;
+    for data_model in ["LP64", "ILP32"] {
+        let mut command = Command::new(tool);
+        command.arg("check").arg(&program).args(["--data-model", data_model]);
+        command.args(["--timeout", &WARM_UP_LIMITS.cpu_seconds.to_string()]);
+        process::run(command, WARM_UP_LIMITS)?;
+    }
+    Ok(())
 }
 
 /// What says nothing about the task is an error and not a record, so that a resumed run tries again.
@@ -82,11 +99,10 @@ fn answer(finished: &Finished, report: Option<&Report>) -> Answer {
         (Some(Exceeded::Memory), _) => stopped(Verdict::Unknown, "memory", None),
         (None, None) => {
             let errors = String::from_utf8_lossy(&finished.errors);
-            let words: Vec<&str> = errors.split_whitespace().collect();
             stopped(
                 Verdict::Error,
                 "no-report",
-                brief(Some(&format!("{} {}", finished.status, words.join(" ")))),
+                brief(Some(&format!("{} {}", finished.status, errors.trim()))),
             )
         }
         (None, Some(&Report { verdict, ref violations, ref reasons, .. })) => {
@@ -108,6 +124,8 @@ fn answer(finished: &Finished, report: Option<&Report>) -> Answer {
     }
 }
 
+/// The first paragraph, on one line.
 fn brief(message: Option<&str>) -> Option<String> {
-    Some(message?.lines().next()?.trim_end().chars().take(LONGEST_MESSAGE).collect())
+    let paragraph = message?.split("\n\n").next()?;
+    Some(paragraph.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_MESSAGE).collect())
 }

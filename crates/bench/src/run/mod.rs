@@ -55,6 +55,9 @@ pub fn run(arguments: &RunArguments) -> Result<String, Error> {
         .collect();
     pending.retain(|(task, arm)| !done.contains(&(task.label.key(), &arm.name)));
 
+    if !pending.is_empty() {
+        attempt::warm_up(&tool).map_err(|source| Error::CannotRun { tool: tool.clone(), source })?;
+    }
     let jobs = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let mut progress = Progress::new(records.iter().map(outcome), pending.len());
     run_all(&tool, header.limits, &pending, jobs, |record| {

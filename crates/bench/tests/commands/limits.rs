@@ -6,6 +6,7 @@ use crate::support::{Folder, assert_has, tests};
 
 tests![
     the_arms_flags_come_last,
+    caches_are_filled_before_the_first_run,
     a_childs_cpu_time_counts,
     a_childs_memory_counts,
     a_run_leaves_nothing_behind,
@@ -33,6 +34,11 @@ fn the_arms_flags_come_last(folder: &Folder) {
     );
     assert_eq!(record["answer"]["verdict"], "safe");
     assert_eq!(record["stats"]["engine"], "symex");
+}
+
+fn caches_are_filled_before_the_first_run(folder: &Folder) {
+    only_record(folder, "cp warm-ups earlier; safe", "");
+    assert_eq!(folder.read("earlier"), "--data-model LP64\n--data-model ILP32\n");
 }
 
 fn a_childs_cpu_time_counts(folder: &Folder) {
