@@ -25,6 +25,8 @@ pub enum Command {
     Show(ProgramArguments),
     /// Print cinch.h, to compile a harness without cinch
     Header,
+    /// Build a corpus, run it under several configurations, and compare them
+    Bench(cinch_bench::Arguments),
 }
 
 /// What the program is, and what it means.

@@ -41,6 +41,10 @@ fn main() -> ExitCode {
                 code => code,
             }
         }
+        Command::Bench(arguments) => match cinch_bench::bench(&arguments) {
+            Ok(text) => write_out(&text, 0),
+            Err(error) => print(&Report::error(Remark::new("bench", error.to_string())), Format::Human),
+        },
         Command::Header => write_out(cinch_front::CINCH_H, 0),
         Command::Show(arguments) => match load::show(&arguments) {
             Ok(text) => write_out(&text, 0),
