@@ -8,7 +8,13 @@ mod tokens;
 
 /// Whether clang may have rejected a file for something that is rewritten here.
 pub fn may_explain(errors: &str) -> bool {
-    let signs = ["__CPROVER_forall", "__CPROVER_exists", "==>", "conflicting types for '__CPROVER_"];
+    let signs = [
+        "__CPROVER_forall",
+        "__CPROVER_exists",
+        "==>",
+        "conflicting types for '__CPROVER_",
+        "definition of builtin function",
+    ];
     signs.iter().any(|sign| errors.contains(sign))
 }
 

@@ -1,5 +1,5 @@
-//! CBMC lets a file declare a `__CPROVER_` function again with other types. Each such declaration gets a name
-//! of its own, which the code after it uses, and which links as the original.
+//! CBMC lets a file declare a `__CPROVER_` function again with other types, and define a compiler's builtin.
+//! Each gets a name of its own, which the code after it uses. The declaration links as the original.
 
 use rustc_hash::FxHashMap;
 
@@ -15,6 +15,9 @@ pub fn separate(text: &str) -> String {
         rest = after;
         let is_repeated = declares(tree, after)
             && *repeats.entry(tree.text).and_modify(|count| *count += 1).or_default() > 0;
+        if defines_builtin(tree, after) {
+            repeats.insert(tree.text, 1);
+        }
         print(tree, &repeats, &mut output);
         if is_repeated {
             print(&after[0], &repeats, &mut output);
@@ -28,6 +31,11 @@ pub fn separate(text: &str) -> String {
 fn declares(name: &Tree, after: &[Tree]) -> bool {
     name.text.starts_with("__CPROVER_")
         && matches!(after, [list, end, ..] if list.text == "(" && matches!(end.text, ";" | "," | "__attribute__"))
+}
+
+fn defines_builtin(name: &Tree, after: &[Tree]) -> bool {
+    name.text.starts_with("__builtin_")
+        && matches!(after, [list, body, ..] if (list.text, body.text) == ("(", "{"))
 }
 
 fn print(tree: &Tree, repeats: &Repeats, output: &mut String) {

@@ -35,8 +35,8 @@ pub enum Value<'t> {
     Expression(Box<Operation<'t>>),
     /// The address of a label, in whichever function.
     Label(&'t str),
-    /// Inline assembly with no instruction and no output.
-    Barrier,
+    /// Inline assembly with no instruction. Its outputs are the arguments at these positions.
+    Barrier(Vec<usize>),
     Unsupported(&'static str),
 }
 

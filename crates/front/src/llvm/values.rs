@@ -173,12 +173,8 @@ impl<'t> Reader<'t> {
                 let template = input.string()?;
                 input.expect(b',')?;
                 let constraints = input.string()?;
-                // An output is a value or a write that nothing here could supply.
-                if template.trim().is_empty() && !constraints.contains('=') {
-                    Value::Barrier
-                } else {
-                    Value::Unsupported("inline assembly")
-                }
+                let sources = template.trim().is_empty().then(|| tied_inputs(&constraints)).flatten();
+                sources.map_or(Value::Unsupported("inline assembly"), Value::Barrier)
             }
             opcode => Value::Expression(Box::new(self.operation(input, opcode, true)?)),
         })
@@ -225,4 +221,13 @@ fn float_bits(word: &str, format: FloatFormat) -> Option<u128> {
             Some(if double.is_nan() { nan } else { (double as f32).to_bits() }.into())
         }
     }
+}
+
+/// For each output of some assembly, the argument that shares its register. Absent if one has none.
+fn tied_inputs(constraints: &str) -> Option<Vec<usize>> {
+    let (outputs, inputs): (Vec<_>, Vec<_>) = constraints.split(',').partition(|one| one.starts_with('='));
+    let source = |(number, output): (usize, &&str)| {
+        inputs.iter().position(|input| input.parse() == Ok(number)).filter(|_| !output.contains('*'))
+    };
+    outputs.iter().enumerate().map(source).collect()
 }

@@ -15,7 +15,7 @@ impl<'t> Builder<'_, 't> {
     pub fn call(&mut self, call: &llvm::Call<'t>, position: Option<usize>) -> Lower<Scalars> {
         let mut is_opaque = false;
         match self.source.uncast(&call.callee).value {
-            Value::Barrier => return Ok(Scalars::new()),
+            Value::Barrier(ref sources) => return self.barrier(sources, call),
             Value::Entity(id) if self.translator.reader.entities[id.0].kind == EntityKind::Function => {
                 let name = self.translator.reader.entities[id.0].name;
                 if let Some(intrinsic) = name.strip_prefix("llvm.") {
@@ -44,6 +44,16 @@ impl<'t> Builder<'_, 't> {
         }
         let variadic = self.variadic_arguments(rest, is_opaque)?;
         Ok(self.emit_call(callee, arguments, variadic, results.into_iter().map(|result| result.1)))
+    }
+
+    fn barrier(&mut self, sources: &[usize], call: &llvm::Call<'t>) -> Lower<Scalars> {
+        let mut outputs = Scalars::new();
+        for argument in sources.iter().filter_map(|&source| call.arguments.get(source)) {
+            outputs.extend(self.scalars(&argument.operand)?);
+        }
+        let stated = self.translator.scalars(call.result)?.into_iter().map(|scalar| scalar.1);
+        let agrees = stated.eq(outputs.iter().map(|&output| self.type_of(output)));
+        if agrees { Ok(outputs) } else { unsupported("inline assembly") }
     }
 
     /// An opaque callee may overwrite all that a pointer reaches, so the address of a member reaches only it.

@@ -234,7 +234,7 @@ impl<'t> Builder<'_, 't> {
                 smallvec![self.scalar(element)?; self.translator.scalars(operand.ty)?.len()]
             }
             Value::Unsupported(what) => return unsupported(*what),
-            Value::Barrier => return unsupported("inline assembly"),
+            Value::Barrier(_) => return unsupported("inline assembly"),
             Value::Bits(_) | Value::Entity(_) | Value::Label(_) | Value::Expression(_) => {
                 match (self.known(operand)?, &operand.value) {
                     (Some(known), _) => smallvec![self.confine_constant(operand, known)?],

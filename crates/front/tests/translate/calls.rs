@@ -119,6 +119,13 @@ fn assembly_stops_only_its_path() {
 }
 
 #[test]
+fn empty_assembly_yields_only_the_outputs_that_it_was_given() {
+    let module = c(r#"void tied(int x, char *p) { __asm__("" : "+r"(x), "+r"(p) : "r"(1)); }
+        void loose(int x) { __asm__("" : "=r"(x)); }"#);
+    assert_eq!((unsupported(&module, "tied").len(), unsupported(&module, "loose").len()), (0, 1));
+}
+
+#[test]
 fn pointers_to_const_are_read_only() {
     let files = Files::new(&[(
         "a.c",
