@@ -42,6 +42,7 @@ void __cinch_make_input(void *start, size_t length, const char *name);
 /* An object that belongs to the library: never written, never leaked, not for `free`. The name, a literal,
  * is what reports call it. Destroying it twice is an invalid access. */
 void *__cinch_create(size_t size, const char *name);
+void *__cinch_create_pages(size_t size, const char *name); /* aligned to 4096 */
 void __cinch_make_read_only(void *object);
 void __cinch_destroy(void *object);
 /* A block for `free`. The alignment is a power of two that does not depend on the input. */
@@ -94,6 +95,11 @@ int __cinch_under_property(void);
 void __cinch_note_bytes(const char *source, const void *bytes, size_t length);
 void __cinch_note_integer(const char *source, long long value, int is_signed, int base);
 void __cinch_note_double(const char *source, double value);
+/* If the condition holds, a violation shows that the user's call failed with this `errno`. */
+void __cinch_note_failure(int condition, int error_number);
+/* If the condition holds, the model allows more than the real function does. That is sound for `safe`, but a
+ * violation on this path is only `unknown`: "it rests on an inexact model of WHAT". */
+void __cinch_inexact_if(int condition, const char *what);
 
 /* glibc's function of that name ("sin", "powf", ...) with one or two arguments. For arguments that depend on
  * the input the result is arbitrary, and the caller assumes sound bounds; the replay uses the real one. */
@@ -101,6 +107,7 @@ double __cinch_libm_double(const char *name, double x, double y);
 float __cinch_libm_float(const char *name, float x, float y);
 /* Likewise, glibc's `strtod` of `length` bytes that were checked already. */
 double __cinch_libm_strtod(const char *text, size_t length);
+float __cinch_libm_strtof(const char *text, size_t length);
 
 /* glibc's `snprintf` for a format such as "%#.*g", but with no terminator where the text is cut. If the value
  * or the precision depends on the input, the length and all `size` bytes, none zero, are arbitrary. */

@@ -21,8 +21,8 @@ pub enum Command {
     /// Verify one program
     #[command(after_help = "Exit status: 0 safe, 1 unsafe, 2 error, 3 unknown.")]
     Check(CheckArguments),
-    /// Print the IR that `check` would run
-    Show(ProgramArguments),
+    /// Print a program's IR, or its slice
+    Show(ShowArguments),
     /// Print cinch.h, to compile a harness without cinch
     Header,
     /// Build a corpus, run it under several configurations, and compare them
@@ -81,6 +81,19 @@ pub struct ProgramArguments {
 }
 
 #[derive(Args)]
+pub struct ShowArguments {
+    #[command(flatten)]
+    pub program: ProgramArguments,
+
+    /// Print the source, with the lines that the slice drops dimmed
+    #[arg(long, help_heading = "Output")]
+    pub slice: bool,
+    /// With --slice, print the slice's IR
+    #[arg(long, help_heading = "Output")]
+    pub ir: bool,
+}
+
+#[derive(Args)]
 pub struct CheckArguments {
     #[command(flatten)]
     pub program: ProgramArguments,
@@ -98,9 +111,12 @@ pub struct CheckArguments {
     /// The method of search
     #[arg(long, default_value = "auto", help_heading = "Search")]
     pub engine: Engine,
-    /// Has no effect: the whole program is searched
-    #[arg(long = "slice", alias = "no-slice", hide = true)]
-    pub _slice: bool,
+    /// Search only what the checks depend on [default]
+    #[arg(long, overrides_with = "no_slice", help_heading = "Search")]
+    pub slice: bool,
+    /// Search the whole program
+    #[arg(long, overrides_with = "slice", help_heading = "Search")]
+    pub no_slice: bool,
     /// Seeds the random choices of the search
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Search")]
     pub seed: u64,
@@ -179,6 +195,7 @@ pub enum MemoryModel {
 pub enum Engine {
     Auto,
     Symex,
+    Fuzz,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -1,12 +1,12 @@
 //! `cinch check`: loads the program once, and searches it from each entry.
 
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use cinch_engines::Task;
-use cinch_ir::{FunctionId, Kind};
+use cinch_engines::{Board, Engines, Task};
+use cinch_ir::{FunctionId, Kind, Module};
 use cinch_report::{Limits, Report};
-use cinch_verdict::StopReason;
+use cinch_verdict::{SliceStatistics, StopReason};
 
 use crate::arguments::{CheckArguments, Engine};
 use crate::error::Error;
@@ -22,7 +22,7 @@ pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     if let Some(path) = &arguments.dump_queries {
         std::fs::create_dir_all(path).map_err(|source| Error::Unwritable { path: path.clone(), source })?;
     }
-    let (jobs, checked) = (arguments.jobs.map_or_else(load::every_core, usize::from), plan.semantics.checked);
+    let (jobs, checked) = (jobs_of(arguments), plan.semantics.checked);
 
     let mut loader = [supervisor.start(arguments.timeout, move |board, deliver| {
         deliver(Program::load(&plan, jobs, board.interrupt()))
@@ -39,6 +39,10 @@ pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     };
     warning.into_iter().for_each(|warning| report.warn(warning));
     Ok(report)
+}
+
+fn jobs_of(arguments: &CheckArguments) -> usize {
+    arguments.jobs.map_or_else(load::every_core, usize::from)
 }
 
 /// A search that is under way.
@@ -84,6 +88,7 @@ fn search_entries(
         let (worker, search) = (workers.swap_remove(index), running.swap_remove(index));
         let mut findings = worker.board.findings(program.semantics.checked, search.task.get());
         findings.statistics.translation_time = translation_time;
+        findings.statistics.search_time = supervisor.elapsed() - search.started.max(translation_time);
         let report = match result {
             Some(Err(error)) if findings.violations.is_empty() => error.report(),
             _ => {
@@ -114,7 +119,8 @@ fn start_search(
     arguments: &CheckArguments,
     task: Arc<OnceLock<Task>>,
 ) -> Result<Worker<()>, Error> {
-    let CheckArguments { keep_going, seed, engine, .. } = *arguments;
+    let CheckArguments { keep_going, seed, engine, no_slice, .. } = *arguments;
+    let jobs = (jobs_of(arguments) / program.entries.len()).max(1);
     let (program, dump_queries) = (program.clone(), arguments.dump_queries.clone());
     supervisor.start(deadline, move |board, deliver| {
         let ((module, start), semantics) = (program.starting_at(entry), program.semantics.clone());
@@ -122,8 +128,23 @@ fn start_search(
             board.stop(StopReason::KindNotImplemented(Kind::AllocSize).into());
         }
         let task = task.get_or_init(|| Task { module, start, semantics, keep_going, seed, dump_queries });
-        match engine {
-            Engine::Auto | Engine::Symex => cinch_engines::explore(task, board, || deliver(Ok(()))),
-        }
+        let engines = match engine {
+            Engine::Auto => Engines::Hybrid { jobs },
+            Engine::Symex => Engines::Symex,
+            Engine::Fuzz => Engines::Fuzz,
+        };
+        let slice = if no_slice { None } else { slice_of(task, board) };
+        cinch_engines::search(task, slice.as_ref(), board, engines, || deliver(Ok(())));
     })
+}
+
+/// Absent if slicing is refused, or drops nothing.
+fn slice_of(task: &Task, board: &Board) -> Option<Module> {
+    let started = Instant::now();
+    let slice = cinch_slice::slice(&task.module, task.start, &task.semantics)
+        .inspect_err(|&refusal| board.refuse_slice(refusal))
+        .ok();
+    let (whole_size, slice_size) = slice.as_ref().map_or((0, 0), |slice| (slice.whole_size, slice.size));
+    board.note_slice(SliceStatistics { time: started.elapsed(), whole_size, slice_size });
+    slice.filter(|_| slice_size < whole_size).map(|slice| slice.module)
 }

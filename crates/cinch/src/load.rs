@@ -7,7 +7,6 @@ use cinch_ir::{FunctionId, Kind, Linkage, Module};
 use cinch_machine::Semantics;
 use cinch_passes::{CheckPolicy, EntryRole};
 
-use crate::arguments::ProgramArguments;
 use crate::error::Error;
 use crate::plan::Plan;
 use crate::runtime;
@@ -46,8 +45,8 @@ impl Program {
             None => cinch_front::translate(&plan.files, &options)?,
         };
         let entries = find_entries(&module, &plan.entries)?;
-        let is_cbmc_harness =
-            module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
+        let is_cbmc_harness = plan.defines_cbmc
+            || module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
         let mut semantics = plan.semantics.clone();
         if is_cbmc_harness && plan.checks_default_kinds {
             semantics.checked = semantics.checked.without(Kind::Uninitialized);
@@ -113,9 +112,4 @@ fn find_entries(module: &Module, wanted: &[String]) -> Result<Vec<FunctionId>, E
         entries.extend(found);
     }
     Ok(entries)
-}
-
-pub fn show(arguments: &ProgramArguments) -> Result<String, Error> {
-    let program = Program::load(&Plan::new(arguments)?.0, every_core(), Arc::default())?;
-    Ok(program.starting_at(program.entries[0]).0.to_string())
 }

@@ -9,6 +9,7 @@ mod plan;
 mod progress;
 mod property;
 mod runtime;
+mod show;
 mod supervisor;
 mod task_file;
 
@@ -46,7 +47,7 @@ fn main() -> ExitCode {
             Err(error) => print(&Report::error(Remark::new("bench", error.to_string())), Format::Human),
         },
         Command::Header => write_out(cinch_front::CINCH_H, 0),
-        Command::Show(arguments) => match load::show(&arguments) {
+        Command::Show(arguments) => match show::show(&arguments, colour_for(&std::io::stdout())) {
             Ok(text) => write_out(&text, 0),
             Err(error) => print(&error.report(), Format::Human),
         },

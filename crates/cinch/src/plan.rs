@@ -21,6 +21,8 @@ pub struct Plan {
     pub removed_bodies: Vec<String>,
     /// Neither `--check` nor a property chose the kinds.
     pub checks_default_kinds: bool,
+    /// `-DCBMC`, with which projects turn their proof harnesses on.
+    pub defines_cbmc: bool,
     pub semantics: Semantics,
 }
 
@@ -73,6 +75,11 @@ impl Plan {
             },
             removed_bodies: arguments.remove_body.clone(),
             checks_default_kinds,
+            defines_cbmc: arguments
+                .macros
+                .0
+                .chunks(2)
+                .any(|option| option == ["-D", "CBMC"] || option == ["-D", "CBMC=1"]),
             semantics: Semantics { checked, rules, memory_model, malloc_may_fail, unwind },
         };
         Ok((plan, warning))

@@ -15,7 +15,6 @@ use crate::error::Error;
 use crate::memory;
 use crate::progress::Progress;
 
-const WORKER_STACK_BYTES: usize = 256 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 /// How long a worker that was told to end is waited for.
 const GRACE: Duration = Duration::from_millis(200);
@@ -83,7 +82,7 @@ impl Supervisor {
             *mailbox.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
             supervisor.unpark();
         };
-        let spawned = thread::Builder::new().stack_size(WORKER_STACK_BYTES).spawn(move || {
+        let spawned = thread::Builder::new().stack_size(cinch_engines::STACK_BYTES).spawn(move || {
             if panic::catch_unwind(AssertUnwindSafe(|| work(&board, &deliver))).is_err() {
                 deliver(Err(Error::Internal(
                     last_panic.lock().unwrap_or_else(PoisonError::into_inner).clone(),

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use cinch_ir::{Kind, KindSet, Linkage};
 use cinch_machine::{MemoryModel, Observations};
 use cinch_verdict::{
-    Assumption, Findings, Location, Statistics, Stop, StopReason, Verdict, Violation, Warning,
+    Assumption, Findings, Location, SliceRefusal, SliceStatistics, Statistics, Stop, StopReason, Verdict,
+    Violation, Warning,
 };
 
 use crate::Task;
@@ -26,6 +27,8 @@ struct Entries {
     cancellation: Option<StopReason>,
     /// The first place at which each kind of undefined behaviour ended a path.
     undefined: BTreeMap<Kind, Location>,
+    is_settled: bool,
+    slice_refusal: Option<SliceRefusal>,
     observations: Observations,
     statistics: Statistics,
 }
@@ -44,8 +47,29 @@ impl Board {
 
     /// Tells every engine to end. The first reason given is the one that is reported.
     pub fn cancel(&self, reason: StopReason) {
-        self.entries().cancellation.get_or_insert(reason);
+        let mut entries = self.entries();
+        if !entries.is_settled {
+            entries.cancellation.get_or_insert(reason);
+        }
         self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Tells every engine to end, because no more needs to be known.
+    pub(crate) fn settle(&self) {
+        self.entries().is_settled = true;
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.entries().is_settled
+    }
+
+    pub fn refuse_slice(&self, refusal: SliceRefusal) {
+        self.entries().slice_refusal = Some(refusal);
+    }
+
+    pub fn note_slice(&self, statistics: SliceStatistics) {
+        self.entries().statistics.slice = statistics;
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -76,12 +100,17 @@ impl Board {
     }
 
     /// Keeps one violation of each kind for each place.
-    pub(crate) fn report(&self, confirmed: Confirmed) {
+    pub(crate) fn report(&self, confirmed: Confirmed, task: &Task) {
         let violation = confirmed.into_violation();
         let key = |violation: &Violation| (violation.fault.kind(), violation.location);
         let mut entries = self.entries();
-        if !entries.violations.iter().any(|known| key(known) == key(&violation)) {
+        let is_known = |known| !task.keep_going || key(known) == key(&violation);
+        if !entries.violations.iter().any(is_known) {
             entries.violations.push(violation);
+        }
+        drop(entries);
+        if !task.keep_going {
+            self.settle();
         }
     }
 
@@ -93,10 +122,10 @@ impl Board {
         self.entries().undefined.entry(kind).or_insert(location);
     }
 
-    pub(crate) fn publish(&self, observations: &Observations, statistics: Statistics) {
+    pub(crate) fn publish(&self, observations: &Observations, update: impl FnOnce(&mut Statistics)) {
         let mut entries = self.entries();
-        entries.observations.clone_from(observations);
-        entries.statistics = statistics;
+        entries.observations.include(observations);
+        update(&mut entries.statistics);
     }
 
     pub fn statistics(&self) -> Statistics {
@@ -123,6 +152,7 @@ impl Board {
             stops: cancellation.into_iter().chain(recorded).collect(),
             assumptions: Vec::new(),
             warnings: proof.and_then(Proof::vacuity).into_iter().collect(),
+            slice_refusal: entries.slice_refusal,
             statistics: entries.statistics.clone(),
         };
         if let Some(task) = task {

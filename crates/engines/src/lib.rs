@@ -4,7 +4,10 @@
 //! and gives `safe` only for a proof, which only a search that dropped no path can build.
 
 mod board;
+mod fuzz;
+mod portfolio;
 mod replay;
+mod subject;
 mod symex;
 
 use std::path::PathBuf;
@@ -13,7 +16,10 @@ use cinch_ir::{FunctionId, Module};
 use cinch_machine::Semantics;
 
 pub use board::Board;
-pub use symex::explore;
+pub use portfolio::{Engines, search};
+
+/// The stack of a thread that runs an engine.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// A prepared program, and what to check of it.
 pub struct Task {

@@ -1,8 +1,8 @@
 //! Runs a candidate on the concrete machine. Only this makes a violation.
 
-use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Scrutiny, Step};
+use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Scrutiny, Source, Step};
 use cinch_smt::Model;
-use cinch_verdict::{Fault, Violation};
+use cinch_verdict::{Fault, StopReason, Violation};
 
 use crate::{Board, Task};
 
@@ -28,6 +28,8 @@ impl Confirmed {
 pub enum Unconfirmed {
     /// The concrete run has no fault.
     Refuted,
+    /// It passes an inexact model of this.
+    Inexact(String),
     Cancelled,
 }
 
@@ -35,6 +37,11 @@ pub fn replay(task: &Task, board: &Board, candidate: &Candidate) -> Result<Confi
     let replay = Replay { task, board, candidate };
     let mut recorder = Recorder::new(replay.machine(), candidate.step);
     let halt = replay.run(0, candidate.step + 1, |step| recorder.run_to(step))?;
+    if let Some(Halt::Stop(reason)) = &halt
+        && let StopReason::InexactModel(what) = &**reason
+    {
+        return Err(Unconfirmed::Inexact(what.clone()));
+    }
     let scrutiny = match &halt {
         Some(Halt::End(ending)) => Scrutiny::at(*ending),
         _ => Scrutiny::Midway,
@@ -63,7 +70,12 @@ struct Replay<'a> {
 impl<'a> Replay<'a> {
     fn machine(&self) -> Machine<'a, Concrete> {
         let Task { module, start, semantics, .. } = self.task;
-        Machine::new(module, *start, semantics, Concrete::new(self.candidate.choices.clone()))
+        Machine::new(
+            module,
+            *start,
+            semantics,
+            Concrete::new(Source::of_model(self.candidate.choices.clone())),
+        )
     }
 
     fn run(

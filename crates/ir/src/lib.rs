@@ -6,11 +6,13 @@
 
 mod cfg;
 mod ctype;
+mod facts;
 mod instruction;
 mod kind;
 mod module;
 mod rewrite;
 mod scalar;
+mod steps;
 mod text;
 mod typing;
 mod verify;
@@ -19,6 +21,7 @@ mod visit;
 pub use cfg::ControlFlow;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use ctype::{CType, CTypeId, Field};
+pub use facts::{FactUse, LocalFacts};
 pub use instruction::{
     ArgClass, ArgType, BinaryOp, Block, Call, CastOp, Check, CompareOp, FloatCompareOp, FloatOp,
     FloatUnaryOp, Instruction, Op, OverflowOp, Phi, Signedness, Terminator, UnaryOp, VarArg, VarArgSource,
@@ -29,5 +32,6 @@ pub use module::{
     Linkage, Local, LocalId, Module, Parameter, Piece, Place, SourceFile, Storage, Target, ValueId, Warning,
 };
 pub use scalar::{Constant, FloatFormat, Operand, Symbol, Type};
+pub use steps::Variable;
 pub use text::{Outline, ParseError, parse};
 pub use verify::{VerifyError, verify};

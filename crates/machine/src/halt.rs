@@ -24,6 +24,8 @@ pub enum Halt {
 pub enum Ending {
     Exited,
     Aborted,
+    /// A loop came back to an earlier state, so the rest repeats what is covered.
+    Idle,
     /// An assumption is false.
     Excluded,
     /// Undefined behaviour that the property's rules say does not occur.

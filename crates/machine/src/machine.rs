@@ -15,14 +15,16 @@ use crate::memory::access::MemberBounds;
 use crate::memory::address::ObjectSet;
 use crate::memory::contents::Contents;
 use crate::memory::page::Arbitrary;
+use crate::script::{Provenance, fingerprint};
 use crate::semantics::Semantics;
-use crate::site::{Interner, Sites};
+use crate::site::{Interner, SiteId, Sites};
 use crate::state::{Frame, State};
 use crate::trace::Journal;
 use crate::value::Value;
 
 /// How many instructions run between two looks at the work done.
 const STRIDE: u64 = 128;
+const WORK_PER_STATIC: u64 = 50;
 /// A path stops well before its 32-bit counters of objects and choices wrap.
 const MOST_NAMES: u32 = u32::MAX - (1 << 24);
 
@@ -37,7 +39,19 @@ pub struct Observations {
     /// The address of an object that had ended was compared with another.
     pub compared_addresses: bool,
     pub reached_assertion: bool,
+    /// A pointer that came from no address turned out to point into an object, which no analysis foresees.
+    pub used_bare_address: bool,
     pub ir_instructions: u64,
+}
+
+impl Observations {
+    /// Adds all but the counts.
+    pub fn include(&mut self, other: &Self) {
+        self.external_calls.extend(&other.external_calls);
+        self.assumptions.extend(other.assumptions.iter().cloned());
+        self.allocated |= other.allocated;
+        self.compared_addresses |= other.compared_addresses;
+    }
 }
 
 pub struct Machine<'m, D: Domain> {
@@ -83,6 +97,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             journal: None,
         };
         machine.create_statics();
+        machine.work = WORK_PER_STATIC * (module.globals.len() + module.functions.len()) as u64;
         machine
     }
 
@@ -96,10 +111,7 @@ impl<'m, D: Domain> Machine<'m, D> {
     pub fn run_for(&mut self, work: u64) -> Step<()> {
         let limit = self.work() + work;
         while self.work() < limit {
-            if self.state.steps >= self.state.next_leak_search {
-                self.forbid_loss(Scrutiny::Midway)?;
-                self.postpone_leak_search();
-            }
+            self.look_for_loss_if_due()?;
             match self.run_to(self.state.steps + STRIDE) {
                 Ok(()) => {}
                 Err(Halt::End(ending)) => {
@@ -110,6 +122,14 @@ impl<'m, D: Domain> Machine<'m, D> {
                 Err(stop @ Halt::Stop(_)) => return self.forbid_loss(Scrutiny::Midway).and(Err(stop)),
                 Err(halt) => return Err(halt),
             }
+        }
+        Ok(())
+    }
+
+    pub fn look_for_loss_if_due(&mut self) -> Step<()> {
+        if self.state.steps >= self.state.next_leak_search {
+            self.forbid_loss(Scrutiny::Midway)?;
+            self.postpone_leak_search();
         }
         Ok(())
     }
@@ -192,21 +212,36 @@ impl<'m, D: Domain> Machine<'m, D> {
     pub(crate) fn library_function(&self) -> Option<&'m str> {
         let mut frames = self.state.frames().peekable();
         let outermost = std::iter::from_fn(|| frames.next_if(|frame| frame.code.in_runtime)).last()?;
-        frames.peek().map(|_| self.module.functions[outermost.code.function].name.as_str())
+        let name = frames.peek().map(|_| self.module.functions[outermost.code.function].name.as_str())?;
+        // glibc's headers rename `scanf` and its kin.
+        Some(["__isoc99_", "__isoc23_"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(name))
     }
 
-    fn next_choice(&mut self) -> Choice {
+    /// `variable` is the local that gets the value, if that is why it is chosen.
+    fn next_choice(&mut self, variable: Option<SiteId>, is_float: bool) -> Choice {
+        let choice = Choice::Numbered(self.state.choices);
         self.state.choices += 1;
-        Choice::Numbered(self.state.choices - 1)
+        self.domain.introduce(choice, || {
+            let place = match variable {
+                Some(site) => !self.sites.fingerprint(site),
+                None => fingerprint((self.state.location(), self.state.frame.location())),
+            };
+            Provenance { place, is_float }
+        });
+        choice
     }
 
     pub(crate) fn choose(&mut self, width: u32) -> D::Word {
-        let choice = self.next_choice();
+        self.choose_for(None, width, false)
+    }
+
+    pub(crate) fn choose_for(&mut self, variable: Option<SiteId>, width: u32, is_float: bool) -> D::Word {
+        let choice = self.next_choice(variable, is_float);
         self.domain.choose(choice, width)
     }
 
     /// Arbitrary bytes that count as written.
     pub(crate) fn choose_contents(&mut self, except: Option<u8>) -> Contents<D> {
-        Contents::arbitrary(Arbitrary { choice: self.next_choice(), unwritten: None, except })
+        Contents::arbitrary(Arbitrary { choice: self.next_choice(None, false), unwritten: None, except })
     }
 }

@@ -32,7 +32,7 @@ pub enum MemoryModel {
 
 impl Semantics {
     #[inline]
-    pub(crate) fn checks(&self, kind: Kind) -> bool {
+    pub fn checks(&self, kind: Kind) -> bool {
         self.checked.contains(kind)
     }
 

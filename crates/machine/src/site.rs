@@ -19,11 +19,18 @@ pub struct Site {
 }
 
 #[derive(Default)]
-pub struct Sites(Interner<Site>);
+pub struct Sites {
+    sites: Interner<Site>,
+    fingerprints: Vec<u64>,
+}
 
 impl Sites {
     pub fn intern(&mut self, site: Site) -> SiteId {
-        SiteId(NonZeroU32::MIN.saturating_add(self.0.intern(site)))
+        let number = self.sites.intern(site);
+        if number as usize == self.fingerprints.len() {
+            self.fingerprints.push(crate::script::fingerprint(self.sites.get(number)));
+        }
+        SiteId(NonZeroU32::MIN.saturating_add(number))
     }
 
     pub fn unnamed(&mut self, class: ObjectClass, location: Location) -> SiteId {
@@ -31,7 +38,12 @@ impl Sites {
     }
 
     pub fn get(&self, id: SiteId) -> &Site {
-        self.0.get(id.0.get() - 1)
+        self.sites.get(id.0.get() - 1)
+    }
+
+    /// Unlike the id, it is the same in every machine.
+    pub fn fingerprint(&self, id: SiteId) -> u64 {
+        self.fingerprints[id.0.get() as usize - 1]
     }
 }
 

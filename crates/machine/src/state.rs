@@ -7,9 +7,11 @@ use cinch_verdict::Location;
 
 use crate::code::Code;
 use crate::domain::Domain;
+use crate::exec::Anchor;
 use crate::given::Extent;
 use crate::library::{Application, JumpTarget};
 use crate::memory::object::Objects;
+use crate::memory::trie::Trie;
 use crate::value::{ObjectId, Value};
 
 /// An instruction of the program.
@@ -17,6 +19,14 @@ use crate::value::{ObjectId, Value};
 pub struct Point {
     function: FunctionId,
     position: u32,
+}
+
+impl Point {
+    /// The number under which a concrete run's probe counts this side of the branch here.
+    pub fn edge(self, side: bool) -> usize {
+        let first = crate::script::fingerprint(self.function) as usize;
+        first.wrapping_add(2 * self.position as usize + usize::from(side)) % crate::domain::EDGE_COUNT
+    }
 }
 
 pub(crate) struct Frame<D: Domain> {
@@ -99,6 +109,8 @@ pub struct State<D: Domain> {
     pub(crate) next_leak_search: u64,
     /// The number of tombstones at which the next sweep is due.
     pub(crate) next_sweep: u32,
+    /// Earlier states at the heads of loops.
+    pub(crate) anchors: Trie<Rc<Anchor<D>>>,
 }
 
 impl<D: Domain> Clone for State<D> {
@@ -107,6 +119,7 @@ impl<D: Domain> Clone for State<D> {
             frame: self.frame.clone(),
             callers: Callers(self.callers.0.clone()),
             objects: self.objects.clone(),
+            anchors: self.anchors.clone(),
             exit_handlers: self.exit_handlers.clone(),
             applications: self.applications.clone(),
             extents: self.extents.clone(),
@@ -128,6 +141,7 @@ impl<D: Domain> State<D> {
             extents: Rc::default(),
             next_leak_search: 0,
             next_sweep: 0,
+            anchors: Trie::default(),
         }
     }
 
@@ -147,6 +161,26 @@ impl<D: Domain> State<D> {
     /// Where the user's code stands: in a library function, that is the call of it.
     pub fn location(&self) -> Location {
         self.frames().find(|frame| !frame.code.in_runtime).map_or(Location::NOWHERE, Frame::location)
+    }
+
+    /// Whether all but the objects and the running frame's slots is as in an earlier state of the path.
+    pub(crate) fn has_surroundings_of(&self, earlier: &Self) -> bool {
+        let callers = |state: &Self| state.callers.0.as_ref().map(Rc::as_ptr);
+        let lengths =
+            |state: &Self| (state.frame.jump_targets.len(), state.applications.len(), state.extents.len());
+        self.point() == earlier.point()
+            && callers(self) == callers(earlier)
+            && lengths(self) == lengths(earlier)
+            && (&self.frame.allocations, self.frame.arguments)
+                == (&earlier.frame.allocations, earlier.frame.arguments)
+            && self.exit_handlers == earlier.exit_handlers
+    }
+
+    pub fn is_at_branch(&self) -> bool {
+        matches!(
+            self.frame.code.instructions[self.frame.position as usize].opcode,
+            crate::code::Opcode::Branch { .. }
+        )
     }
 
     /// Innermost first.

@@ -1,6 +1,6 @@
 //! The words for reasons, assumptions and warnings.
 
-use cinch_verdict::{Assumption, Location, Stop, StopReason, Warning};
+use cinch_verdict::{Assumption, Location, SliceRefusal, Stop, StopReason, Warning};
 
 use crate::model::Remark;
 use crate::wording::Wording;
@@ -46,6 +46,14 @@ impl Wording<'_> {
             StopReason::ReplayFailed(kind) => {
                 Remark::new("replay-failed", format!("a concrete run did not confirm a suspected `{kind}`"))
                     .with_help("unless the path calls an approximated `math.h` function, please report this")
+            }
+            StopReason::InexactModel(what) => Remark::new(
+                "inexact-model",
+                format!("a violation may exist, but it rests on an inexact model of {what}"),
+            ),
+            StopReason::OnlyFuzzed => {
+                Remark::new("only-fuzzed", "fuzzing found no violation, and cannot prove that there is none")
+                    .with_help("leave out `--engine fuzz`")
             }
             StopReason::KindNotImplemented(kind) => {
                 Remark::new("kind-not-implemented", format!("cinch cannot check `{kind}`"))
@@ -110,4 +118,19 @@ pub fn assumption(assumption: &Assumption) -> Remark {
             Remark::new("no-definition", format!("`{name}`, which no file defines, starts with any value"))
         }
     }
+}
+
+pub fn why_not_sliced(refusal: SliceRefusal) -> &'static str {
+    match refusal {
+        SliceRefusal::Threads => "it starts a thread",
+        SliceRefusal::TooCostly => "its pointers are too tangled to analyse in time",
+        SliceRefusal::BareAddress => {
+            "it reaches an object through a number that was not computed from its address"
+        }
+        SliceRefusal::NotConfirmed => "it did not confirm a violation of the slice",
+    }
+}
+
+pub fn slice_refusal(refusal: SliceRefusal) -> Remark {
+    Remark::new("not-sliced", format!("the whole program was searched, because {}", why_not_sliced(refusal)))
 }

@@ -48,7 +48,7 @@ impl Report {
 }
 
 /// Keeps the user's text from acting on the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
 }
 
@@ -143,6 +143,10 @@ impl Page {
         let statement = match report.verdict {
             Verdict::Safe => format!("no execution has a violation; {paths} followed to the end"),
             Verdict::Unsafe => format!("{found} violation{}, confirmed by a concrete run", plural(found)),
+            Verdict::Unknown if stats.fuzzer_runs > 0 => format!(
+                "no violation on {paths} followed or in {} fuzzed runs; {} still open",
+                stats.fuzzer_runs, stats.paths_pending
+            ),
             Verdict::Unknown | Verdict::Error => {
                 format!("no violation on {paths} followed; {} still open", stats.paths_pending)
             }
@@ -192,6 +196,9 @@ impl Page {
         for assumption in &report.assumptions {
             let help = assumption.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
             self.text += &printable(&format!("  assumed: {}{help}\n", assumption.message));
+        }
+        for note in &report.notes {
+            self.text += &format!("  note: {}\n", note.message);
         }
     }
 }

@@ -6,10 +6,13 @@
 mod caveats;
 mod faults;
 mod human;
+mod listing;
 mod model;
 mod source;
 mod wording;
 
+pub use caveats::why_not_sliced;
 pub use human::Colour;
+pub use listing::slice_listing;
 pub use model::{Remark, Report};
 pub use wording::Limits;

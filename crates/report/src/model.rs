@@ -22,6 +22,8 @@ pub struct Report {
     pub(crate) reasons: Vec<Remark>,
     pub(crate) assumptions: Vec<Remark>,
     pub(crate) warnings: Vec<Remark>,
+    /// How the verdict was reached, where that is not the usual way.
+    pub(crate) notes: Vec<Remark>,
     pub(crate) stats: Stats,
     /// With several entries, the report of each. The fields above then hold their sum.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -107,6 +109,11 @@ pub struct Stats {
     pub instructions: u64,
     pub solver_queries: u64,
     pub sat_calls: u64,
+    pub fuzzer_runs: u64,
+    pub fuzzer_edges: u64,
+    pub slicing_seconds: f64,
+    pub whole_size: u64,
+    pub slice_size: u64,
 }
 
 impl Stats {
@@ -119,6 +126,11 @@ impl Stats {
         self.instructions += other.instructions;
         self.solver_queries += other.solver_queries;
         self.sat_calls += other.sat_calls;
+        self.fuzzer_runs += other.fuzzer_runs;
+        self.fuzzer_edges += other.fuzzer_edges;
+        self.slicing_seconds += other.slicing_seconds;
+        self.whole_size += other.whole_size;
+        self.slice_size += other.slice_size;
     }
 }
 
@@ -135,7 +147,7 @@ impl Remark {
 
 impl Report {
     pub(crate) fn empty(verdict: Verdict) -> Self {
-        let (checked, violations, reasons, assumptions, warnings, stats) = Default::default();
+        let (checked, violations, reasons, assumptions, warnings, notes, stats) = Default::default();
         Self {
             schema: SCHEMA,
             verdict,
@@ -144,6 +156,7 @@ impl Report {
             reasons,
             assumptions,
             warnings,
+            notes,
             stats,
             entries: Vec::new(),
         }
@@ -166,6 +179,7 @@ impl Report {
                 (&mut sum.reasons, &report.reasons),
                 (&mut sum.assumptions, &report.assumptions),
                 (&mut sum.warnings, &report.warnings),
+                (&mut sum.notes, &report.notes),
             ] {
                 let new: Vec<Remark> = own.iter().filter(|remark| !all.contains(remark)).cloned().collect();
                 all.extend(new);

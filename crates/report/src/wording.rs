@@ -35,6 +35,7 @@ impl Report {
         report.reasons = findings.stops.iter().map(|stop| wording.reason(stop)).collect();
         report.assumptions = findings.assumptions.iter().map(crate::caveats::assumption).collect();
         report.warnings = findings.warnings.iter().map(|warning| wording.warning(warning)).collect();
+        report.notes.extend(findings.slice_refusal.map(crate::caveats::slice_refusal));
         let statistics = &findings.statistics;
         let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
         report.stats = Stats {
@@ -47,6 +48,11 @@ impl Report {
             instructions: statistics.ir_instructions,
             solver_queries: statistics.solver_queries,
             sat_calls: statistics.sat_calls,
+            fuzzer_runs: statistics.fuzzer_runs,
+            fuzzer_edges: statistics.fuzzer_edges,
+            slicing_seconds: seconds(statistics.slice.time),
+            whole_size: statistics.slice.whole_size,
+            slice_size: statistics.slice.slice_size,
         };
         report
     }
@@ -102,7 +108,7 @@ impl Wording<'_> {
             InputSource::Parameter => "parameter".to_owned(),
             InputSource::Environment => "read".to_owned(),
             InputSource::Unwritten => "never written".to_owned(),
-            InputSource::Allocation(function) => format!("{function}() fails"),
+            InputSource::Failure(function) => format!("{function}() fails"),
         };
         Input {
             name: input.name.clone(),

@@ -48,6 +48,14 @@ impl Model {
         self.get(Input::Byte { array, index }) as u8
     }
 
+    pub fn set_variable(&mut self, symbol: Symbol, width: u32, value: u128) {
+        self.set(Input::Variable { symbol, width }, value);
+    }
+
+    pub fn set_array_byte(&mut self, array: Symbol, index: u128, byte: u8) {
+        self.set(Input::Byte { array, index }, byte.into());
+    }
+
     pub(crate) fn get(&self, input: Input) -> u128 {
         self.values.get(&input).copied().unwrap_or(0)
     }

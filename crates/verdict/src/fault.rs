@@ -186,6 +186,14 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// What tells it from other faults of its kind: where the block was made, or else `current`.
+    pub fn place_or(&self, current: Location) -> Location {
+        match self {
+            Self::Lost { block, .. } | Self::Unfreed { block, .. } => block.created,
+            _ => current,
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         match self {
             Self::Assertion { .. } | Self::ErrorCalled { .. } | Self::Unreachable => Kind::Assertion,

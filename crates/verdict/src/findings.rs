@@ -60,6 +60,26 @@ pub struct Statistics {
     pub sat_time: Duration,
     pub translation_time: Duration,
     pub search_time: Duration,
+    pub fuzzer_runs: u64,
+    pub fuzzer_edges: u64,
+    pub slice: SliceStatistics,
+}
+
+/// The sizes count the IR instructions of the functions that the entry reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SliceStatistics {
+    pub time: Duration,
+    pub whole_size: u64,
+    pub slice_size: u64,
+}
+
+/// Why the whole program was searched and not a slice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SliceRefusal {
+    Threads,
+    TooCostly,
+    BareAddress,
+    NotConfirmed,
 }
 
 #[derive(Clone, Debug)]
@@ -70,5 +90,6 @@ pub struct Findings {
     pub stops: Vec<Stop>,
     pub assumptions: Vec<Assumption>,
     pub warnings: Vec<Warning>,
+    pub slice_refusal: Option<SliceRefusal>,
     pub statistics: Statistics,
 }

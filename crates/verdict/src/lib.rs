@@ -9,6 +9,6 @@ pub use fault::{
     Access, AccessProblem, Arithmetic, Fault, FreeProblem, Location, ObjectClass, ObjectInfo, UnwrittenUse,
     VarargProblem,
 };
-pub use findings::{Assumption, Findings, Statistics, Verdict, Warning};
+pub use findings::{Assumption, Findings, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning};
 pub use stop::{Stop, StopReason};
 pub use violation::{Event, Input, InputSource, TraceStep, Violation};

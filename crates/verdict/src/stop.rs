@@ -34,6 +34,10 @@ pub enum StopReason {
     UncheckedFault(Kind),
     /// A candidate violation that the concrete run did not confirm.
     ReplayFailed(Kind),
+    /// A candidate violation rests on a model that allows more than the real thing does.
+    InexactModel(String),
+    /// No engine that can prove was asked to run.
+    OnlyFuzzed,
     /// A kind was asked for that no engine checks.
     KindNotImplemented(Kind),
 }

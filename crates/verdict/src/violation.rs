@@ -41,7 +41,7 @@ pub enum InputSource {
     /// A variable read before any write.
     Unwritten,
     /// An allocation that failed.
-    Allocation(String),
+    Failure(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

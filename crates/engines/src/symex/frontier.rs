@@ -183,11 +183,15 @@ impl Frontier {
         }
     }
 
+    pub fn is_new(&self, point: Point, side: bool) -> bool {
+        !self.arms.contains_key(&(point, side))
+    }
+
     pub fn note_taken(&mut self, point: Point, side: bool) {
         self.arms.entry((point, side)).or_default().taken += 1;
     }
 
-    /// For how many slices a path runs on through its forks. With none, it gives way at the first.
+    /// For how many quanta a path runs on through its forks. With none, it gives way at the first.
     pub fn turn_length(&mut self, order: Order) -> u64 {
         match order {
             Order::Breadth | Order::Novelty | Order::Retry => 0,

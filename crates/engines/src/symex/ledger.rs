@@ -35,7 +35,7 @@ impl<'a> Ledger<'a> {
 
     pub fn end(&mut self, ending: Ending) {
         match ending {
-            Ending::Exited => self.exited += 1,
+            Ending::Exited | Ending::Idle => self.exited += 1,
             Ending::Aborted => self.aborted += 1,
             Ending::Excluded | Ending::Undefined(_) => self.excluded += 1,
         }
@@ -54,7 +54,7 @@ impl<'a> Ledger<'a> {
         self.exited + self.aborted + self.excluded + self.spoilt
     }
 
-    pub fn into_proof(self, frontier: &Frontier, task: &Task, observations: &Observations) -> Option<Proof> {
+    pub fn proof(&self, frontier: &Frontier, task: &Task, observations: &Observations) -> Option<Proof> {
         if self.spoilt > 0 || frontier.len() > 0 {
             return None;
         }

@@ -3,24 +3,22 @@
 mod frontier;
 mod ledger;
 
-use std::time::Instant;
-
 use cinch_ir::Kind;
-use cinch_machine::{Domain, Ending, Fork, Halt, Machine, OtherSide, State, Symbolic};
+use cinch_machine::{Domain, Ending, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
 use cinch_smt::{Effort, Extension, Path, Solver, SolverOptions, TermId};
-use cinch_verdict::{Fault, Location, Statistics, Stop, StopReason};
+use cinch_verdict::{Fault, Location, SliceRefusal, Stop, StopReason};
 use rustc_hash::FxHashSet;
 
-use crate::replay::{self, Candidate, Unconfirmed};
-use crate::{Board, Task};
+use crate::replay::{Candidate, Unconfirmed};
+use crate::subject::Subject;
 use frontier::{Frontier, Order};
 use ledger::Ledger;
 pub use ledger::Proof;
 
 /// The work, about a millisecond's worth, after which a path that does not fork gives way.
-const SLICE: u64 = 100_000;
-/// The work between two updates of the board.
-const PUBLISHING_INTERVAL: u64 = 2_000_000;
+const QUANTUM: u64 = 100_000;
+/// Making seeds for the fuzzer gets one part of the work for so many of the search's.
+const SEARCHING_PER_SEEDING: u64 = 20;
 
 /// A path that waits for its turn.
 struct Pending {
@@ -30,87 +28,122 @@ struct Pending {
     condition: Option<TermId>,
     /// Above zero if the solver has given up on this path's next query.
     effort: Effort,
-    /// How many forks and slices lie behind it.
+    /// How many forks and quanta lie behind it.
     depth: u32,
     /// Which way the last decision went.
     side: bool,
 }
 
-/// Explores the program until every path has ended, a violation settles the verdict, or the board says to
-/// end. `on_finish` is called before the search's memory is freed, which can take a while.
-pub fn explore(task: &Task, board: &Board, on_finish: impl FnOnce()) {
-    let options = SolverOptions {
-        interrupt: board.interrupt(),
-        dump_to: task.dump_queries.clone(),
-        ..Default::default()
-    };
-    let machine =
-        Machine::new(&task.module, task.start, &task.semantics, Symbolic::new(Solver::new(options)));
-    let mut search = Search {
-        task,
-        board,
-        frontier: Frontier::new(task.seed),
-        ledger: Ledger::new(board),
-        replayed: FxHashSet::default(),
-        is_settled: false,
-        started: Instant::now(),
-        machine,
-    };
-    search.run();
-    search.publish();
-    search.explain_what_is_left();
-    if let Some(proof) = search.ledger.into_proof(&search.frontier, task, &search.machine.observations) {
-        board.prove(proof);
-    }
-    on_finish();
+pub fn solver_for(subject: Subject) -> Solver {
+    Solver::new(SolverOptions {
+        interrupt: subject.board.interrupt(),
+        dump_to: subject.task.dump_queries.clone(),
+    })
 }
 
-struct Search<'a> {
-    task: &'a Task,
-    board: &'a Board,
+pub struct Search<'a> {
+    subject: Subject<'a>,
     machine: Machine<'a, Symbolic>,
     frontier: Frontier,
     ledger: Ledger<'a>,
     /// The faults that are confirmed, so that another path to one needs no replay.
     replayed: FxHashSet<(Kind, Location)>,
-    is_settled: bool,
-    started: Instant,
+    /// Set once the slice turns out not to stand for the program.
+    distrust: Option<SliceRefusal>,
+    has_forked: bool,
+    /// Inputs that take a branch for the first time, and the work of handing such inputs on.
+    seeds: Vec<Candidate>,
+    seeding_work: u64,
+    /// The work up to which turns have been granted.
+    allowance: u64,
 }
 
-impl Search<'_> {
-    fn run(&mut self) {
-        let first = self.suspend(0, Effort(0), false);
-        self.frontier.push(first);
-        let mut next_publication = 0;
-        while !self.is_settled && !self.board.is_cancelled() {
-            let Some((order, pending)) = self.frontier.pop(self.board.is_short_of_memory()) else { break };
-            let work = self.machine.work();
+impl<'a> Search<'a> {
+    pub fn new(subject: Subject<'a>) -> Self {
+        let mut search = Self {
+            subject,
+            machine: subject.machine(Symbolic::new(solver_for(subject))),
+            frontier: Frontier::new(subject.task.seed),
+            ledger: Ledger::new(subject.board),
+            replayed: FxHashSet::default(),
+            distrust: None,
+            has_forked: false,
+            seeds: Vec::new(),
+            seeding_work: 0,
+            allowance: 0,
+        };
+        search.frontier.push(search.suspend(0, Effort(0), false));
+        search
+    }
+
+    pub fn work(&self) -> u64 {
+        self.machine.work()
+    }
+
+    pub fn has_forked(&self) -> bool {
+        self.has_forked
+    }
+
+    /// Does about `work` more. Tells whether there is more to do.
+    pub fn advance(&mut self, work: u64) -> bool {
+        let board = self.subject.board;
+        self.allowance += work;
+        while self.work() < self.allowance && !board.is_cancelled() {
+            let Some((order, pending)) = self.frontier.pop(board.is_short_of_memory()) else { break };
+            let work = self.work();
             self.take_turn(order, pending);
-            self.frontier.charge(order, self.machine.work() - work);
-            if work >= next_publication {
-                self.publish();
-                next_publication = work + PUBLISHING_INTERVAL;
+            self.frontier.charge(order, self.work() - work);
+            let used_bare_address =
+                self.machine.observations.used_bare_address.then_some(SliceRefusal::BareAddress);
+            if let Some(refusal) =
+                self.distrust.or(used_bare_address).filter(|_| self.subject.slice.is_some())
+            {
+                board.refuse_slice(refusal);
+                *self = Self { allowance: work, ..Self::new(self.subject.whole()) };
             }
         }
+        self.publish();
+        self.frontier.len() > 0 && !board.is_cancelled()
+    }
+
+    /// Gives the board the proof, or what stands in its way.
+    pub fn finish(&mut self) {
+        self.explain_what_is_left();
+        if let Some(proof) = self.ledger.proof(&self.frontier, self.subject.task, &self.machine.observations)
+        {
+            self.subject.board.prove(proof);
+        }
+    }
+
+    /// Scripts for the fuzzer, the newest first, as many as a small share of the work allows.
+    pub fn take_seeds(&mut self) -> Vec<Script> {
+        let mut scripts = Vec::new();
+        while self.seeding_work * SEARCHING_PER_SEEDING < self.work()
+            && let Some(seed) = self.seeds.pop()
+        {
+            let (script, work) = self.subject.script_of(seed.choices, seed.step);
+            self.seeding_work += work;
+            scripts.push(script);
+        }
+        scripts
     }
 
     fn publish(&self) {
         let solver = self.machine.domain.solver.statistics();
-        let statistics = Statistics {
-            paths_finished: self.ledger.paths_finished(),
-            paths_pending: self.frontier.len() as u64,
-            ir_instructions: self.machine.observations.ir_instructions,
-            solver_queries: solver.queries,
-            sat_calls: solver.sat_calls,
-            sat_time: solver.sat_time,
-            search_time: self.started.elapsed(),
-            ..Statistics::default()
-        };
-        self.board.publish(&self.machine.observations, statistics);
+        self.subject.board.publish(&self.machine.observations, |statistics| {
+            statistics.paths_finished = self.ledger.paths_finished();
+            statistics.paths_pending = self.frontier.len() as u64;
+            statistics.ir_instructions = self.machine.observations.ir_instructions;
+            statistics.solver_queries = solver.queries;
+            (statistics.sat_calls, statistics.sat_time) = (solver.sat_calls, solver.sat_time);
+        });
     }
 
     /// Says where the solver is stuck, and up to which length the inputs were covered.
     fn explain_what_is_left(&mut self) {
+        if self.subject.board.is_settled() {
+            return;
+        }
         for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
             self.ledger.stop(Stop { reason: StopReason::SolverGaveUp, location: pending.state.location() });
         }
@@ -127,7 +160,7 @@ impl Search<'_> {
                 Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
             }
         }
-        if let Some((length, name)) = shortest.filter(|_| !self.is_settled) {
+        if let Some((length, name)) = shortest {
             self.ledger.stop(
                 StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 }.into(),
             );
@@ -164,12 +197,12 @@ impl Search<'_> {
     /// Follows one path until it ends or the order wants to choose again.
     fn take_turn(&mut self, order: Order, pending: Pending) {
         let (mut depth, mut side) = (pending.depth, pending.side);
-        let turn_ends = self.machine.work() + self.frontier.turn_length(order) * SLICE;
+        let turn_ends = self.machine.work() + self.frontier.turn_length(order) * QUANTUM;
         if !self.resume(pending) {
             return;
         }
         loop {
-            let outcome = self.machine.run_for(SLICE);
+            let outcome = self.machine.run_for(QUANTUM);
             let effort = std::mem::replace(&mut self.machine.domain.effort, Effort(0));
             depth += 1;
             let mut must_go_on = false;
@@ -192,12 +225,12 @@ impl Search<'_> {
                 }
                 Err(Halt::End(ending)) => {
                     if let Ending::Undefined(kind) = ending {
-                        self.board.note_undefined(kind, self.machine.state.location());
+                        self.subject.board.note_undefined(kind, self.machine.state.location());
                     }
                     return self.ledger.end(ending);
                 }
             }
-            if !must_go_on && (self.machine.work() >= turn_ends || self.board.is_cancelled()) {
+            if !must_go_on && (self.machine.work() >= turn_ends || self.subject.board.is_cancelled()) {
                 return self.frontier.push(self.suspend(depth, Effort(0), side));
             }
         }
@@ -222,30 +255,40 @@ impl Search<'_> {
             }
         }
         let side = !other.side;
-        self.frontier.note_taken(self.machine.state.point(), side);
+        self.has_forked = true;
+        let point = self.machine.state.point();
+        for (side, path) in [(side, &self.machine.domain.path), (other.side, &other.path)] {
+            if self.frontier.is_new(point, side) {
+                self.seeds.push(Candidate { choices: path.model().clone(), step: other.state.steps() });
+            }
+        }
+        self.frontier.note_taken(point, side);
         self.frontier.push(other);
         side
     }
 
     fn confirm(&mut self, fault: &Fault) {
         self.ledger.fault();
-        let location = match fault {
-            Fault::Lost { block, .. } | Fault::Unfreed { block, .. } => block.created,
-            _ => self.machine.state.location(),
-        };
+        let location = fault.place_or(self.machine.state.location());
         if self.replayed.contains(&(fault.kind(), location)) {
             return;
         }
         let candidate =
             Candidate { choices: self.machine.domain.path.model().clone(), step: self.machine.state.steps() };
-        match replay::replay(self.task, self.board, &candidate) {
+        match self.subject.confirm(candidate) {
             Ok(confirmed) => {
-                self.board.report(confirmed);
+                self.publish();
+                self.subject.board.report(confirmed, self.subject.task);
                 self.replayed.insert((fault.kind(), location));
-                self.is_settled = !self.task.keep_going;
+            }
+            Err(Unconfirmed::Refuted) if self.subject.slice.is_some() => {
+                self.distrust = Some(SliceRefusal::NotConfirmed)
             }
             Err(Unconfirmed::Refuted) => {
-                self.ledger.stop(Stop { reason: StopReason::ReplayFailed(fault.kind()), location });
+                self.ledger.stop(Stop { reason: StopReason::ReplayFailed(fault.kind()), location })
+            }
+            Err(Unconfirmed::Inexact(what)) => {
+                self.ledger.stop(Stop { reason: StopReason::InexactModel(what), location })
             }
             Err(Unconfirmed::Cancelled) => {}
         }

@@ -1,13 +1,13 @@
 //! Lays a function out: slots for its values, and instructions for its blocks.
 
 use cinch_ir::{
-    BlockId, Body, Constant, ControlFlow, EntityRef, FunctionId, LocalId, Module, Op, Operand, Place,
-    PrimaryMap, SecondaryMap, Storage, Type, ValueId,
+    BlockId, Body, Constant, ControlFlow, EntityRef, FunctionId, LocalFacts, LocalId, Module, Op, Operand,
+    Place, PrimaryMap, SecondaryMap, Storage, Type, ValueId,
 };
 use cinch_verdict::{Location, ObjectClass};
 use rustc_hash::FxHashMap;
 
-use super::assigned::{self, Assigned};
+use super::assigned;
 use super::{Code, Input, Instruction, LocalInfo, Opcode, Slot};
 use crate::domain::Domain;
 use crate::library::Behaviour;
@@ -72,7 +72,7 @@ impl<'a, D: Domain> Compiler<'a, D> {
             labels: vec![0; body.blocks.len()],
         };
         compiler.assign_lasting_slots();
-        let assigned = Assigned::of(body, &flow);
+        let assigned = LocalFacts::of(body, &flow, |op| assigned::effect(body, op));
         for &block in flow.order() {
             compiler.block(block, &assigned);
         }
@@ -130,11 +130,15 @@ impl<'a, D: Domain> Compiler<'a, D> {
         self.code.first_temporary = self.code.slot_count;
     }
 
-    fn block(&mut self, id: BlockId, assigned: &Assigned) {
+    fn block(&mut self, id: BlockId, assigned: &LocalFacts) {
         let block = &self.body.blocks[id];
         self.labels[id.index()] = self.code.instructions.len() as u32;
         self.release_all_temporaries();
         self.uncounted += block.phis.len();
+        if self.may_idle_at(id) {
+            self.place = block.instructions.first().and_then(|first| first.place).or(self.place);
+            self.emit(Opcode::LoopHead, Slot::NONE, &[]);
+        }
 
         // The index of the next instruction that changes the local that each instruction reads.
         let mut next_change = vec![usize::MAX; block.instructions.len()];
@@ -170,12 +174,21 @@ impl<'a, D: Domain> Compiler<'a, D> {
             } else {
                 self.lower(&instruction.op);
             }
-            has_value.extend(assigned::effect(self.body, &instruction.op));
+            let effect = assigned::effect(self.body, &instruction.op);
+            has_value.extend(effect.and_then(|effect| Some((effect.local, effect.holds_after?))));
             self.release_dead_temporaries(index, &instruction.op);
         }
         self.place = block.terminator_place.or(self.place);
         self.uncounted += 1;
         self.terminator(id);
+    }
+
+    /// Whether the block heads a loop, and one that does not evidently count.
+    fn may_idle_at(&self, head: BlockId) -> bool {
+        let counts = |block: BlockId| self.body.blocks[block].stepped_variables().next().is_some();
+        let mut latches =
+            self.flow.predecessors(head).iter().filter(|&&from| self.flow.is_back_edge(from, head));
+        latches.any(|&latch| !counts(latch)) && !counts(head)
     }
 
     pub(super) fn release_all_temporaries(&mut self) {
@@ -271,6 +284,7 @@ fn empty_code<D: Domain>(module: &Module, function: FunctionId, body: &Body, sit
     let in_memory = body.locals.iter().filter(|(_, local)| matches!(local.storage, Storage::Memory { .. }));
     Code {
         function,
+        first_edge: crate::script::fingerprint(function) as usize,
         in_runtime: module.functions[function].in_runtime,
         instructions: Vec::new(),
         places: Vec::new(),

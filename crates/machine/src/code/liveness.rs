@@ -1,4 +1,4 @@
-//! Whether a temporary will be read again. Only then does the pointer in it hold a block.
+//! Whether a slot will be read again. Only then does the pointer in a temporary hold a block.
 
 use rustc_hash::FxHashSet;
 
@@ -8,12 +8,15 @@ use crate::domain::Domain;
 impl<D: Domain> Code<D> {
     /// Whether the slot matters when the instruction at `position` is about to run.
     pub fn is_live(&self, position: u32, slot: Slot) -> bool {
-        slot.index() < self.locals.len()
-            || *self
-                .known_liveness
-                .borrow_mut()
-                .entry((position, slot))
-                .or_insert_with(|| self.reaches_a_read(position, slot))
+        slot.index() < self.locals.len() || self.is_read_later(position, slot)
+    }
+
+    pub fn is_read_later(&self, position: u32, slot: Slot) -> bool {
+        *self
+            .known_liveness
+            .borrow_mut()
+            .entry((position, slot))
+            .or_insert_with(|| self.reaches_a_read(position, slot))
     }
 
     /// Whether the slot matters while the call at `position` is under way.
@@ -56,6 +59,7 @@ impl<D: Domain> Code<D> {
         instruction.inputs.contains(&input)
             || match instruction.opcode {
                 Opcode::Call(call) => self.calls[call as usize].inputs().any(|used| used == input),
+                Opcode::Materialize | Opcode::Resume | Opcode::Leave => input == instruction.output.into(),
                 Opcode::Return(values) => self.returns[values as usize].iter().any(|value| value.0 == input),
                 _ => false,
             }

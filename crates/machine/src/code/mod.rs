@@ -184,6 +184,9 @@ pub enum Opcode {
         cap: u32,
     },
 
+    /// Ends the path if nothing has changed since an earlier turn.
+    LoopHead,
+
     Jump(u32),
     Branch {
         if_true: u32,
@@ -242,6 +245,8 @@ pub struct LocalInfo {
 pub struct Code<D: Domain> {
     pub function: FunctionId,
     pub in_runtime: bool,
+    /// Spreads the edges of different functions over the table of coverage.
+    pub first_edge: usize,
     pub instructions: Vec<Instruction>,
     pub places: Vec<Option<Place>>,
     constants: Vec<Value<D>>,
@@ -271,6 +276,11 @@ impl CallSite {
 }
 
 impl<D: Domain> Code<D> {
+    #[inline(always)]
+    pub fn edge(&self, position: u32, side: bool) -> usize {
+        self.first_edge.wrapping_add(2 * position as usize + usize::from(side))
+    }
+
     pub fn call_at(&self, position: u32) -> Option<&CallSite> {
         match self.instructions[position as usize].opcode {
             Opcode::Call(call) => Some(&self.calls[call as usize]),

@@ -1,25 +1,30 @@
-//! Plain numbers, with every choice read from a model: the domain of replay.
+//! Plain numbers: the domain of replay and of fuzzing.
 
-use cinch_smt::{
-    BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, Model, OverflowOp, eval,
-};
+use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp, eval};
 
-use super::{Choice, Domain};
+use super::probe::Probe;
+use super::{Choice, Domain, Source};
 use crate::halt::{Ending, Halt, Step};
+use crate::script::Provenance;
+
+/// One instruction can scan a whole input, and a fuzzer cannot interrupt that.
+const LONGEST_FUZZED_INPUT_BYTES: u64 = 1 << 16;
 
 pub struct Concrete {
-    choices: Model,
+    pub source: Source,
+    pub probe: Probe,
 }
 
 impl Concrete {
-    pub fn new(choices: Model) -> Self {
-        Self { choices }
+    pub fn new(source: Source) -> Self {
+        Self { source, probe: Probe::new() }
     }
 }
 
 impl Domain for Concrete {
     type Word = u128;
     const ZERO: u128 = 0;
+    const IS_SYMBOLIC: bool = false;
 
     #[inline(always)]
     fn small(value: u64) -> u128 {
@@ -42,6 +47,7 @@ impl Domain for Concrete {
 
     #[inline(always)]
     fn compare(&mut self, op: CompareOp, width: u32, left: u128, right: u128) -> u128 {
+        self.probe.compare(width, left, right);
         eval::compare(op, width, left, right).into()
     }
 
@@ -75,6 +81,7 @@ impl Domain for Concrete {
     }
 
     fn float_compare(&mut self, op: FloatCompareOp, format: FloatFormat, left: u128, right: u128) -> u128 {
+        self.probe.compare(format.width_bits(), left, right);
         eval::float_compare(op, format, left, right).into()
     }
 
@@ -83,11 +90,11 @@ impl Domain for Concrete {
     }
 
     fn choose(&mut self, choice: Choice, width: u32) -> u128 {
-        self.choices.variable(choice.symbol(), width)
+        self.source.scalar(choice, width)
     }
 
     fn choose_byte(&mut self, choice: Choice, _offset_width: u32, offset: u128) -> u128 {
-        self.choices.array_byte(choice.symbol(), offset).into()
+        self.source.byte(choice, offset).into()
     }
 
     #[inline(always)]
@@ -118,5 +125,30 @@ impl Domain for Concrete {
 
     fn work(&self) -> u64 {
         0
+    }
+
+    fn decisions(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn introduce(&mut self, choice: Choice, provenance: impl FnOnce() -> Provenance) {
+        self.source.introduce(choice, provenance);
+    }
+
+    #[inline(always)]
+    fn note_edge(&mut self, edge: usize) {
+        self.probe.take(edge);
+    }
+
+    #[inline(always)]
+    fn note_cases(&mut self, width: u32, operand: u128, labels: impl Iterator<Item = u128>) {
+        if self.probe.lists_comparisons() {
+            labels.for_each(|label| self.probe.compare(width, operand, label));
+        }
+    }
+
+    fn longest_input_bytes(&self) -> u64 {
+        if self.source.is_fuzzed() { LONGEST_FUZZED_INPUT_BYTES } else { u64::MAX }
     }
 }

@@ -1,6 +1,8 @@
 //! The value domain that the semantics is generic over.
 
 mod concrete;
+mod probe;
+mod source;
 mod symbolic;
 
 use std::fmt::Debug;
@@ -9,9 +11,12 @@ use std::hash::Hash;
 use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp, Symbol};
 
 pub use concrete::Concrete;
+pub use probe::{Comparison, EDGE_COUNT};
+pub use source::Source;
 pub use symbolic::{Fork, OtherSide, Symbolic};
 
 use crate::halt::Step;
+use crate::script::Provenance;
 use crate::value::ObjectId;
 
 /// Something that the program does not determine. It has the same name in a search and in its replay.
@@ -48,6 +53,7 @@ impl Choice {
 pub trait Domain: Sized + 'static {
     type Word: Copy + Eq + Hash + Debug;
     const ZERO: Self::Word;
+    const IS_SYMBOLIC: bool;
 
     fn small(value: u64) -> Self::Word;
     /// The word's value, if it is a constant that fits.
@@ -96,6 +102,24 @@ pub trait Domain: Sized + 'static {
     fn trailing_zeros(&self, word: Self::Word) -> u32;
     /// The work spent on decisions so far, in units of about 10 ns.
     fn work(&self) -> u64;
+    /// How many conditions the path has gathered.
+    fn decisions(&self) -> usize;
+
+    /// Says where a numbered choice or an object has just been made.
+    #[inline(always)]
+    fn introduce(&mut self, _choice: Choice, _provenance: impl FnOnce() -> Provenance) {}
+
+    #[inline(always)]
+    fn note_edge(&mut self, _edge: usize) {}
+
+    /// A `switch` compares its operand with the labels.
+    #[inline(always)]
+    fn note_cases(&mut self, _width: u32, _operand: u128, _labels: impl Iterator<Item = u128>) {}
+
+    /// Runs with a longer string or buffer are not worth making.
+    fn longest_input_bytes(&self) -> u64 {
+        u64::MAX
+    }
 
     #[inline(always)]
     fn add(&mut self, width: u32, left: Self::Word, right: Self::Word) -> Self::Word {

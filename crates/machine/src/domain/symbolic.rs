@@ -44,12 +44,21 @@ pub struct Symbolic {
     pub path: Path,
     /// What an assumption may cost. A branch always gets the least effort, since one side can go on.
     pub effort: Effort,
+    /// Takes the model's side of each decision, and leaves the other undecided.
+    pub follows_model: bool,
     fork: Option<Fork>,
 }
 
 impl Symbolic {
     pub fn new(solver: Solver) -> Self {
-        Self { terms: Terms::new(), solver, path: Path::new(), effort: Effort(0), fork: None }
+        Self {
+            terms: Terms::new(),
+            solver,
+            path: Path::new(),
+            effort: Effort(0),
+            follows_model: false,
+            fork: None,
+        }
     }
 
     /// The fork behind a [`Halt::Fork`].
@@ -93,7 +102,12 @@ impl Symbolic {
     #[inline(never)]
     fn split(&mut self, condition: TermId, suspect: bool) -> Step<bool> {
         let before = self.path.clone();
-        let (taken, other) = match self.solver.split(&mut self.terms, &mut self.path, condition, Effort(0)) {
+        let split = if self.follows_model {
+            self.solver.follow(&self.terms, &mut self.path, condition)
+        } else {
+            self.solver.split(&mut self.terms, &mut self.path, condition, Effort(0))
+        };
+        let (taken, other) = match split {
             Split::Always(holds) => return Ok(holds),
             Split::Both { taken, other } => (taken, OtherSide::Feasible(other)),
             Split::GaveUp { taken } => {
@@ -109,6 +123,7 @@ impl Symbolic {
 impl Domain for Symbolic {
     type Word = Word;
     const ZERO: Word = Known(0);
+    const IS_SYMBOLIC: bool = true;
 
     #[inline(always)]
     fn small(value: u64) -> Word {
@@ -289,6 +304,10 @@ impl Domain for Symbolic {
             Known(value) => value.trailing_zeros(),
             Word::Term(term) => self.terms.known_bits(term).zeros.trailing_ones(),
         }
+    }
+
+    fn decisions(&self) -> usize {
+        self.path.len()
     }
 
     fn work(&self) -> u64 {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod calls;
 mod checks;
 mod conversions;
+mod idle;
 mod locals;
 mod pointers;
 mod unwritten;
@@ -14,6 +15,7 @@ use cinch_smt::CompareOp;
 use cinch_verdict::{Fault, StopReason, UnwrittenUse};
 
 pub use calls::Actuals;
+pub use idle::Anchor;
 
 use crate::code::{Code, Instruction, Opcode, SwitchTable};
 use crate::domain::Domain;
@@ -167,13 +169,18 @@ impl<D: Domain> Machine<'_, D> {
                 _ => return Err(StopReason::Unwind { cap }.into()),
             },
 
+            Opcode::LoopHead => effect!(self.pass_loop_head(code)?),
             Opcode::Jump(target) => return Ok(Flow::Jump(target)),
             Opcode::Branch { if_true, if_false } => {
                 let condition = self.condition(&{ input!(0) })?;
-                return Ok(Flow::Jump(if self.domain.decide(condition)? { if_true } else { if_false }));
+                let holds = self.domain.decide(condition)?;
+                self.domain.note_edge(code.edge(self.state.frame.position, holds));
+                return Ok(Flow::Jump(if holds { if_true } else { if_false }));
             }
             Opcode::Switch(table) => {
-                return self.switch(&code.switches[table as usize], input!(0)).map(Flow::Jump);
+                let target = self.switch(&code.switches[table as usize], input!(0))?;
+                self.domain.note_edge(!code.edge(target, false));
+                return Ok(Flow::Jump(target));
             }
             Opcode::Return(values) => return self.return_from(code, &code.returns[values as usize]),
             Opcode::Unreachable => return Err(self.reach_unreachable()),
@@ -213,6 +220,7 @@ impl<D: Domain> Machine<'_, D> {
         let found = table.cases.binary_search_by_key(&example, |case| case.0);
         let target = found.map_or(table.default, |index| table.cases[index].1);
         if D::as_small(operand).is_some() {
+            self.domain.note_cases(table.width, example, table.cases.iter().map(|case| case.0));
             return Ok(target);
         }
         let is_default = target == table.default;

@@ -11,7 +11,7 @@ use crate::value::{Origin, Value};
 
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn unwritten_value(&mut self, width: u32, blame: Option<SiteId>) -> Value<D> {
-        let value = Value::number(self.choose(width));
+        let value = Value::number(self.choose_for(blame, width, false));
         if !self.semantics.checks(Kind::Uninitialized) {
             return value;
         }

@@ -82,10 +82,14 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn give_string(&mut self, class: ObjectClass, name: &str) -> Step<Value<D>> {
-        let length = self.domain.choose(Choice::Extent(self.state.objects.next_id()), EXTENT_BITS);
+        let id = self.add_given(class, name, D::ZERO, Some(0));
+        let length = self.domain.choose(Choice::Extent(id), EXTENT_BITS);
+        let is_worthwhile =
+            D::as_small(length).is_none_or(|length| length <= self.domain.longest_input_bytes());
+        self.domain.assume(D::small(is_worthwhile.into()))?;
         let length = self.domain.zero_extend(EXTENT_BITS, self.pointer_bits, length);
         let size = self.domain.add(self.pointer_bits, length, D::small(1));
-        let id = self.add_given(class, name, size, Some(0));
+        self.state.objects.get_mut(id).size = size;
         self.state.objects.get_mut(id).contents.write(length, 1, &Value::ZERO);
         self.add_extent(name, length);
         self.note_given_bytes(name, id, length)?;
@@ -94,8 +98,8 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The size of `count` elements, which is assumed to be a possible one.
     fn size_for(&mut self, count: &Count<D::Word>, element_bytes: u64) -> Step<(D::Word, D::Word)> {
-        let most =
-            (((1u64 << EXTENT_BITS) - 1) / element_bytes).min(cinch_smt::eval::mask(count.width) as u64);
+        let most = (((1u64 << EXTENT_BITS) - 1).min(self.domain.longest_input_bytes()) / element_bytes)
+            .min(cinch_smt::eval::mask(count.width) as u64);
         let is_possible = self.domain.at_most(count.width, count.bits, D::small(most));
         self.domain.assume(is_possible)?;
         let elements = self.domain.resize(count.width, self.pointer_bits, count.bits);

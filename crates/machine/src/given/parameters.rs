@@ -17,6 +17,8 @@ use crate::memory::object::Permission;
 use crate::value::Value;
 
 const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
+/// A concrete run reads short data faster if it is written out first.
+const LONGEST_EAGER_DATA_BYTES: u64 = 1 << 12;
 
 /// Where a function keeps one of its parameters.
 #[derive(Clone, Copy)]
@@ -145,6 +147,15 @@ impl<D: Domain> Machine<'_, D> {
         let (name, count) = (describe(self.module, target, 0).0, self.number_parameter(target, 1));
         let (_, size) = self.size_for(&count, 1)?;
         let id = self.add_given(ObjectClass::Library, &name, size, None);
+        if let Some(length @ ..=LONGEST_EAGER_DATA_BYTES) = D::as_small(size).filter(|_| !D::IS_SYMBOLIC) {
+            let byte = |at| {
+                let byte = self.domain.choose_byte(Choice::Contents(id), self.pointer_bits, D::small(at));
+                self.domain.example(byte) as u8
+            };
+            let bytes: Vec<u8> = (0..length).map(byte).collect();
+            self.state.objects.get_mut(id).contents.write_bytes(0, &bytes);
+            self.work += length;
+        }
         self.state.objects.get_mut(id).permission = Permission::Read;
         self.add_extent(&name, size);
         self.note_given_bytes(&name, id, size)?;

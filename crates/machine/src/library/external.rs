@@ -28,7 +28,7 @@ impl<D: Domain> Machine<'_, D> {
         for &(slot, ty) in &call.site.results {
             let width = ty.width_bits(self.module.target);
             let free_bits = if is_truth { 1 } else { width };
-            let bits = self.choose(free_bits);
+            let bits = self.choose_for(None, free_bits, matches!(ty, Type::Float(_)));
             self.state.frame.slots[slot.index()] =
                 Value::number(self.domain.zero_extend(free_bits, width, bits));
         }

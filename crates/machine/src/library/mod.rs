@@ -9,6 +9,7 @@ mod jumps;
 mod libm;
 mod names;
 mod primitives;
+mod summary;
 
 use cinch_ir::{FunctionId, Type};
 use cinch_verdict::{StopReason, UnwrittenUse};
@@ -17,6 +18,7 @@ pub use assertions::{has_assertions, leads_to_failure};
 pub use behaviour::{Behaviour, behaviours, is_external};
 pub use external::Application;
 pub use jumps::JumpTarget;
+pub use summary::{Summary, summaries};
 
 use crate::code::CallSite;
 use crate::domain::Domain;

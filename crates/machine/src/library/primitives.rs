@@ -5,6 +5,7 @@ use cinch_smt::eval;
 use cinch_verdict::{Fault, InputSource, ObjectClass, StopReason, UnwrittenUse, VarargProblem};
 
 use super::behaviour::Primitive;
+use super::heap::BLOCK_ALIGNMENT;
 use super::{Invocation, Returned};
 use crate::domain::Domain;
 use crate::halt::Step;
@@ -12,6 +13,8 @@ use crate::machine::Machine;
 use crate::memory::object::Permission;
 use crate::site::Site;
 use crate::value::{ObjectId, Origin, Value};
+
+const PAGE_ALIGNMENT: u32 = 4096;
 
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn call_primitive(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<Returned<D>> {
@@ -28,7 +31,12 @@ impl<D: Domain> Machine<'_, D> {
                 let (size, name) = (self.size_of(&size)?, self.text(call, 1));
                 let (class, location) = (ObjectClass::Library, self.state.location());
                 let site = self.sites.intern(Site { class, name, ty: None, location });
-                let object = self.create(class, site, size, super::heap::BLOCK_ALIGNMENT);
+                let object = self.create(
+                    class,
+                    site,
+                    size,
+                    if call.name.ends_with("_pages") { PAGE_ALIGNMENT } else { BLOCK_ALIGNMENT },
+                );
                 return Ok(Returned::Value(Value::pointer(object, D::ZERO), Type::Pointer));
             }
             Primitive::MakeReadOnly | Primitive::Destroy => {
@@ -88,6 +96,17 @@ impl<D: Domain> Machine<'_, D> {
                     self.note_text_of(primitive, call)?;
                 }
             }
+            Primitive::NoteFailure if self.journal.is_some() && self.setting(call, 0)? != 0 => {
+                let (value, function) = (
+                    format!("errno {}", self.setting(call, 1)?),
+                    self.library_function().unwrap_or(call.name),
+                );
+                self.note_value(None, value, InputSource::Failure(function.to_owned()));
+            }
+            Primitive::InexactIf if self.journal.is_some() && self.setting(call, 0)? != 0 => {
+                return Err(StopReason::InexactModel(self.text(call, 1).unwrap_or_default()).into());
+            }
+            Primitive::NoteFailure | Primitive::InexactIf => {}
             Primitive::Libm => return self.call_libm(call),
         }
         Ok(Returned::Nothing)

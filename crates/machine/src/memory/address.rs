@@ -155,6 +155,7 @@ impl<D: Domain> Machine<'_, D> {
             let offset = self.domain.sub(width, address, start);
             let inside = self.domain.below(width, offset, extent);
             if self.domain.decide(inside)? {
+                self.observations.used_bare_address |= pointer.origin == Origin::NONE;
                 return Ok(Some((object, offset)));
             }
         }

@@ -10,6 +10,7 @@ use super::page::Arbitrary;
 use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
+use crate::script::Provenance;
 use crate::site::SiteId;
 use crate::value::{ObjectId, Origin, Value};
 
@@ -26,6 +27,7 @@ impl<D: Domain> Machine<'_, D> {
         let unwritten = self.semantics.checks(Kind::Uninitialized).then_some(site);
         let choice = Choice::Contents(self.state.objects.next_id());
         let contents = Contents::arbitrary(Arbitrary { choice, unwritten, except: None });
+        self.domain.introduce(choice, || Provenance { place: self.sites.fingerprint(site), is_float: false });
         self.work += 10;
         self.state.objects.add(Object::new(class, site, size, align_bytes, contents))
     }

@@ -94,6 +94,20 @@ impl<D: Domain> Contents<D> {
         self.pages.get(offset / PAGE_BYTES)?.read_simple(start, size)
     }
 
+    /// May answer no for equal bytes that were written differently.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let same_below = match (&self.under, &other.under) {
+            (Under::Zero, Under::Zero) => true,
+            (Under::Arbitrary(ours), Under::Arbitrary(theirs)) => ours == theirs,
+            (Under::Layer(ours), Under::Layer(theirs)) => Rc::ptr_eq(ours, theirs),
+            _ => false,
+        };
+        same_below
+            && self.pages.agrees_with(&other.pages, |ours, theirs| {
+                ours.zip(theirs).is_some_and(|(ours, theirs)| ours.is_same_as(theirs))
+            })
+    }
+
     /// The runs of the pages in a range, each with its offset.
     pub fn runs(&self, offset: u64, length: u64) -> impl Iterator<Item = (u64, Run<'_, D>)> {
         let mut done = 0;

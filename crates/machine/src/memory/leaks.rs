@@ -32,7 +32,7 @@ impl Scrutiny {
     pub fn at(ending: Ending) -> Self {
         match ending {
             Ending::Exited | Ending::Aborted => Self::Final,
-            Ending::Excluded | Ending::Undefined(_) => Self::Midway,
+            Ending::Idle | Ending::Excluded | Ending::Undefined(_) => Self::Midway,
         }
     }
 }

@@ -11,6 +11,6 @@ mod read;
 mod scan;
 pub mod statics;
 mod sweep;
-mod trie;
+pub mod trie;
 
 pub use leaks::{Loss, Scrutiny};

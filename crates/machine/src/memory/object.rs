@@ -184,6 +184,19 @@ impl<D: Domain> Objects<D> {
         self.table.for_each(|key, object| visit(ObjectId(key as u32), object));
     }
 
+    /// Whether the same objects are live, with the same bytes. May answer no when they are.
+    pub fn are_as_in(&self, earlier: &Self) -> bool {
+        self.placed.len() == earlier.placed.len()
+            && self.table.agrees_with(&earlier.table, |new, old| {
+                match [new, old].map(|object| object.filter(|object| object.is_live())) {
+                    [Some(new), Some(old)] => {
+                        new.permission == old.permission && new.contents.is_same_as(&old.contents)
+                    }
+                    [new, old] => new.is_none() && old.is_none(),
+                }
+            })
+    }
+
     /// Whether there was a moment at which both objects were live.
     pub fn coexisted(&self, first: ObjectId, second: ObjectId) -> bool {
         let (older, newer) = (first.min(second), first.max(second));

@@ -33,6 +33,20 @@ impl<D: Domain> Clone for Piece<D> {
 
 impl<D: Domain> Copy for Piece<D> {}
 
+impl<D: Domain> PartialEq for Piece<D> {
+    fn eq(&self, other: &Self) -> bool {
+        match (*self, *other) {
+            (Self::Stored { value, size, from }, Self::Stored { value: same, size: whole, from: at }) => {
+                (value, size, from) == (same, whole, at)
+            }
+            (Self::Arbitrary { source, from }, Self::Arbitrary { source: same, from: at }) => {
+                (source, from) == (same, at)
+            }
+            _ => false,
+        }
+    }
+}
+
 impl<D: Domain> Piece<D> {
     #[must_use]
     pub fn skip(self, bytes: u64) -> Self {
@@ -107,6 +121,16 @@ fn span(start: u64, length: u64) -> u64 {
 impl<D: Domain> Page<D> {
     pub fn present(&self) -> u64 {
         self.plain | self.in_cells
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let same_cell = |ours: &Cell<D>, theirs: &Cell<D>| {
+            (ours.start, ours.length) == (theirs.start, theirs.length) && ours.piece == theirs.piece
+        };
+        (self.plain, self.in_cells) == (other.plain, other.in_cells)
+            && (0..PAGE_BYTES as usize)
+                .all(|at| self.plain >> at & 1 == 0 || self.bytes[at] == other.bytes[at])
+            && self.cells.iter().all(|ours| other.cells.iter().any(|theirs| same_cell(ours, theirs)))
     }
 
     pub fn cells(&self) -> &[Cell<D>] {

@@ -1,26 +1,61 @@
 //! Looks along arrays for the element that ends a span, as `strlen` and `memcmp` do. The answer is one term
 //! that chooses among the positions, so arbitrary data costs no fork for each element.
+//!
+//! Where a span may go on for very long, its end is a new unknown with only some of the facts that make it the
+//! first end. The true end is always among its values, so `safe` holds; a replay weeds out the others.
 
-use cinch_verdict::UnwrittenUse;
+use cinch_verdict::{StopReason, UnwrittenUse};
+use smallvec::SmallVec;
 
 use super::contents::{Contents, Replacement, Under};
 use super::object::Permission;
 use super::page::PAGE_BYTES;
-use crate::domain::Domain;
+use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
 use crate::value::Value;
 
 /// After this many possible ends, one fork separates the spans that end among them from the longer ones.
 const MOST_OPEN_ENDS: usize = 128;
+/// A span that can be longer than this is exact only up to its first fork.
+const LONGEST_EXACT_SPAN: u128 = 1 << 14;
+/// That fork comes sooner, and sooner still if each read is at a symbolic offset, as the solver ties those in pairs.
+const ENDS_BEFORE_GUESS: usize = 64;
+const SYMBOLIC_READS_BEFORE_GUESS: usize = 8;
+/// One instruction cannot be interrupted, so a scan gives up after this many elements.
+const LONGEST_WALK: u128 = 1 << 21;
+/// A guess forks on whether the arrays are longer than this, so that some candidates are short enough to replay.
+const LONGEST_HANDY_ARRAY: u64 = 1 << 16;
+/// A start that can lie at more offsets than this is not replaced by known ones.
+const MOST_STARTS: u128 = 1024;
+/// How many offsets of each array a guessed end is held against.
+const MOST_LANDMARKS: usize = 48;
 const LONGEST_NOTED_INPUT: u64 = 1 << 16;
 
 /// One of the arrays of a scan.
 struct Lane<D: Domain> {
     contents: Contents<D>,
     start: D::Word,
-    /// How many whole elements lie between `start` and the object's end.
-    room: D::Word,
+}
+
+/// What a scan looks along, and what stops it.
+struct Course<D: Domain, F> {
+    lanes: SmallVec<[Lane<D>; 2]>,
+    element_bytes: u32,
+    /// The span does not end before this index.
+    first: D::Word,
+    /// Indexes that the span cannot pass.
+    bounds: SmallVec<[D::Word; 3]>,
+    /// Whether one element from each lane ends the span.
+    ends: F,
+}
+
+/// What a search for one byte knows of the bytes from some offset on.
+enum Stretch<D: Domain> {
+    /// The byte is not among the next so many, for the least of these lengths.
+    Without(Vec<D::Word>),
+    StartsWithIt,
+    Unknown,
 }
 
 /// A position at which the span may end.
@@ -90,19 +125,27 @@ impl<D: Domain> Machine<'_, D> {
         ends: impl Fn(&mut D, [D::Word; N]) -> D::Word,
     ) -> Step<D::Word> {
         let (width, element_size) = (self.pointer_bits, D::small(element_bytes.into()));
+        // A replay never guesses, and must number later choices alike.
+        let guess = Choice::Numbered(self.state.choices);
+        self.state.choices += 1;
         let is_empty = self.domain.equal(width, limit, D::ZERO);
         if self.domain.decide(is_empty)? {
             return Ok(D::ZERO);
         }
-        let mut lanes = smallvec::SmallVec::<[Lane<D>; 2]>::new();
+        let (mut lanes, mut bounds) = (SmallVec::new(), SmallVec::new());
         for start in &starts {
             let (id, start) = self.check_access(start, element_size, Permission::Read)?;
             let object = self.state.objects.get(id);
-            let bytes = self.domain.sub(width, object.size, start);
-            let room = self.domain.binary(cinch_smt::BinaryOp::UDiv, width, bytes, element_size);
-            lanes.push(Lane { contents: object.contents.clone(), start, room });
+            let room = self.domain.sub(width, object.size, start);
+            bounds.push(self.domain.binary(cinch_smt::BinaryOp::UDiv, width, room, element_size));
+            lanes.push(Lane { contents: object.contents.clone(), start });
         }
-        let end = self.find_end(&lanes, limit, element_bytes, sought, ends)?;
+        // No object is long enough to reach the greatest limit.
+        if D::as_small(limit).is_none_or(|limit| u128::from(limit) < cinch_smt::eval::mask(width)) {
+            bounds.push(limit);
+        }
+        let end =
+            self.find_end(Course { lanes, element_bytes, first: D::ZERO, bounds, ends }, sought, guess)?;
 
         let is_cut_short = self.domain.below(width, end.index, limit);
         let ending_element = self.domain.zero_extend(1, width, is_cut_short);
@@ -118,47 +161,98 @@ impl<D: Domain> Machine<'_, D> {
     /// The first position that is at the limit, outside an object, never written, or that `ends` holds of.
     fn find_end<const N: usize>(
         &mut self,
-        lanes: &[Lane<D>],
-        limit: D::Word,
-        element_bytes: u32,
+        mut course: Course<D, impl Fn(&mut D, [D::Word; N]) -> D::Word>,
         sought: Option<u8>,
-        ends: impl Fn(&mut D, [D::Word; N]) -> D::Word,
+        guess: Choice,
     ) -> Step<End<D>> {
         let width = self.pointer_bits;
-        let mut bounds: smallvec::SmallVec<[D::Word; 3]> = lanes.iter().map(|lane| lane.room).collect();
-        // No object is long enough to reach the greatest limit.
-        if D::as_small(limit).is_none_or(|limit| u128::from(limit) < cinch_smt::eval::mask(width)) {
-            bounds.push(limit);
+        let mut index = D::ZERO;
+        if let Some(byte) = sought.filter(|_| course.lanes[0].contents.may_hold_runs) {
+            let is_found;
+            (index, is_found) = self.skip_runs_without(byte, &course.lanes[0], &course.bounds)?;
+            if is_found {
+                return Ok(End { condition: D::small(1), index, verdict: Value::ZERO });
+            }
         }
-        let most = bounds.iter().map(|&bound| self.domain.range(bound).1).min().unwrap_or(0);
+        let base = self.rebase(&mut course, index);
+        let end = self.walk(&course, guess)?;
+        Ok(End { index: self.domain.add(width, base, end.index), ..end })
+    }
+
+    /// Recounts the course so that its indexes from zero up cover what lies from `index` on, and yields what to
+    /// add to them to get the old ones. A read at a symbolic offset chooses among all the bytes that it can
+    /// reach, so a lone array of bytes is walked by known offsets, from the least at which the span can start.
+    fn rebase<F>(&mut self, course: &mut Course<D, F>, index: D::Word) -> D::Word {
+        let (width, mut base) = (self.pointer_bits, index);
+        if let ([lane], 1) = (&course.lanes[..], course.element_bytes) {
+            let offset = self.domain.add(width, lane.start, index);
+            let (least, greatest) = self.domain.range(offset);
+            if (1..=MOST_STARTS).contains(&(greatest - least)) {
+                course.first = self.domain.sub(width, offset, D::small(least as u64));
+                base = self.domain.sub(width, index, course.first);
+                // Only the object's end keeps the other bound from wrapping when it is recounted.
+                if let [room, limit] = &mut course.bounds[..] {
+                    let is_nearer = self.domain.below(width, *limit, *room);
+                    *limit = self.domain.select(width, is_nearer, *limit, *room);
+                }
+            }
+        }
+        if base != D::ZERO {
+            let element_size = D::small(course.element_bytes.into());
+            let distance = self.domain.binary(cinch_smt::BinaryOp::Mul, width, base, element_size);
+            course
+                .lanes
+                .iter_mut()
+                .for_each(|lane| lane.start = self.domain.add(width, lane.start, distance));
+            course.bounds.iter_mut().for_each(|bound| *bound = self.domain.sub(width, *bound, base));
+        }
+        base
+    }
+
+    /// Tries each index in turn.
+    fn walk<const N: usize>(
+        &mut self,
+        course: &Course<D, impl Fn(&mut D, [D::Word; N]) -> D::Word>,
+        guess: Choice,
+    ) -> Step<End<D>> {
+        let width = self.pointer_bits;
+        let most = course.bounds.iter().map(|&bound| self.domain.range(bound).1).min().unwrap_or(0);
+        let most_open = match course.lanes.iter().all(|lane| D::as_small(lane.start).is_some()) {
+            _ if most <= LONGEST_EXACT_SPAN => MOST_OPEN_ENDS,
+            true => ENDS_BEFORE_GUESS,
+            false => SYMBOLIC_READS_BEFORE_GUESS,
+        };
         let mut open: Vec<End<D>> = Vec::new();
-        let (mut index, mut visited) = (D::ZERO, 0);
+        let mut visited = 0;
         let last = loop {
-            if let Some(byte) = sought.filter(|_| open.is_empty()) {
-                index = self.skip_runs_without(byte, &lanes[0], index, &bounds)?;
-            }
-            let outside = bounds.iter().fold(D::small((visited >= most).into()), |outside, &bound| {
-                let reached = self.domain.at_most(width, bound, index);
-                self.domain.or(1, outside, reached)
-            });
-            let mut end = End { condition: outside, index, verdict: Value::ZERO };
-            if outside != D::small(1) {
-                self.examine(lanes, element_bytes, &mut end, &ends)?;
-            }
+            let index = D::small(visited as u64);
+            let end = if visited < most {
+                self.end_at(course, index)?
+            } else {
+                End { condition: D::small(1), index, verdict: Value::ZERO }
+            };
             if end.condition == D::small(1) {
                 break end;
             }
             if end.condition != D::ZERO {
                 open.push(end);
             }
-            if open.len() == MOST_OPEN_ENDS {
+            if open.len() == most_open {
                 let any = open.iter().fold(D::ZERO, |any, end| self.domain.or(1, any, end.condition));
                 if self.domain.decide(any)? {
                     break open.pop().expect("the list is full");
                 }
+                if most > LONGEST_EXACT_SPAN {
+                    return self.guess_end(course, index, guess);
+                }
                 open.clear();
             }
-            (index, visited) = (self.domain.add(width, index, D::small(1)), visited + 1);
+            if visited == LONGEST_WALK {
+                return Err(
+                    StopReason::Unsupported(format!("a scan of more than {LONGEST_WALK} elements")).into()
+                );
+            }
+            visited += 1;
             self.work += 2;
         };
         Ok(open.into_iter().rfold(last, |later, end| End {
@@ -168,15 +262,83 @@ impl<D: Domain> Machine<'_, D> {
         }))
     }
 
-    /// Adds to an end's condition what the elements at its index say.
-    fn examine<const N: usize>(
+    /// An end beyond `passed`. It is not known to be the first, but it lies before any other that is next to
+    /// it or at a landmark, such as a terminator that the program wrote.
+    fn guess_end<const N: usize>(
         &mut self,
-        lanes: &[Lane<D>],
-        element_bytes: u32,
-        end: &mut End<D>,
-        ends: &impl Fn(&mut D, [D::Word; N]) -> D::Word,
-    ) -> Step<()> {
-        let width = self.pointer_bits;
+        course: &Course<D, impl Fn(&mut D, [D::Word; N]) -> D::Word>,
+        passed: D::Word,
+        guess: Choice,
+    ) -> Step<End<D>> {
+        let (width, element_size) = (self.pointer_bits, D::small(course.element_bytes.into()));
+        let is_handy = course.bounds.iter().fold(D::ZERO, |is_handy, &bound| {
+            let is_near = self.domain.at_most(width, bound, D::small(LONGEST_HANDY_ARRAY));
+            self.domain.or(1, is_handy, is_near)
+        });
+        self.domain.decide(is_handy)?;
+        let index = self.domain.choose(guess, width);
+        let end = self.end_at(course, index)?;
+        let is_beyond = self.domain.below(width, passed, index);
+        let mut holds = self.domain.and(1, end.condition, is_beyond);
+        for &bound in &course.bounds {
+            let is_within = self.domain.at_most(width, index, bound);
+            holds = self.domain.and(1, holds, is_within);
+        }
+        let mut others = vec![self.domain.sub(width, index, D::small(1))];
+        for lane in &course.lanes {
+            let mut offsets = Vec::new();
+            self.list_landmarks(&lane.contents, D::ZERO, &mut offsets);
+            for offset in offsets {
+                let distance = self.domain.sub(width, offset, lane.start);
+                others.push(self.domain.binary(cinch_smt::BinaryOp::UDiv, width, distance, element_size));
+            }
+        }
+        for other in others {
+            let (ends_there, is_earlier) =
+                (self.end_at(course, other)?.condition, self.domain.below(width, other, index));
+            let is_missed = self.domain.and(1, ends_there, is_earlier);
+            let is_not_missed = self.domain.not(1, is_missed);
+            holds = self.domain.and(1, holds, is_not_missed);
+        }
+        self.domain.assume(holds)?;
+        Ok(end)
+    }
+
+    /// Offsets, moved by `shift`, at which the latest writes start and stop. Any choice of them is sound.
+    fn list_landmarks(&mut self, contents: &Contents<D>, shift: D::Word, landmarks: &mut Vec<D::Word>) {
+        let (width, mut level) = (self.pointer_bits, contents);
+        while landmarks.len() < MOST_LANDMARKS {
+            if let Some((first, last)) = written_hull(level, 0) {
+                let offsets = [first, last, last.wrapping_add(1) & cinch_smt::eval::mask(width) as u64];
+                landmarks.extend(offsets.map(|offset| self.domain.add(width, D::small(offset), shift)));
+            }
+            let Under::Layer(layer) = &level.under else { break };
+            let start = self.domain.add(width, layer.start, shift);
+            landmarks.extend([start, self.domain.add(width, start, layer.length)]);
+            if let Replacement::Copied { source, from } = &layer.with {
+                let shift = self.domain.sub(width, start, *from);
+                self.list_landmarks(source, shift, landmarks);
+            }
+            level = &layer.below;
+        }
+    }
+
+    /// Whether the span ends at `index`, if it gets there.
+    fn end_at<const N: usize>(
+        &mut self,
+        course: &Course<D, impl Fn(&mut D, [D::Word; N]) -> D::Word>,
+        index: D::Word,
+    ) -> Step<End<D>> {
+        let (width, Course { lanes, element_bytes, first, bounds, ends }) = (self.pointer_bits, course);
+        let element_bytes = *element_bytes;
+        let outside = bounds.iter().fold(D::ZERO, |outside, &bound| {
+            let reached = self.domain.at_most(width, bound, index);
+            self.domain.or(1, outside, reached)
+        });
+        let mut end = End { condition: outside, index, verdict: Value::ZERO };
+        if outside == D::small(1) {
+            return Ok(end);
+        }
         let distance =
             self.domain.binary(cinch_smt::BinaryOp::Mul, width, end.index, D::small(element_bytes.into()));
         let (mut elements, mut marks) = ([D::ZERO; N], D::ZERO);
@@ -195,25 +357,26 @@ impl<D: Domain> Machine<'_, D> {
             end.verdict.unwritten = self.domain.and(1, is_unwritten, is_inside);
             ends_here = self.domain.or(1, ends_here, is_unwritten);
         }
+        if *first != D::ZERO {
+            let has_started = self.domain.at_most(width, *first, index);
+            ends_here = self.domain.and(1, ends_here, has_started);
+            end.verdict.unwritten = self.domain.and(1, end.verdict.unwritten, has_started);
+        }
         end.condition = self.domain.or(1, end.condition, ends_here);
-        Ok(())
+        Ok(end)
     }
 
-    /// Advances `index` over whole ranges that were written so as not to hold `byte`, but not past a bound.
-    fn skip_runs_without(
-        &mut self,
-        byte: u8,
-        lane: &Lane<D>,
-        mut index: D::Word,
-        bounds: &[D::Word],
-    ) -> Step<D::Word> {
-        let width = self.pointer_bits;
-        if !lane.contents.may_hold_runs {
-            return Ok(index);
-        }
+    /// Crosses whole ranges that were written so as not to hold `byte`. Yields the index reached, and whether
+    /// that is known to end the span.
+    fn skip_runs_without(&mut self, byte: u8, lane: &Lane<D>, bounds: &[D::Word]) -> Step<(D::Word, bool)> {
+        let (width, mut index) = (self.pointer_bits, D::ZERO);
         loop {
             let at = self.domain.add(width, lane.start, index);
-            let Some(mut lengths) = self.run_without(byte, &lane.contents, at)? else { return Ok(index) };
+            let mut lengths = match self.stretch_at(byte, &lane.contents, at)? {
+                Stretch::Without(lengths) => lengths,
+                Stretch::StartsWithIt => return Ok((index, true)),
+                Stretch::Unknown => return Ok((index, false)),
+            };
             lengths.extend(bounds.iter().map(|&bound| self.domain.sub(width, bound, index)));
             let mut shortest = lengths[0];
             for &length in &lengths[1..] {
@@ -224,45 +387,48 @@ impl<D: Domain> Machine<'_, D> {
             }
             let is_at_bound = self.domain.equal(width, shortest, D::ZERO);
             if self.domain.decide(is_at_bound)? {
-                return Ok(index);
+                return Ok((index, true));
             }
             index = self.domain.add(width, index, shortest);
         }
     }
 
-    /// If `offset` lies in a range that cannot hold `byte`: lengths, the least of which stays in that range.
-    fn run_without(
-        &mut self,
-        byte: u8,
-        contents: &Contents<D>,
-        mut offset: D::Word,
-    ) -> Step<Option<Vec<D::Word>>> {
+    /// Finds the write that `offset` lies in, and forks where that depends on the input.
+    fn stretch_at(&mut self, byte: u8, contents: &Contents<D>, mut offset: D::Word) -> Step<Stretch<D>> {
         let width = self.pointer_bits;
         let (mut level, mut lengths) = (contents, Vec::new());
-        while level.may_hold_runs {
-            let from = D::as_small(offset).unwrap_or(0);
-            if let Some((first, last)) = written_hull(level, from) {
-                let (before, after) = (
-                    self.domain.below(width, offset, D::small(first)),
-                    self.domain.below(width, D::small(last), offset),
-                );
+        let repeated = loop {
+            if let Some((first, last)) = written_hull(level, D::as_small(offset).unwrap_or(0)) {
+                let before = self.domain.below(width, offset, D::small(first));
+                let after = self.domain.below(width, D::small(last), offset);
                 if self.domain.decide(before)? {
                     lengths.push(self.domain.sub(width, D::small(first), offset));
                 } else if !self.domain.decide(after)? {
-                    break;
+                    lengths.push(D::small(1));
+                    break Some(self.read_contents(level, offset, 1)?);
                 }
             }
             let layer = match &level.under {
-                Under::Zero => break,
-                Under::Arbitrary(source) => return Ok((source.except == Some(byte)).then_some(lengths)),
-                Under::Layer(layer) => layer,
+                Under::Zero => break Some(Value::ZERO),
+                Under::Arbitrary(source) if source.except == Some(byte) => {
+                    return Ok(Stretch::Without(lengths));
+                }
+                Under::Layer(layer) if level.may_hold_runs => layer,
+                Under::Arbitrary(_) | Under::Layer(_) => break None,
             };
             let distance = self.domain.sub(width, offset, layer.start);
             let inside = self.domain.below(width, distance, layer.length);
             if self.domain.decide(inside)? {
-                let Replacement::Copied { source, from } = &layer.with else { break };
                 lengths.push(self.domain.sub(width, layer.length, distance));
-                (level, offset) = (source, self.domain.add(width, *from, distance));
+                match &layer.with {
+                    Replacement::Copied { source, from } => {
+                        (level, offset) = (source, self.domain.add(width, *from, distance));
+                    }
+                    Replacement::Stored { value, size: 1 } | Replacement::Repeated(value) => {
+                        break Some(*value);
+                    }
+                    Replacement::Stored { .. } => break None,
+                }
             } else {
                 let lies_ahead = self.domain.below(width, offset, layer.start);
                 if self.domain.decide(lies_ahead)? {
@@ -270,8 +436,12 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 level = &layer.below;
             }
-        }
-        Ok(None)
+        };
+        Ok(match repeated.filter(Value::is_plain).and_then(|value| D::as_small(value.bits)) {
+            Some(known) if known == byte.into() => Stretch::StartsWithIt,
+            Some(_) => Stretch::Without(lengths),
+            None => Stretch::Unknown,
+        })
     }
 
     /// A byte, with no check: zero where there is no object to read.

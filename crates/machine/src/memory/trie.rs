@@ -131,6 +131,38 @@ impl<T: Clone> Trie<T> {
         }
     }
 
+    /// Whether `agree` accepts the two entries of every key. It is not asked about entries that are shared.
+    pub fn agrees_with(&self, other: &Self, mut agree: impl FnMut(Option<&T>, Option<&T>) -> bool) -> bool {
+        fn walk<T>(
+            ours: &Node<T>,
+            theirs: &Node<T>,
+            agree: &mut impl FnMut(Option<&T>, Option<&T>) -> bool,
+        ) -> bool {
+            match (ours, theirs) {
+                (Node::Empty, Node::Empty) => true,
+                (Node::Leaf(ours), Node::Leaf(theirs)) => {
+                    Rc::ptr_eq(ours, theirs) || agree(Some(ours), Some(theirs))
+                }
+                (Node::Leaf(ours), _) => agree(Some(ours), None),
+                (_, Node::Leaf(theirs)) => agree(None, Some(theirs)),
+                (Node::Branch(ours), Node::Branch(theirs)) => {
+                    Rc::ptr_eq(ours, theirs)
+                        || ours.iter().zip(theirs.iter()).all(|(ours, theirs)| walk(ours, theirs, agree))
+                }
+                (Node::Branch(ours), Node::Empty) => ours.iter().all(|child| walk(child, theirs, agree)),
+                (Node::Empty, Node::Branch(theirs)) => theirs.iter().all(|child| walk(ours, child, agree)),
+            }
+        }
+        let [ours, theirs] = [self, other].map(|trie| {
+            let mut trie = trie.clone();
+            while trie.key_bits < self.key_bits.max(other.key_bits) {
+                trie.grow();
+            }
+            trie
+        });
+        walk(&ours.root, &theirs.root, &mut agree)
+    }
+
     /// Visits the entries with keys in `first..=last`, in ascending order.
     pub fn for_each_in<'a>(&'a self, first: u64, last: u64, mut visit: impl FnMut(u64, &'a T)) {
         fn walk<'a, T>(

@@ -62,7 +62,7 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(crate) fn note_failed_allocation(&mut self, function: &str) {
         let function = self.library_function().unwrap_or(function);
-        self.note_value(None, "NULL".to_owned(), InputSource::Allocation(function.to_owned()));
+        self.note_value(None, "NULL".to_owned(), InputSource::Failure(function.to_owned()));
     }
 
     pub(crate) fn note_value(&mut self, name: Option<String>, value: String, source: InputSource) {

@@ -41,6 +41,11 @@ impl Path {
         Self::default()
     }
 
+    /// No condition yet, and this model.
+    pub fn starting_from(model: Model) -> Self {
+        Self { model, ..Self::default() }
+    }
+
     pub fn model(&self) -> &Model {
         &self.model
     }

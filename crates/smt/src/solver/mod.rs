@@ -129,6 +129,17 @@ impl Solver {
         split
     }
 
+    /// As [`Self::split`], but with no search for the other side.
+    pub fn follow(&mut self, terms: &Terms, path: &mut Path, condition: TermId) -> Split {
+        let sides = match self.screen(terms, path, condition) {
+            Screening::Always(holds) => return Split::Always(holds),
+            Screening::Open(sides) => sides,
+        };
+        let (taken, model) = (self.value(terms, path, condition) == 1, path.model().clone());
+        self.add(terms, path, (condition, taken), &sides[usize::from(taken)], model);
+        Split::GaveUp { taken }
+    }
+
     /// The path with the condition added. It keeps its model if that satisfies the condition.
     pub fn extend(&mut self, terms: &mut Terms, path: &Path, condition: TermId, effort: Effort) -> Extension {
         let mut path = path.clone();

@@ -1,0 +1,34 @@
+//! `cinch show`: the program as the engines see it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cinch_ir::FileId;
+use cinch_report::Colour;
+
+use crate::arguments::ShowArguments;
+use crate::error::Error;
+use crate::load::{Program, every_core};
+use crate::plan::Plan;
+
+pub fn show(arguments: &ShowArguments, colour: Colour) -> Result<String, Error> {
+    let program = Program::load(&Plan::new(&arguments.program)?.0, every_core(), Arc::default())?;
+    let ((module, start), semantics) = (program.starting_at(program.entries[0]), &program.semantics);
+    let text = match (arguments.slice, arguments.ir) {
+        (false, _) => Ok(module.to_string()),
+        (true, true) => cinch_slice::slice(&module, start, semantics).map(|slice| slice.module.to_string()),
+        (true, false) => cinch_slice::kept_lines(&module, start, semantics).map(|lines| {
+            let mut files: BTreeMap<FileId, BTreeMap<u32, bool>> = BTreeMap::new();
+            for ((file, line), is_kept) in lines {
+                files.entry(file).or_default().insert(line, is_kept);
+            }
+            let listings = files
+                .iter()
+                .map(|(&file, lines)| cinch_report::slice_listing(&module.files[file].path, lines, colour));
+            listings.collect::<Vec<_>>().join("\n")
+        }),
+    };
+    Ok(text.unwrap_or_else(|refusal| {
+        format!("the program is not sliced, because {}\n", cinch_report::why_not_sliced(refusal))
+    }))
+}

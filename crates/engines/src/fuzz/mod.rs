@@ -1,0 +1,212 @@
+//! Coverage-guided fuzzing on the concrete machine, with the same checks. It never proves anything.
+
+mod corpus;
+mod guide;
+mod mutate;
+mod replacements;
+mod runner;
+
+use std::collections::VecDeque;
+
+use cinch_ir::Kind;
+use cinch_machine::{Halt, Script};
+use cinch_verdict::{Fault, Location, Stop};
+use rustc_hash::FxHashMap;
+
+use crate::replay::Unconfirmed;
+use crate::subject::Subject;
+use corpus::{Corpus, Discovery};
+use guide::Guide;
+use mutate::Mutator;
+use runner::{Outcome, Runner};
+
+/// The work that a run may take. Each budget gets an equal share, so long loops cannot starve short runs.
+const BUDGETS: [u64; 5] = [1 << 12, 1 << 15, 1 << 18, 1 << 21, 1 << 24];
+/// One run in so many starts from nothing.
+const FRESH_PERIOD: u32 = 8;
+/// The guide gets one part of the work for so many of the fuzzer's.
+const FUZZING_PER_GUIDANCE: u64 = 2;
+/// A hunt is stale once it has gone this long, and half its life, with no new edge.
+const PATIENCE: u64 = 20_000_000;
+/// How often a fault at one place is tried on the whole program.
+const MOST_REPLAYS: u32 = 3;
+
+/// Why a run is made.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Fresh,
+    Mutant {
+        parent: usize,
+    },
+    /// To list what an entry of the corpus compares.
+    Study {
+        entry: usize,
+    },
+}
+
+struct Trial {
+    purpose: Purpose,
+    /// A position in [`BUDGETS`].
+    level: usize,
+    started_at: u64,
+}
+
+pub struct Hunt<'a> {
+    subject: Subject<'a>,
+    runner: Runner<'a>,
+    corpus: Corpus,
+    mutator: Mutator,
+    /// Absent if no solver may help.
+    guide: Option<Guide<'a>>,
+    /// Runs that go before any mutant.
+    waiting: VecDeque<(Script, Purpose, Option<usize>)>,
+    trial: Option<Trial>,
+    spent: [u64; BUDGETS.len()],
+    replays: FxHashMap<(Kind, Location), u32>,
+    runs: u64,
+    /// The work after which the latest edge was found, and up to which turns have been granted.
+    last_discovery: u64,
+    allowance: u64,
+}
+
+impl<'a> Hunt<'a> {
+    pub fn alone(subject: Subject<'a>) -> Self {
+        Self {
+            subject,
+            runner: Runner::new(subject),
+            corpus: Corpus::new(),
+            mutator: Mutator::new(subject.task.seed),
+            guide: None,
+            waiting: VecDeque::from([(Script::default(), Purpose::Fresh, None)]),
+            trial: None,
+            spent: [0; _],
+            replays: FxHashMap::default(),
+            runs: 0,
+            last_discovery: 0,
+            allowance: 0,
+        }
+    }
+
+    pub fn guided(subject: Subject<'a>) -> Self {
+        Self { guide: Some(Guide::new(subject)), ..Self::alone(subject) }
+    }
+
+    fn work(&self) -> u64 {
+        self.runner.work() + self.mutator.work() + self.guide.as_ref().map_or(0, Guide::work)
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.work() - self.last_discovery > PATIENCE.max(self.last_discovery)
+    }
+
+    /// Does about `work` more. Tells whether there is any point in going on.
+    pub fn advance(&mut self, work: u64, seeds: Vec<Script>) -> bool {
+        let board = self.subject.board;
+        self.waiting.extend(seeds.into_iter().map(|seed| (seed, Purpose::Fresh, None)));
+        self.allowance += work;
+        while self.work() < self.allowance && !board.is_cancelled() && !self.runner.has_run_everything() {
+            match &mut self.guide {
+                Some(guide)
+                    if guide.work() * FUZZING_PER_GUIDANCE < self.runner.work() && guide.has_work() =>
+                {
+                    let solved = guide.advance(&self.corpus);
+                    self.waiting.extend(solved.map(|script| (script, Purpose::Fresh, None)));
+                }
+                _ => self.fuzz(),
+            }
+        }
+        board.publish(&self.runner.machine.observations, |statistics| {
+            (statistics.fuzzer_runs, statistics.fuzzer_edges) = (self.runs, self.corpus.edge_count());
+        });
+        !board.is_cancelled() && !self.runner.has_run_everything()
+    }
+
+    /// Makes one run, or a part of a long one.
+    fn fuzz(&mut self) {
+        let trial = self.trial.take().unwrap_or_else(|| self.start_trial());
+        let spent = |runner: &Runner| runner.work() - trial.started_at;
+        let left = BUDGETS[trial.level].saturating_sub(spent(&self.runner));
+        match self.runner.run_for(left) {
+            Outcome::Preparing => {
+                return self.trial = Some(Trial { started_at: self.runner.work(), ..trial });
+            }
+            Outcome::Running
+                if spent(&self.runner) < BUDGETS[trial.level] && !self.subject.board.is_short_of_memory() =>
+            {
+                return self.trial = Some(trial);
+            }
+            Outcome::Halted(Halt::Fault(fault)) => self.confirm(&fault),
+            // Beside symbolic execution, that gives the reasons.
+            Outcome::Halted(Halt::Stop(reason)) if self.guide.is_none() => {
+                self.subject
+                    .board
+                    .stop(Stop { reason: *reason, location: self.runner.machine.state.location() });
+            }
+            Outcome::Running | Outcome::Halted(_) => {}
+        }
+        let work = spent(&self.runner);
+        self.runs += 1;
+        self.spent[trial.level] += work;
+        self.learn(&trial, work);
+    }
+
+    fn start_trial(&mut self) -> Trial {
+        let (script, purpose, level) = self.waiting.pop_front().unwrap_or_else(|| {
+            match self.corpus.least_served().filter(|_| self.mutator.random.u32(..FRESH_PERIOD) > 0) {
+                Some(parent) => {
+                    (self.mutator.mutant(self.corpus.entry_mut(parent)), Purpose::Mutant { parent }, None)
+                }
+                None => (self.mutator.fresh(), Purpose::Fresh, None),
+            }
+        });
+        let least_served = || (0..BUDGETS.len()).min_by_key(|&level| self.spent[level] + BUDGETS[level]);
+        let trial = Trial {
+            purpose,
+            level: level.or_else(least_served).unwrap_or(0),
+            started_at: self.runner.work(),
+        };
+        self.runner.start(script, matches!(purpose, Purpose::Study { .. }));
+        trial
+    }
+
+    fn learn(&mut self, trial: &Trial, work: u64) {
+        let domain = &self.runner.machine.domain;
+        match trial.purpose {
+            Purpose::Study { entry } => {
+                return self.mutator.study(self.corpus.entry_mut(entry), domain.probe.comparisons());
+            }
+            Purpose::Mutant { parent } => self.corpus.charge(parent, work),
+            Purpose::Fresh => {}
+        }
+        let Some(discovery) = self.corpus.cover(domain.probe.edges()) else { return };
+        let entry = self.corpus.add(&domain.source, discovery);
+        let script = domain.source.script.clone();
+        self.waiting.push_back((script.clone(), Purpose::Study { entry }, Some(trial.level)));
+        if discovery == Discovery::Edge {
+            self.last_discovery = self.work();
+        }
+        if let Some(guide) = &mut self.guide {
+            guide.offer(script, work, discovery);
+        }
+    }
+
+    fn confirm(&mut self, fault: &Fault) {
+        let machine = &self.runner.machine;
+        let replays =
+            self.replays.entry((fault.kind(), fault.place_or(machine.state.location()))).or_default();
+        if *replays >= MOST_REPLAYS {
+            return;
+        }
+        *replays += 1;
+        match self.subject.confirm_script(machine.domain.source.script.clone(), machine.state.steps()) {
+            Ok(confirmed) => {
+                *replays = MOST_REPLAYS;
+                self.subject
+                    .board
+                    .publish(&machine.observations, |statistics| statistics.fuzzer_runs = self.runs + 1);
+                self.subject.board.report(confirmed, self.subject.task);
+            }
+            Err(Unconfirmed::Refuted | Unconfirmed::Inexact(_) | Unconfirmed::Cancelled) => {}
+        }
+    }
+}

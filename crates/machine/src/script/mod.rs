@@ -1,0 +1,95 @@
+//! Inputs that keep their meaning when the path changes.
+//!
+//! A model names a choice by its position on one path of one module. A script instead has a stream of values
+//! for each place that chooses. So it survives a mutation, and means the same on a slice as on the whole.
+
+mod names;
+mod tail;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use names::{Names, Provenance, fingerprint};
+pub use tail::{Shape, Tail};
+
+/// A value further than this beyond a stream's end is kept apart, so that the gap costs nothing.
+const LONGEST_GAP: u64 = 4096;
+
+/// The values of one place in turn, or the bytes of one object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StreamId(u64);
+
+#[derive(Clone, Debug, Default)]
+pub struct Stream {
+    pub values: Vec<u64>,
+    distant: FxHashMap<u64, u64>,
+    /// Gives the values that are not listed.
+    pub tail: Tail,
+}
+
+/// A clone shares the streams.
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    streams: FxHashMap<StreamId, Arc<Stream>>,
+    /// The tail of each stream that is not listed.
+    pub tail: Tail,
+}
+
+/// How much of a stream a run has read.
+#[derive(Clone, Copy, Debug)]
+pub struct Reading {
+    pub id: StreamId,
+    pub shape: Shape,
+    /// One more than the highest index.
+    pub length: u64,
+    /// How many values of any stream were read before this one's latest.
+    pub recency: u64,
+}
+
+impl Stream {
+    fn value(&self, id: StreamId, shape: Shape, index: u64) -> u64 {
+        let listed = self.values.get(index as usize).or_else(|| self.distant.get(&index));
+        listed.copied().unwrap_or_else(|| self.tail.value(id, shape, index))
+    }
+
+    /// Lists at least `length` values, and changes none.
+    pub fn spell_out(&mut self, id: StreamId, shape: Shape, length: u64) {
+        for index in self.values.len() as u64..length {
+            self.values.push(self.value(id, shape, index));
+        }
+    }
+
+    pub fn set(&mut self, id: StreamId, shape: Shape, index: u64, value: u64) {
+        if index > self.values.len() as u64 + LONGEST_GAP {
+            self.distant.insert(index, value);
+        } else {
+            self.spell_out(id, shape, index + 1);
+            self.values[index as usize] = value;
+        }
+    }
+}
+
+impl Script {
+    pub fn of_tail(tail: Tail) -> Self {
+        Self { tail, ..Self::default() }
+    }
+
+    pub fn value(&self, id: StreamId, shape: Shape, index: u64) -> u64 {
+        let value = match self.streams.get(&id) {
+            Some(stream) => stream.value(id, shape, index),
+            None => self.tail.value(id, shape, index),
+        };
+        value & shape.mask()
+    }
+
+    pub(crate) fn listed(&self, id: StreamId, index: u64) -> Option<u64> {
+        let stream = self.streams.get(&id)?;
+        stream.values.get(index as usize).or_else(|| stream.distant.get(&index)).copied()
+    }
+
+    pub fn stream_mut(&mut self, id: StreamId) -> &mut Stream {
+        let unlisted = || Arc::new(Stream { tail: self.tail.clone(), ..Stream::default() });
+        Arc::make_mut(self.streams.entry(id).or_insert_with(unlisted))
+    }
+}

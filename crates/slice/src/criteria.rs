@@ -1,0 +1,114 @@
+//! What stays whether or not anything uses it: whatever can fail, end the run, or read an input.
+
+use cinch_ir::{Call, Constant, FunctionId, Kind, Op, Operand, Terminator, VarArgSource};
+use cinch_machine::Summary;
+
+use crate::points_to::{ANY_SIZE, Class, PointsTo, actuals};
+use crate::{Program, Spot};
+
+pub fn length_of(length: Operand) -> u64 {
+    match length {
+        Operand::Constant(Constant::Bits(_, bits)) => bits.try_into().unwrap_or(ANY_SIZE).max(1),
+        _ => ANY_SIZE,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Criteria<'a> {
+    pub program: &'a Program<'a>,
+    pub points_to: &'a PointsTo,
+}
+
+impl Criteria<'_> {
+    pub fn watches_blocks(self) -> bool {
+        self.program.semantics.checks(Kind::MemoryLeak) || self.program.semantics.checks(Kind::UnfreedAtExit)
+    }
+
+    /// Whether deciding on the operand may be a violation.
+    pub fn may_be_unwritten(self, function: FunctionId, operand: Operand) -> bool {
+        self.program.semantics.checks(Kind::Uninitialized)
+            && self.points_to.traits(function, operand).is_unwritten
+    }
+
+    /// Where `va_arg` was expanded, storing a list's cursor is checked.
+    pub fn may_be_cursor(self, function: FunctionId, value: Operand) -> bool {
+        self.points_to
+            .spans(function, value, 1)
+            .any(|(object, _)| matches!(self.points_to.class(object), Class::Arguments(_)))
+    }
+
+    /// `is_proved` says that the operation cannot fail on written operands.
+    pub fn includes(self, spot: Spot, op: &Op, is_proved: bool) -> bool {
+        let (semantics, function) = (self.program.semantics, spot.function);
+        match *op {
+            Op::Store { value, .. } if self.may_be_cursor(function, value) => true,
+            // A property's rules promise that an access is valid, but not that we know where it goes.
+            Op::Load { address, .. } | Op::Store { address, .. }
+                if semantics.is_competition() && !semantics.checks(Kind::InvalidDeref) =>
+            {
+                self.points_to.traits(function, address).is_number
+            }
+            Op::Load { address, .. } | Op::Store { address, .. } => {
+                !is_proved || self.may_be_unwritten(function, address)
+            }
+            Op::Check(_) => !is_proved,
+            Op::Select { condition, .. } => self.may_be_unwritten(function, condition),
+            Op::Call(ref call) => self.includes_call(spot, call),
+            Op::Copy { .. }
+            | Op::Move { .. }
+            | Op::Fill { .. }
+            | Op::StackAllocate { .. }
+            | Op::StackRestore { .. }
+            | Op::VaStart { .. }
+            | Op::VaEnd { .. }
+            | Op::VaCopy { .. }
+            | Op::VaArg { .. } => true,
+            Op::Binary { .. }
+            | Op::Unary { .. }
+            | Op::Compare { .. }
+            | Op::Overflows { .. }
+            | Op::Float { .. }
+            | Op::FloatUnary { .. }
+            | Op::FloatCompare { .. }
+            | Op::Cast { .. }
+            | Op::Index { .. }
+            | Op::Member { .. }
+            | Op::Narrow { .. }
+            | Op::Enter(_)
+            | Op::Resume(_)
+            | Op::Leave(_)
+            | Op::AddressOf { .. }
+            | Op::Get { .. }
+            | Op::Set { .. }
+            | Op::StackSave { .. } => false,
+        }
+    }
+
+    fn includes_call(self, spot: Spot, call: &Call) -> bool {
+        let is_direct = matches!(call.callee, Operand::Constant(Constant::Address { offset: 0, .. }));
+        let (true, &[callee]) = (is_direct, self.points_to.callees(spot)) else { return true };
+        match self.program.summaries[callee] {
+            Summary::Body => {
+                call.variadic.iter().any(|argument| matches!(argument.source, VarArgSource::Memory(_)))
+            }
+            Summary::Outputs | Summary::Selects => {
+                actuals(call).into_iter().any(|actual| self.may_be_unwritten(spot.function, actual))
+            }
+            _ => true,
+        }
+    }
+
+    pub fn includes_terminator(self, function: FunctionId, terminator: &Terminator) -> bool {
+        match *terminator {
+            Terminator::Unreachable | Terminator::Unsupported(_) => true,
+            Terminator::Branch { condition: operand, .. } | Terminator::Switch { operand, .. } => {
+                self.may_be_unwritten(function, operand)
+            }
+            Terminator::Return(ref values) => {
+                self.program.module.functions[function].name == "main"
+                    && values.iter().any(|&value| self.may_be_unwritten(function, value))
+            }
+            Terminator::Jump(_) => false,
+        }
+    }
+}

@@ -1,0 +1,283 @@
+//! Walks the dependences backwards from the criteria, and marks what they need.
+//!
+//! Running an instruction and needing its data are marked apart. An access may stay only to be checked, and
+//! a call only for its effects, and then what they would store or return is not computed.
+
+mod calls;
+mod memory;
+
+use cinch_ir::{BlockId, ControlFlow, FunctionId, LocalId, Op, Operand, SecondaryMap, Terminator, ValueId};
+use cinch_machine::Summary;
+
+use crate::control::Control;
+use crate::criteria::Criteria;
+use crate::definitions::{Definition, Definitions};
+use crate::points_to::{ANY_SIZE, PointsTo};
+use crate::{Program, Spot, ranges};
+use calls::CallMarks;
+use memory::Memory;
+
+pub struct FunctionMarks {
+    pub flow: ControlFlow,
+    pub control: Control,
+    /// For each block, its instructions and then its terminator.
+    pub runs: SecondaryMap<BlockId, Vec<bool>>,
+    pub is_needed: SecondaryMap<ValueId, bool>,
+    /// Whether the block must be reached exactly when it is in the program.
+    is_reached: SecondaryMap<BlockId, bool>,
+    definitions: Definitions,
+    /// Whether `longjmp` can come back into it, which the control-flow graph does not show.
+    may_jump: bool,
+    pub calls: CallMarks,
+}
+
+enum Demand {
+    Run(Spot),
+    /// As `Run`, for an instruction that matters outside its function.
+    Effect(Spot),
+    Value(FunctionId, ValueId),
+    Reach(FunctionId, BlockId),
+    /// What the instruction writes to memory is read.
+    Written(Spot),
+}
+
+pub struct Marks<'a> {
+    program: &'a Program<'a>,
+    points_to: &'a PointsTo,
+    criteria: Criteria<'a>,
+    /// A position in `marks`, for each function that the start reaches.
+    positions: SecondaryMap<FunctionId, Option<usize>>,
+    marks: Vec<FunctionMarks>,
+    memory: Memory,
+    demands: Vec<Demand>,
+}
+
+impl<'a> Marks<'a> {
+    pub fn of(program: &'a Program<'a>, points_to: &'a PointsTo, start: FunctionId) -> Self {
+        let (positions, marks, memory, demands) = Default::default();
+        let mut all = Self {
+            program,
+            points_to,
+            criteria: Criteria { program, points_to },
+            positions,
+            marks,
+            memory,
+            demands,
+        };
+        for &function in &points_to.reached {
+            all.add_function(function);
+        }
+        for &function in &points_to.reached {
+            all.add_criteria(function);
+        }
+        [start].iter().chain(&points_to.handlers).for_each(|&function| all.enter(function));
+        if all.criteria.watches_blocks() {
+            points_to.spans_that_may_hold_blocks().for_each(|(object, span)| all.need_span(object, span));
+        }
+        while let Some(demand) = all.demands.pop() {
+            match demand {
+                Demand::Run(spot) => all.run(spot),
+                Demand::Effect(spot) => {
+                    all.run(spot);
+                    all.run_callers(spot.function);
+                }
+                Demand::Value(function, value) => all.need_value(function, value),
+                Demand::Reach(function, block) => all.reach(function, block),
+                Demand::Written(spot) => all.need_written(spot),
+            }
+        }
+        all
+    }
+
+    /// Absent if the start does not reach the function.
+    pub fn of_function(&self, function: FunctionId) -> Option<&FunctionMarks> {
+        self.positions[function].map(|position| &self.marks[position])
+    }
+
+    fn function(&mut self, function: FunctionId) -> &mut FunctionMarks {
+        &mut self.marks[self.positions[function].expect("a marked function is reached")]
+    }
+
+    fn add_function(&mut self, function: FunctionId) {
+        let body = self.program.body(function);
+        let flow = ControlFlow::of(body);
+        let mut runs = SecondaryMap::new();
+        body.blocks.iter().for_each(|(id, block)| runs[id] = vec![false; block.instructions.len() + 1]);
+        self.positions[function] = Some(self.marks.len());
+        self.marks.push(FunctionMarks {
+            control: Control::of(body, &flow),
+            definitions: Definitions::of(body, &flow),
+            flow,
+            runs,
+            is_needed: SecondaryMap::new(),
+            is_reached: SecondaryMap::new(),
+            may_jump: false,
+            calls: CallMarks::default(),
+        });
+    }
+
+    /// Demands the function's criteria, and lists its calls and writes.
+    fn add_criteria(&mut self, function: FunctionId) {
+        let (program, body) = (self.program, self.program.body(function));
+        let blocks = self.function(function).flow.order().to_vec();
+        let instructions = || {
+            blocks.iter().flat_map(|&block| {
+                let instructions = body.blocks[block].instructions.iter().enumerate();
+                instructions
+                    .map(move |(index, instruction)| (Spot { function, block, index }, &instruction.op))
+            })
+        };
+        for (spot, _) in instructions().filter(|(_, op)| matches!(op, Op::Call(_))) {
+            for &callee in self.points_to.callees(spot) {
+                match program.summaries[callee] {
+                    Summary::Body => self.function(callee).calls.callers.push(spot),
+                    Summary::SetsJump => self.function(function).may_jump = true,
+                    _ => {}
+                }
+            }
+        }
+        let marks = self.function(function);
+        let (proved, latches) = (
+            ranges::proved(program.module, body, &marks.flow, marks.may_jump),
+            marks.control.latches.clone(),
+        );
+        for (spot, op) in instructions() {
+            self.list_writer(spot, op);
+            if self.criteria.includes(spot, op, proved.contains(&(spot.block, spot.index))) {
+                self.demands.push(Demand::Effect(spot));
+            }
+        }
+        let ends = blocks
+            .iter()
+            .copied()
+            .filter(|&block| self.criteria.includes_terminator(function, &body.blocks[block].terminator));
+        for block in ends.chain(latches).collect::<Vec<_>>() {
+            self.demands.push(Demand::Effect(self.terminator_of(function, block)));
+        }
+    }
+
+    fn terminator_of(&self, function: FunctionId, block: BlockId) -> Spot {
+        Spot { function, block, index: self.program.body(function).blocks[block].instructions.len() }
+    }
+
+    fn need(&mut self, function: FunctionId, operand: Operand) {
+        if let Operand::Value(value) = operand {
+            self.demands.push(Demand::Value(function, value));
+        }
+    }
+
+    fn run_each(&mut self, function: FunctionId, instructions: Vec<(BlockId, usize)>) {
+        self.demands.extend(
+            instructions.into_iter().map(|(block, index)| Demand::Run(Spot { function, block, index })),
+        );
+    }
+
+    fn run_all_changes(&mut self, function: FunctionId, local: LocalId) {
+        let changes = self.function(function).definitions.take_all(local);
+        self.run_each(function, changes);
+    }
+
+    fn reach(&mut self, function: FunctionId, block: BlockId) {
+        let marks = self.function(function);
+        if !std::mem::replace(&mut marks.is_reached[block], true) {
+            for decider in marks.control.deciders[block].clone() {
+                self.demands.push(Demand::Run(self.terminator_of(function, decider)));
+            }
+        }
+    }
+
+    fn run(&mut self, spot: Spot) {
+        let Spot { function, block, index } = spot;
+        if std::mem::replace(&mut self.function(function).runs[block][index], true) {
+            return;
+        }
+        self.demands.push(Demand::Reach(function, block));
+        let Some(op) = self.program.op(spot) else {
+            return self.program.body(function).blocks[block]
+                .terminator
+                .for_each_operand(|&operand| self.need(function, operand));
+        };
+        match *op {
+            Op::Store { address, value } if !self.criteria.may_be_cursor(function, value) => {
+                self.need(function, address)
+            }
+            Op::Call(ref call) => self.run_call(spot, call),
+            Op::AddressOf { local, .. } => self.run_all_changes(function, local),
+            Op::Get { local, .. } if self.function(function).may_jump => {
+                self.run_all_changes(function, local)
+            }
+            Op::Get { result, local } => {
+                let marks = self.function(function);
+                let reaching = marks.definitions.take_reaching(&marks.flow, block, result, local);
+                self.run_each(function, reaching);
+            }
+            Op::VaEnd { .. } | Op::VaCopy { .. } | Op::VaArg { .. } => op.for_each_operand(|&list| {
+                self.need(function, list);
+                self.need_memory(function, list, ANY_SIZE);
+            }),
+            _ => op.for_each_operand(|&operand| self.need(function, operand)),
+        }
+    }
+
+    fn need_value(&mut self, function: FunctionId, value: ValueId) {
+        let (body, marks) = (self.program.body(function), self.function(function));
+        if std::mem::replace(&mut marks.is_needed[value], true) {
+            return;
+        }
+        match marks.definitions.of_values[value] {
+            Definition::Parameter => self.pass_to_parameter(function, value),
+            Definition::Phi(block, index) => {
+                self.demands.push(Demand::Reach(function, block));
+                for &(from, operand) in &body.blocks[block].phis[index].incoming {
+                    if self.function(function).flow.rank(from).is_some() {
+                        self.need(function, operand);
+                        self.demands.push(Demand::Run(self.terminator_of(function, from)));
+                    }
+                }
+            }
+            Definition::Instruction(block, index) => {
+                let spot = Spot { function, block, index };
+                self.run(spot);
+                match body.blocks[block].instructions[index].op {
+                    Op::Load { address, .. } => {
+                        self.need_memory(
+                            function,
+                            address,
+                            body.values[value].size_bytes(self.program.module.target).into(),
+                        );
+                    }
+                    Op::Call(_) => self.need_results(spot),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    /// Called once it is known that the slice calls the function.
+    fn enter(&mut self, function: FunctionId) {
+        let (body, marks) = (self.program.body(function), self.function(function));
+        if std::mem::replace(&mut marks.calls.is_entered, true) {
+            return;
+        }
+        // A branch whose sides never meet again has no block to be replaced by.
+        let never_joins = |&&block: &&BlockId| {
+            marks.control.joins[block].is_none()
+                && !matches!(body.blocks[block].terminator, Terminator::Return(_))
+        };
+        let branches = marks
+            .flow
+            .order()
+            .iter()
+            .filter(never_joins)
+            .map(|&block| (block, body.blocks[block].instructions.len()))
+            .collect();
+        self.run_each(function, branches);
+        if self.criteria.watches_blocks() {
+            for local in
+                body.locals.keys().filter(|&local| self.points_to.local_may_hold_block(function, local))
+            {
+                self.run_all_changes(function, local);
+            }
+        }
+    }
+}

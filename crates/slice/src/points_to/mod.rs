@@ -1,0 +1,107 @@
+//! Which objects each value may point into, at which offsets, and which functions each call may reach.
+//!
+//! It tells members apart, but not calls or moments. Addresses are followed through integers and bytes. A
+//! number that owes nothing to an address points nowhere here: accesses through one stay in the slice, and
+//! a search that reaches an object that way gives the slice up.
+
+mod calls;
+mod constraints;
+mod graph;
+mod offset;
+
+use cinch_ir::{Constant, EntityRef, FunctionId, LocalId, Operand, SecondaryMap};
+use cinch_verdict::SliceRefusal;
+use rustc_hash::FxHashMap;
+
+pub use calls::actuals;
+pub use graph::{Class, ObjectId, Traits};
+pub use offset::{ANY_SIZE, Span};
+
+use crate::{Program, Spot};
+use constraints::Builder;
+use graph::{Graph, Node, NodeId};
+
+/// The analysis may take cubic time, so it gives up beyond this much work, and so much for each instruction.
+const BASE_WORK: u64 = 300_000;
+const WORK_PER_INSTRUCTION: u64 = 25;
+
+/// A function's nodes: its values, then its locals, then its results.
+#[derive(Clone, Copy, Default)]
+struct Layout {
+    values: u32,
+    locals: u32,
+    results: u32,
+}
+
+#[derive(Default)]
+pub struct PointsTo {
+    graph: Graph,
+    layouts: SecondaryMap<FunctionId, Option<Layout>>,
+    constants: FxHashMap<Constant, NodeId>,
+    callees: FxHashMap<Spot, Vec<FunctionId>>,
+    /// The functions with a body that may run.
+    pub reached: Vec<FunctionId>,
+    /// Those that may run at the exit.
+    pub handlers: Vec<FunctionId>,
+}
+
+impl PointsTo {
+    pub fn of(program: &Program, start: FunctionId) -> Result<Self, SliceRefusal> {
+        let bodies = program.module.functions.values().filter_map(|function| function.body.as_ref());
+        let size: usize =
+            bodies.flat_map(|body| body.blocks.values()).map(|block| block.instructions.len()).sum();
+        Builder::new(program).solve(start, BASE_WORK + WORK_PER_INSTRUCTION * size as u64)
+    }
+
+    fn layout(&self, function: FunctionId) -> Layout {
+        self.layouts[function].expect("the function is reached")
+    }
+
+    fn node(&self, function: FunctionId, operand: Operand) -> &Node {
+        self.graph.node(match operand {
+            Operand::Value(value) => NodeId(self.layout(function).values + value.index() as u32),
+            Operand::Constant(constant) => self.constants[&constant],
+        })
+    }
+
+    pub fn traits(&self, function: FunctionId, operand: Operand) -> Traits {
+        self.node(function, operand).traits
+    }
+
+    /// What an access of `size_bytes` at the address may touch.
+    pub fn spans(
+        &self,
+        function: FunctionId,
+        address: Operand,
+        size_bytes: u64,
+    ) -> impl Iterator<Item = (ObjectId, Span)> {
+        self.node(function, address)
+            .targets
+            .iter()
+            .map(move |&(object, start)| (object, Span { start, size_bytes }))
+    }
+
+    pub fn class(&self, object: ObjectId) -> Class {
+        self.graph.object(object).class
+    }
+
+    pub fn callees(&self, call: Spot) -> &[FunctionId] {
+        self.callees.get(&call).map_or(&[], Vec::as_slice)
+    }
+
+    fn may_hold_block(&self, node: NodeId) -> bool {
+        self.graph.node(node).targets.iter().any(|target| self.class(target.0) == Class::Block)
+    }
+
+    /// For a local in a register.
+    pub fn local_may_hold_block(&self, function: FunctionId, local: LocalId) -> bool {
+        self.may_hold_block(NodeId(self.layout(function).locals + local.index() as u32))
+    }
+
+    pub fn spans_that_may_hold_blocks(&self) -> impl Iterator<Item = (ObjectId, Span)> {
+        self.graph.objects.iter().enumerate().flat_map(move |(id, object)| {
+            let holding = object.cells.iter().filter(|cell| self.may_hold_block(cell.1));
+            holding.map(move |cell| (ObjectId(id as u32), cell.0))
+        })
+    }
+}
