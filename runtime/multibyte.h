@@ -18,9 +18,8 @@ static inline unsigned element_at(const void *start, size_t at, size_t size) {
 /* How many of `count` checked elements come before the first that is not ASCII. */
 static inline size_t count_ascii(const void *start, size_t count, size_t size) {
   size_t found = count;
-  for (size_t stride = 0; stride < count; stride += STRIDE)
-    for (size_t at = stride; at < stride + STRIDE; at++)
-      found = __cinch_select_size((at < found) & !is_ascii(element_at(start, at, size)), at, found);
+  FOR_EACH_POSITION(at, count, 1)
+    found = __cinch_select_size((at < found) & !is_ascii(element_at(start, at, size)), at, found);
   return found;
 }
 

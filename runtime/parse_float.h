@@ -70,8 +70,7 @@ static void scan_word(struct numeral *number) {
 
 /* Forks on the shape of the number, and not on its length. */
 static struct numeral scan_numeral(const CHAR *text) {
-  static const CHAR spaces[] = {' ', '\t', '\n', '\v', '\f', '\r', 0};
-  const CHAR *sign = text + count_members(text, spaces), *start = skip_sign(sign), *end = skip_digits(start, 10);
+  const CHAR *sign = after_spaces(text), *start = skip_sign(sign), *end = skip_digits(start, 10);
   struct numeral number = {NO_NUMBER, *sign == '-', start, start, end, text};
   CHAR next = *end;
   int goes_on = (next == '.') | ((next | 32) == 'e') | ((next | 32) == 'x');

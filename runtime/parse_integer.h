@@ -13,8 +13,7 @@ struct integer {
 };
 
 static unsigned base_of_prefix(const CHAR *text, enum dialect dialect) {
-  static const CHAR spaces[] = {' ', '\t', '\n', '\v', '\f', '\r', 0};
-  text += count_members(text, spaces);
+  text = after_spaces(text);
   text += (*text == '+') | (*text == '-');
   if (*text != '0') return 10;
   if ((text[1] | 32) == 'x') return 16;
@@ -29,6 +28,35 @@ static unsigned digit_value(unsigned character, unsigned base) {
   return __cinch_select_int(IS_DIGIT(character), character & 15, letter);
 }
 
+static void append_digit(struct integer *number, int is_digit, unsigned digit, unsigned base) {
+  unsigned long long magnitude = number->magnitude, cutoff = ULLONG_MAX / base;
+  /* The mask changes no digit, and shows the solver that the magnitude grows by a few bits at a time. */
+  digit &= base <= 16 ? 15 : 63;
+  number->is_too_large |= is_digit & ((magnitude > cutoff) | ((magnitude == cutoff) & (digit > ULLONG_MAX % base)));
+  number->magnitude = __cinch_select_u64(is_digit, magnitude * base + digit, magnitude);
+}
+
+/* Text of any length has only so many digits that matter. Finding them by spans leaves no loop that depends on
+ * the input, but reads at symbolic positions, which costs the solver more than the automaton does. */
+static struct integer scan_long_integer(const CHAR *text, CHAR **end, unsigned base, unsigned prefix) {
+  CHAR digits[62];
+  size_t digit_count = 0;
+  for (unsigned character = '0'; character <= 'z'; character++)
+    if (digit_value(character, base) < base) digits[digit_count++] = character;
+  const CHAR *start = after_spaces(text);
+  struct integer number = {.is_negative = *start == '-'};
+  start += (*start == '+') | (*start == '-');
+  if (prefix && *start == '0' && (start[1] | 32) == prefix && digit_value(start[2], base) < base) start += 2;
+  size_t zeros = __cinch_span(start, SIZE_MAX, sizeof(CHAR), digits, 1, 1), at = 0;
+  const CHAR *rest = start + zeros;
+  size_t count = __cinch_span(rest, SIZE_MAX, sizeof(CHAR), digits, digit_count, 1);
+  for (unsigned long long room = ULLONG_MAX; room; room /= base, at++)
+    append_digit(&number, at < count, digit_value(peek_element(rest + at), base), base);
+  number.is_too_large |= count > at;
+  if (end) *end = (CHAR *)text + __cinch_select_size(zeros + count != 0, rest + count - text, 0);
+  return number;
+}
+
 static struct integer scan_integer(const CHAR *text, CHAR **end, unsigned base, enum dialect dialect) {
   if ((base == 1) | (base > 36)) {
     errno = EINVAL;
@@ -36,13 +64,14 @@ static struct integer scan_integer(const CHAR *text, CHAR **end, unsigned base, 
   }
   if (!base) base = base_of_prefix(text, dialect);
   unsigned prefix = base == 16 ? 'x' : base == 2 && dialect == C23 ? 'b' : 0;
-  /* The mask changes no digit, and shows the solver that the magnitude grows by a few bits at a time. */
-  unsigned digit_mask = base <= 16 ? 15 : 63;
-  unsigned long long magnitude = 0, cutoff = ULLONG_MAX / base, last_digit = ULLONG_MAX % base;
-  _Bool is_active = 1, is_leading = 1, is_first = 1, follows_first_zero = 0, is_negative = 0, is_too_large = 0;
-  size_t at = 0, consumed = 0, length = 0;
+  struct integer number = {0};
+  _Bool is_active = 1, is_leading = 1, is_first = 1, follows_first_zero = 0;
+  size_t at = 0, length = 0;
   do {
+    if (at == 2 * STRIDE) return scan_long_integer(text, end, base, prefix);
+    size_t needed = 0;
     for (size_t stop = at + STRIDE; at < stop; at++) {
+      needed = __cinch_select_size(is_active | (at % STRIDE == 0), at % STRIDE + 1, needed);
       unsigned character = peek_element(text + at), digit = digit_value(character, base);
       _Bool is_digit = is_active & (digit < base), is_space = IS_SPACE(character), is_minus = character == '-';
       _Bool is_skipped = is_leading & (is_space | is_minus | (character == '+'));
@@ -52,19 +81,16 @@ static struct integer scan_integer(const CHAR *text, CHAR **end, unsigned base, 
         is_first = is_skipped;
         is_skipped |= is_prefix;
       }
-      digit &= digit_mask;
-      is_too_large |= is_digit & ((magnitude > cutoff) | ((magnitude == cutoff) & (digit > last_digit)));
-      magnitude = __cinch_select_u64(is_digit, magnitude * base + digit, magnitude);
+      append_digit(&number, is_digit, digit, base);
       length = __cinch_select_size(is_digit, at + 1, length);
-      is_negative |= is_leading & is_minus;
+      number.is_negative |= is_leading & is_minus;
       is_leading &= is_space;
       is_active = is_digit | is_skipped;
-      consumed = __cinch_select_size(is_active, at + 1, consumed);
     }
-    length_within(text + (at - STRIDE), min_size(consumed + 1, at) - (at - STRIDE));
+    require_written(text + (at - STRIDE), needed);
   } while (is_active);
   if (end) *end = (CHAR *)text + length;
-  return (struct integer){magnitude, is_negative, is_too_large};
+  return number;
 }
 
 static unsigned long long saturate(struct integer number, unsigned long long most, unsigned long long if_beyond) {

@@ -22,15 +22,16 @@ void *rawmemchr(const char *start, int wanted) { return (char *)start + count_be
 void *memrchr(const char *start, int wanted, size_t count) {
   __cinch_require_readable(start, count);
   size_t at = last_position(start, count, wanted), first_read = __cinch_select_size(at == NOT_FOUND, 0, at);
-  /* The bytes from the match onwards decided the result, so they must have been written. */
-  __cinch_common_span(start + first_read, start + first_read, count - first_read, 1, 0, 0);
+  require_written(start + first_read, count - first_read);
   return at == NOT_FOUND ? NULL : (char *)start + at;
 }
 
 void *memmem(const char *start, size_t count, const char *wanted, size_t length) {
   __cinch_require_readable(start, count);
   __cinch_require_readable(wanted, length);
-  return find_sequence(start, count, wanted, length, 0);
+  char *found = find_sequence(start, count, wanted, length, 0);
+  require_written(start, found ? found - start + length : count);
+  return found;
 }
 
 char *strcasestr(const char *text, const char *wanted) {

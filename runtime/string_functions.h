@@ -143,16 +143,25 @@ static CHAR *find_last(const CHAR *text, CHAR wanted) {
   return at == NOT_FOUND ? NULL : (CHAR *)text + at;
 }
 
+static int matches_at(const CHAR *text, const CHAR *wanted, size_t length, int folds_case) {
+  int matches = 1;
+  for (size_t at = 0; at < length; at++) {
+    CHAR element = peek_element(text + at);
+    matches &= folds_case ? TO_LOWER(element) == TO_LOWER(wanted[at]) : element == wanted[at];
+  }
+  return matches;
+}
+
+/* Both ranges were checked already. It forks on the length of `wanted`. */
 static CHAR *find_sequence(const CHAR *start, size_t count, const CHAR *wanted, size_t length, int folds_case) {
   size_t starts = __cinch_select_size(length <= count, count - length + 1, 0), found = NOT_FOUND;
-  for (size_t stride = 0; (stride < starts) & (found == NOT_FOUND); stride += STRIDE)
-    for (size_t at = stride; at < stride + STRIDE; at++) {
-      int is_open = (at < starts) & (found == NOT_FOUND);
-      size_t limit = __cinch_select_size(is_open, length, 0);
-      size_t common = __cinch_common_span(start + at, wanted, limit, sizeof(CHAR), 0, folds_case);
-      found = __cinch_select_size(is_open & (common == length), at, found);
-    }
-  return found == NOT_FOUND ? NULL : (CHAR *)start + found;
+  _Bool is_found = 0;
+  FOR_EACH_POSITION(at, starts, !is_found) {
+    _Bool matches = (at < starts) & matches_at(start + at, wanted, length, folds_case);
+    found = __cinch_select_size(matches & !is_found, at, found);
+    is_found |= matches;
+  }
+  return is_found ? (CHAR *)start + found : NULL;
 }
 
 CHAR *NAME(strchr, wcschr)(const CHAR *text, ELEMENT wanted) { return find_first(text, wanted); }

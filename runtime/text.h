@@ -20,6 +20,12 @@ void *memset(void *, int, size_t);
 /* A loop that no primitive covers takes this many elements without branching, so it forks once for each stride. */
 enum { STRIDE = 16 };
 
+/* Runs over the positions below `count` and some beyond, for as long as `goes_on` holds between strides. The
+ * strides grow, so that long data forks seldom and short data costs little. */
+#define FOR_EACH_POSITION(at, count, goes_on)                                                           \
+  for (size_t at = 0, stop = STRIDE; (at < (count)) & (goes_on); stop += stop < 256 ? stop : 256) \
+    for (; at < stop; at++)
+
 #define NOT_FOUND SIZE_MAX
 
 static inline size_t size_of_elements(size_t count) {
@@ -46,6 +52,16 @@ static inline size_t count_strangers(const CHAR *text, const CHAR *set) {
   return __cinch_span(text, SIZE_MAX, sizeof(CHAR), set, length_of(set) + 1, 0);
 }
 
+/* Checks elements that were peeked at and decided a result. */
+static inline void require_written(const CHAR *start, size_t count) {
+  __cinch_common_span(start, start, count, sizeof(CHAR), 0, 0);
+}
+
+static inline const CHAR *after_spaces(const CHAR *text) {
+  static const CHAR spaces[] = {' ', '\t', '\n', '\v', '\f', '\r', 0};
+  return text + count_members(text, spaces);
+}
+
 static inline int is_same_text(const CHAR *left, const CHAR *right) {
   size_t at = __cinch_common_span(left, right, SIZE_MAX, sizeof(CHAR), 1, 0);
   return left[at] == right[at];
@@ -68,9 +84,8 @@ static inline unsigned peek_element(const CHAR *at) {
 /* Checks nothing. */
 static inline size_t last_position(const CHAR *start, size_t count, CHAR wanted) {
   size_t found = NOT_FOUND;
-  for (size_t stride = 0; stride < count; stride += STRIDE)
-    for (size_t at = stride; at < stride + STRIDE; at++)
-      found = __cinch_select_size((at < count) & ((CHAR)peek_element(start + at) == wanted), at, found);
+  FOR_EACH_POSITION(at, count, 1)
+    found = __cinch_select_size((at < count) & ((CHAR)peek_element(start + at) == wanted), at, found);
   return found;
 }
 
