@@ -86,7 +86,11 @@ pub fn translate_inputs(
 ) -> Result<Vec<(PathBuf, Unit)>, Error> {
     let linked = inputs.iter().filter(|_| inputs.len() > 1);
     let defined: FxHashSet<&str> = linked.flat_map(|input| defined_functions(&input.text)).collect();
-    let units = parallel::map(inputs, options.jobs, |input| input.translate(data_model, &defined, options))?;
+    let units = parallel::map(inputs, options.jobs, |input| {
+        let path = &input.path.to_string_lossy();
+        let context = Context { path, origin: input.origin, defined_elsewhere: &defined, is_runtime: false };
+        input.translate(data_model, &context, options)
+    })?;
 
     let first = units.first().ok_or(Error::NoInput)?.module.target;
     let expected = Target { data_model: options.data_model.unwrap_or(first.data_model), ..first };
@@ -142,18 +146,20 @@ impl Input {
         Reader::new(&self.text, data_model).map_err(|error| self.unreadable(error))
     }
 
-    fn translate(
-        &self,
-        data_model: DataModel,
-        defined: &FxHashSet<&str>,
-        options: &Options,
-    ) -> Result<Unit, Error> {
+    pub fn translate_for_runtime(&self, data_model: DataModel, options: &Options) -> Result<Unit, Error> {
+        let (path, defined_elsewhere) = (&self.path.to_string_lossy(), &FxHashSet::default());
+        self.translate(
+            data_model,
+            &Context { path, origin: self.origin, defined_elsewhere, is_runtime: true },
+            options,
+        )
+    }
+
+    fn translate(&self, data_model: DataModel, context: &Context, options: &Options) -> Result<Unit, Error> {
         if options.interrupt.load(Ordering::Relaxed) {
             return Err(Error::Interrupted);
         }
-        let path = self.path.to_string_lossy();
-        let context = Context { path: &path, origin: self.origin, defined_elsewhere: defined };
-        let mut unit = lower(self.reader(data_model)?, &context).map_err(|error| self.unreadable(error))?;
+        let mut unit = lower(self.reader(data_model)?, context).map_err(|error| self.unreadable(error))?;
         match &self.compilation {
             Some((source, warnings)) => {
                 folded::restore_faults(&mut unit.module, warnings);

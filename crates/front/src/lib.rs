@@ -18,6 +18,7 @@ mod llvm;
 mod lower;
 mod parallel;
 mod project;
+mod runtime_files;
 mod symbols;
 mod unused;
 

@@ -1,112 +1,114 @@
 //! Links the parts of cinch's C library that a program reaches.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use cinch_ir::{Architecture, DataModel, Module, Outline, ParseError, Symbol, Target};
+use cinch_ir::{Module, Outline, ParseError, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::import::Importer;
 use super::{calls, is_defined, public_name, symbols};
-use crate::clang::Clang;
-use crate::{Error, Options, cache, input};
+use crate::runtime_files::RuntimeFiles;
+use crate::{Error, Options, parallel};
+
+/// A public name, and whether it is a function's: a variable that happens to be called `index` does not
+/// replace the function.
+type Key = (String, bool);
+
+/// One file of the library.
+struct Part<'t> {
+    outline: Outline<'t>,
+    importer: Importer,
+}
+
+struct Linker<'m, 't> {
+    module: &'m mut Module,
+    public: FxHashMap<Key, Symbol>,
+    /// The module's declarations that have not been looked for yet.
+    wanted: Vec<(Key, Symbol)>,
+    parts: Vec<Part<'t>>,
+    /// Where among `parts` each name is defined.
+    offered: FxHashMap<Key, (usize, Symbol)>,
+}
 
 /// Defines what `module` only declares, from `sources`: pairs of a file name and its text. Those that end
-/// in `.c` are compiled, and can include the others. The program's own definitions win, also for calls
-/// inside the library.
+/// in `.c` are compiled, and can include the others. If `index.txt` lists what each defines, only those that
+/// are needed are. The program's own definitions win, also for calls inside the library.
 pub fn link_runtime(module: &mut Module, sources: &[(&str, &str)], options: &Options) -> Result<(), Error> {
-    let key = (module.target, sources, Clang::find(options)?.identity());
-    let entry = cache::Entry::new(options, cache::Shelf::Runtime, key);
-
-    let cached = entry.as_ref().and_then(cache::Entry::read);
-    let fresh;
-    let library = match cached.as_deref().map(Outline::parse) {
-        Some(Ok(library)) => Ok(library),
-        _ => {
-            fresh = compile(sources, module.target, options)?.to_string();
-            // Without a cache, the next run compiles the library again.
-            let _ = entry.map(|entry| entry.write(&fresh));
-            cache::evict(options, cache::Shelf::Runtime);
-            Outline::parse(&fresh)
+    let files = RuntimeFiles::new(sources, module.target, options);
+    let texts: Vec<OnceLock<String>> = sources.iter().map(|_| OnceLock::new()).collect();
+    let invalid =
+        |error: ParseError| Error::InvalidLlvm { path: "the C library".into(), message: error.to_string() };
+    let mut linker = Linker::new(module);
+    while !linker.wanted.is_empty() {
+        let wanted = std::mem::take(&mut linker.wanted);
+        let needed: BTreeSet<usize> =
+            wanted.iter().flat_map(|(key, _)| files.that_may_define(&key.0)).collect();
+        let missing: Vec<usize> = needed.into_iter().filter(|&file| texts[file].get().is_none()).collect();
+        let translated = parallel::map(&missing, options.jobs, |&file| files.translate(file))?;
+        for (file, text) in missing.into_iter().zip(translated) {
+            linker.add(Outline::parse(texts[file].get_or_init(|| text)).map_err(invalid)?);
         }
-    };
-    library
-        .and_then(|library| import_reached(module, &library))
-        .map_err(|error| Error::InvalidLlvm { path: "the C library".into(), message: error.to_string() })?;
+        wanted.iter().try_for_each(|(key, own)| linker.supply(key, *own)).map_err(invalid)?;
+    }
+    files.trim_cache();
     calls::match_variadic_callees(module);
     Ok(())
 }
 
-fn compile(sources: &[(&str, &str)], target: Target, options: &Options) -> Result<Module, Error> {
-    let directory = tempfile::tempdir().map_err(Error::Temporary)?;
-    let mut paths: Vec<PathBuf> = Vec::new();
-    for (name, text) in sources {
-        let path = directory.path().join(name);
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, text));
-        written.map_err(Error::Temporary)?;
-        paths.extend(name.ends_with(".c").then_some(path));
-    }
-    if paths.is_empty() {
-        return Ok(Module::new(target));
-    }
-    let mut clang_arguments = vec!["-I".into(), directory.path().into()];
-    if (target.architecture == Architecture::Arm) != cfg!(any(target_arch = "aarch64", target_arch = "arm")) {
-        clang_arguments.push(match (target.architecture, target.data_model) {
-            (Architecture::X86, _) => "--target=x86_64-linux-gnu".into(),
-            (Architecture::Arm, DataModel::Lp64) => "--target=aarch64-linux-gnu".into(),
-            (Architecture::Arm, DataModel::Ilp32) => "--target=armv7-linux-gnueabihf".into(),
-        });
-    }
-    let data_model = Some(target.data_model);
-    let options = Options {
-        data_model,
-        clang_arguments,
-        find_read_only_parameters: None,
-        entries: Vec::new(),
-        ..options.clone()
-    };
-    let mut library = super::link(input::translate_files(&paths, &options)?)?;
-    for file in library.files.values_mut() {
-        if let Ok(name) = Path::new(&file.path).strip_prefix(directory.path()) {
-            file.path = name.display().to_string();
-        }
-    }
-    for function in library.functions.values_mut() {
-        function.in_runtime = function.body.is_some();
-    }
-    Ok(library)
+fn key(module: &Module, symbol: Symbol) -> Option<Key> {
+    Some((public_name(module, symbol)?.to_owned(), matches!(symbol, Symbol::Function(_))))
 }
 
-fn import_reached(module: &mut Module, library: &Outline) -> Result<(), ParseError> {
-    let from = &library.module;
-    let offered: FxHashMap<&str, Symbol> =
-        symbols(from).filter_map(|symbol| Some((public_name(from, symbol)?, symbol))).collect();
-    let mut importer = Importer::default();
-    let mut pending = Vec::new();
-    for own in symbols(module) {
-        let Some(&theirs) = public_name(module, own).and_then(|name| offered.get(name)) else { continue };
-        let can_define = match (theirs, own) {
-            (Symbol::Function(id), Symbol::Function(_)) => library.has_body(id),
-            (Symbol::Global(_), Symbol::Global(_)) => is_defined(from, theirs),
-            // A variable that happens to be called `index` does not replace the function.
-            _ => continue,
-        };
-        importer.symbols.insert(theirs, own);
-        if can_define && !is_defined(module, own) {
-            importer.redeclare(theirs, own, from, module);
-            pending.push((theirs, own));
-        }
+impl<'m, 't> Linker<'m, 't> {
+    fn new(module: &'m mut Module) -> Self {
+        let mut wanted: Vec<_> =
+            symbols(module).filter_map(|symbol| Some((key(module, symbol)?, symbol))).collect();
+        let public = wanted.iter().cloned().collect();
+        wanted.retain(|&(_, symbol)| !is_defined(module, symbol));
+        Self { module, public, wanted, parts: Vec::new(), offered: FxHashMap::default() }
     }
-    while let Some((theirs, own)) = pending.pop() {
-        let body = match theirs {
-            Symbol::Function(id) => library.body(id)?,
-            Symbol::Global(_) => None,
-        };
-        importer.define((theirs, body), own, from, module, |importer, reached, module| {
-            let new = importer.declare(reached, from, module);
-            pending.push((reached, new));
-            new
+
+    fn add(&mut self, outline: Outline<'t>) {
+        let from = &outline.module;
+        let defined = symbols(from).filter(|&symbol| match symbol {
+            Symbol::Function(id) => outline.has_body(id),
+            Symbol::Global(_) => is_defined(from, symbol),
         });
+        self.offered
+            .extend(defined.filter_map(|symbol| Some((key(from, symbol)?, (self.parts.len(), symbol)))));
+        self.parts.push(Part { outline, importer: Importer::default() });
     }
-    Ok(())
+
+    /// Copies a definition, with the `static` ones that it reaches. The public names that those use are wanted.
+    fn supply(&mut self, name: &Key, own: Symbol) -> Result<(), ParseError> {
+        let Some(&(part, theirs)) = self.offered.get(name) else { return Ok(()) };
+        let Part { outline, importer } = &mut self.parts[part];
+        let from = &outline.module;
+        importer.redeclare(theirs, own, from, self.module);
+        let mut pending = vec![(theirs, own)];
+        while let Some((theirs, own)) = pending.pop() {
+            let body = match theirs {
+                Symbol::Function(id) => outline.body(id)?,
+                Symbol::Global(_) => None,
+            };
+            importer.define((theirs, body), own, from, self.module, |importer, reached, module| {
+                let name = key(from, reached);
+                if let Some(&known) = name.as_ref().and_then(|name| self.public.get(name)) {
+                    importer.symbols.insert(reached, known);
+                    return known;
+                }
+                let new = importer.declare(reached, from, module);
+                match name {
+                    Some(name) => {
+                        self.public.insert(name.clone(), new);
+                        self.wanted.push((name, new));
+                    }
+                    None => pending.push((reached, new)),
+                }
+                new
+            });
+        }
+        Ok(())
+    }
 }

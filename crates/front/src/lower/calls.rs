@@ -28,7 +28,7 @@ impl<'t> Builder<'_, 't> {
                         _ if name.starts_with("__ubsan_handle_") => {
                             return unsupported("a sanitizer's report");
                         }
-                        _ => is_opaque = !is_supplied(name),
+                        _ => is_opaque = !is_supplied(name) && !self.translator.context.is_runtime,
                     }
                 }
             }

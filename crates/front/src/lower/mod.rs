@@ -50,6 +50,8 @@ pub struct Context<'c> {
     pub origin: Origin,
     /// The functions that the program's other files define.
     pub defined_elsewhere: &'c FxHashSet<&'c str>,
+    /// Whether the file is part of the C library, where every callee has a model.
+    pub is_runtime: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -10,5 +10,6 @@ mod llvm_input;
 mod memory;
 mod projects;
 mod runtime;
+mod runtime_index;
 mod sources;
 mod support;

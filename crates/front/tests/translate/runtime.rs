@@ -7,6 +7,8 @@ use cinch_ir::Module;
 use crate::support::*;
 
 const LIBRARY: &[(&str, &str)] = &[
+    ("index.txt", "one.c used\ntwo.c count\ntwo.c leaf\ntwo.c unused\nunneeded.c other\n"),
+    ("unneeded.c", "#error"),
     ("shared.h", "int leaf(void); extern int count;"),
     (
         "one.c",
@@ -73,4 +75,15 @@ fn a_warm_cache_compiles_nothing() {
     options.interrupt.store(true, std::sync::atomic::Ordering::Relaxed);
     link_runtime(&mut module, LIBRARY, &options).unwrap();
     assert_eq!(runtime_functions(&module), ["leaf"]);
+}
+
+#[test]
+fn a_file_that_the_index_does_not_list_is_always_searched() {
+    let cache = tempfile::tempdir().unwrap();
+    let options = Options { cache_directory: Some(cache.path().into()), ..Options::default() };
+    let mut module = c("int used(void), index; void *p = used;");
+    let added = ("added.c", "int index(void) { return 1; } int leaf(void) { return index(); }");
+    link_runtime(&mut module, &[("index.txt", "one.c used"), LIBRARY[2], LIBRARY[3], added], &options)
+        .unwrap();
+    assert_eq!(runtime_functions(&module), ["used", "helper", "leaf", "index"]);
 }
