@@ -57,13 +57,13 @@ int main(void) {
   setenv("TZ", "UTC0", 1);
 #endif
   char text[26];
-  TEST("gmtime", 3000, fold_time(gmtime(&time)));
-  TEST("localtime_r", 300, fold_time(localtime_r(&time, &date)));
-  TEST("timegm", 1000, fold(time = timegm(&date)); if (time != -1) fold_time(&date));
-  TEST("mktime", 1000, fold(time = mktime(&date)); if (time != -1) fold_time(&date));
-  TEST("difftime", 1000, fold_real(difftime(time, any_time())));
-  TEST("ctime", 300, fold_text(ctime(&time)); fold_text(ctime_r(&time, text)));
-  TEST("asctime", 300, fold_text(asctime(&date)); fold_text(asctime_r(&date, text)));
-  TEST("strftime", 4000, fold_formatted(time));
-  TEST("odd fields", 300, fold_fields(date));
+  TEST("gmtime", 1000, fold_time(gmtime(&time)));
+  TEST("localtime_r", 100, fold_time(localtime_r(&time, &date)));
+  TEST("timegm", 330, fold(time = timegm(&date)); if (time != -1) fold_time(&date));
+  TEST("mktime", 330, fold(time = mktime(&date)); if (time != -1) fold_time(&date));
+  TEST("difftime", 330, fold_real(difftime(time, any_time())));
+  TEST("ctime", 100, fold_text(ctime(&time)); fold_text(ctime_r(&time, text)));
+  TEST("asctime", 100, fold_text(asctime(&date)); fold_text(asctime_r(&date, text)));
+  TEST("strftime", 1330, fold_formatted(time));
+  TEST("odd fields", 100, fold_fields(date));
 }

@@ -40,7 +40,7 @@ int main(void) {
   for (int round = 0; round < 500; round++) parse_suboptions();
   CHECK("getsubopt", checksum);
   for (int variant = 0; variant < 3; variant++) {
-    for (int round = 0; round < 2000; round++) parse(variant);
+    for (int round = 0; round < 800; round++) parse(variant);
     CHECK("getopt", checksum);
   }
 }

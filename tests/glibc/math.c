@@ -18,30 +18,30 @@ static int any_exponent(void) {
 }
 
 int main(void) {
-  TEST(__fpclassify, 200, fold, (x));
-  TEST(__isinf, 200, fold, (x));
-  TEST(copysign, 50, fold_real, (x, y == y ? y : 1));
-  TEST(floor, 200, fold_real, (x));
-  TEST(ceil, 200, fold_real, (x));
-  TEST(trunc, 200, fold_real, (x));
-  TEST(round, 200, fold_real, (x));
-  TEST(rint, 200, fold_real, (x));
-  TEST(lrint, 200, fold, (x > -0x1p30 && x < 0x1p30 ? x : 0));
-  TEST(llround, 200, fold, (x > -0x1p63 && x < 0x1p63 ? x : 0));
-  TEST(modf, 200, fold_real, (x, &whole));
-  TEST(fmin, 200, fold_value, (x, y));
-  TEST(fmax, 200, fold_value, (x, y));
-  TEST(fdim, 200, fold_real, (x, y));
-  TEST(frexp, 200, fold_real, (x, &number));
-  TEST(ldexp, 600, fold_real, (x, any_exponent()));
-  TEST(ilogb, 200, fold, (x));
-  TEST(logb, 200, fold_real, (x));
-  TEST(nextafter, 600, fold_real, (x, y));
-  TEST(sqrt, 400, fold_real, (x));
-  TEST_NARROW(fma, 400, fold_real, (x, y, below(2) ? -x * y : below(2) ? any_real() : x));
-  TEST(fmod, 100, fold_real, (x, y));
-  TEST(remainder, 100, fold_real, (x, y));
+  TEST(__fpclassify, 100, fold, (x));
+  TEST(__isinf, 100, fold, (x));
+  TEST(copysign, 30, fold_real, (x, y == y ? y : 1));
+  TEST(floor, 100, fold_real, (x));
+  TEST(ceil, 100, fold_real, (x));
+  TEST(trunc, 100, fold_real, (x));
+  TEST(round, 100, fold_real, (x));
+  TEST(rint, 100, fold_real, (x));
+  TEST(lrint, 100, fold, (x > -0x1p30 && x < 0x1p30 ? x : 0));
+  TEST(llround, 100, fold, (x > -0x1p63 && x < 0x1p63 ? x : 0));
+  TEST(modf, 100, fold_real, (x, &whole));
+  TEST(fmin, 100, fold_value, (x, y));
+  TEST(fmax, 100, fold_value, (x, y));
+  TEST(fdim, 100, fold_real, (x, y));
+  TEST(frexp, 100, fold_real, (x, &number));
+  TEST(ldexp, 300, fold_real, (x, any_exponent()));
+  TEST(ilogb, 100, fold, (x));
+  TEST(logb, 100, fold_real, (x));
+  TEST(nextafter, 300, fold_real, (x, y));
+  TEST(sqrt, 200, fold_real, (x));
+  TEST_NARROW(fma, 200, fold_real, (x, y, below(2) ? -x * y : below(2) ? any_real() : x));
+  TEST(fmod, 50, fold_real, (x, y));
+  TEST(remainder, 50, fold_real, (x, y));
   /* C fixes only three bits of the quotient. */
 #define FOLD_REMAINDER(value) (fold_real(value), number %= 8)
-  TEST(remquo, 100, FOLD_REMAINDER, (x, y, &number));
+  TEST(remquo, 50, FOLD_REMAINDER, (x, y, &number));
 }

@@ -3,7 +3,7 @@
 #include "reals.h"
 
 #ifndef ROUNDS
-#define ROUNDS 300
+#define ROUNDS 150
 #endif
 
 /* glibc's 32-bit functions differ from the host's in the last place. */

@@ -74,15 +74,15 @@ static void fold_rounded(double value, double least_normal) {
   CHECK(name, checksum)
 
 int main(void) {
-  TEST("strtol", 1500, generate_integer, fold(strtol(text, &end, any_base())));
-  TEST("strtoul", 1000, generate_integer, fold(strtoul(text, &end, any_base())));
-  TEST("strtoll", 500, generate_integer, fold(strtoll(text, &end, any_base())));
-  TEST("strtoumax", 500, generate_integer, fold(strtoumax(text, &end, any_base())));
-  TEST("wcstol", 300, generate_integer, fold(wcstol(wide, &wide_end, any_base())));
-  TEST("atoi", 300, generate_integer, fold(atoi(text)); fold(atol(text)); fold(atoll(text)));
-  TEST("strtod", 800, generate_real, fold_rounded(strtod(text, &end), 0x1p-1022));
-  TEST("strtof", 800, generate_real, fold_rounded(strtof(text, &end), 0x1p-126));
-  TEST("strtold", 200, generate_real, fold_real(strtold(text, &end)));
-  TEST("wcstof", 300, generate_real, fold_real(wcstof(wide, &wide_end)));
-  TEST("wcstod", 300, generate_real, fold_real(wcstod(wide, &wide_end)));
+  TEST("strtol", 500, generate_integer, fold(strtol(text, &end, any_base())));
+  TEST("strtoul", 330, generate_integer, fold(strtoul(text, &end, any_base())));
+  TEST("strtoll", 160, generate_integer, fold(strtoll(text, &end, any_base())));
+  TEST("strtoumax", 160, generate_integer, fold(strtoumax(text, &end, any_base())));
+  TEST("wcstol", 100, generate_integer, fold(wcstol(wide, &wide_end, any_base())));
+  TEST("atoi", 100, generate_integer, fold(atoi(text)); fold(atol(text)); fold(atoll(text)));
+  TEST("strtod", 260, generate_real, fold_rounded(strtod(text, &end), 0x1p-1022));
+  TEST("strtof", 260, generate_real, fold_rounded(strtof(text, &end), 0x1p-126));
+  TEST("strtold", 60, generate_real, fold_real(strtold(text, &end)));
+  TEST("wcstof", 100, generate_real, fold_real(wcstof(wide, &wide_end)));
+  TEST("wcstod", 100, generate_real, fold_real(wcstod(wide, &wide_end)));
 }

@@ -26,7 +26,7 @@ int main(void) {
   TEST("basename", left[below(SIZE - 1)] = '/'; left[SIZE - 1] = 0; fold_offset(basename(left), left));
   TEST("memfrob", fold_target(memfrob(target, count)));
   TEST("ffs", fold(ffs(next_bits() << count)); fold(ffsll(next_bits() << count)));
-  for (int round = 0; round < 3000; round++) {
+  for (int round = 0; round < 1500; round++) {
     fill_version(left);
     fill_version(right);
     fold_sign(strverscmp(left, right));

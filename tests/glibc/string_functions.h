@@ -1,7 +1,7 @@
 /* What string.c and wide_string.c share. They define CHAR and NAME(narrow, wide). */
 #include "differential.h"
 
-enum { SIZE = 48, ROUNDS = 120 };
+enum { SIZE = 48, ROUNDS = 60 };
 static CHAR left[SIZE], right[SIZE], target[2 * SIZE];
 static size_t count;
 

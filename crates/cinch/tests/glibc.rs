@@ -38,6 +38,8 @@ fn compare(path: &Path, model: &DataModel) -> Result<(), Failed> {
     let output = Command::new(env!("CARGO_BIN_EXE_cinch"))
         .env("CINCH_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"))
         .args(["check", "--format", "json", "--timeout", "120", "--data-model", model.name])
+        // There is one execution, so a fuzzer would only repeat it.
+        .args(["--engine", "symex"])
         .arg(format!("-DEXPECTED={checksums}"))
         .arg(path)
         .output()?;
