@@ -25,7 +25,7 @@ int main(void) {
   assert(a != 1); // fails: BUG
 #endif
 #if defined ENDLESS
-  for (a = 1; a; a++) {}
+  for (a = 1; a; a++) b = 1 / a;
 #elif defined HOARDS
   deep(0);
 #elif defined FACTORS

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cinch_machine::{EDGE_COUNT, Reading, Script, Source};
+use cinch_machine::{Concrete, EDGE_COUNT, Reading, Script};
 
 use super::replacements::Replacement;
 
@@ -11,6 +11,8 @@ use super::replacements::Replacement;
 const MOST_READINGS: usize = 256;
 /// An entry that only took an edge more often is charged so many times its work.
 const COUNT_PENALTY: u64 = 4;
+/// An entry is studied again after this many drifts, four times as many, nine times, and so on.
+const DRIFTS_PER_STUDY: u32 = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Discovery {
@@ -26,6 +28,10 @@ pub struct Entry {
     /// Not tried yet.
     pub replacements: Vec<Replacement>,
     discovery: Discovery,
+    signature: u64,
+    /// How many values its run reads, and how often its script was exchanged for one as good.
+    size: u64,
+    drifts: u32,
 }
 
 pub struct Corpus {
@@ -47,6 +53,24 @@ fn class_of(hits: u8) -> u8 {
         64..=254 => 64,
         255 => 128,
     }
+}
+
+fn readings_of(run: &Concrete) -> Vec<Reading> {
+    let mut readings: Vec<Reading> = run.source.readings().copied().collect();
+    readings.sort_unstable_by_key(|reading| Reverse(reading.recency));
+    readings.truncate(MOST_READINGS);
+    readings
+}
+
+fn size_of(run: &Concrete) -> u64 {
+    run.source.readings().fold(0, |sum, reading| sum.saturating_add(reading.length))
+}
+
+/// Equal for runs that take the same edges about as often.
+fn signature_of(run: &Concrete) -> u64 {
+    run.probe
+        .edges()
+        .fold(0, |sum, (edge, hits)| sum.wrapping_add((edge as u64 + 1).pow(2) * u64::from(class_of(hits))))
 }
 
 impl Corpus {
@@ -73,18 +97,33 @@ impl Corpus {
         is_new.then_some(if self.edge_count > known { Discovery::Edge } else { Discovery::Count })
     }
 
-    pub fn add(&mut self, source: &Source, discovery: Discovery) -> usize {
-        let mut readings: Vec<Reading> = source.readings().copied().collect();
-        readings.sort_unstable_by_key(|reading| Reverse(reading.recency));
-        readings.truncate(MOST_READINGS);
+    pub fn add(&mut self, run: &Concrete, discovery: Discovery) -> usize {
         self.by_work.push(Reverse((0, self.entries.len())));
         self.entries.push(Entry {
-            script: source.script.clone(),
-            readings,
+            script: run.source.script.clone(),
+            readings: readings_of(run),
             replacements: Vec::new(),
             discovery,
+            signature: signature_of(run),
+            size: size_of(run),
+            drifts: 0,
         });
         self.entries.len() - 1
+    }
+
+    /// Lets a mutant that takes the same edges with no more input stand for its parent. That shrinks the entry,
+    /// and makes its idle values differ, so that a compared number is found in one place.
+    /// Tells whether the entry should be studied again.
+    pub fn drift(&mut self, parent: usize, run: &Concrete) -> bool {
+        let entry = &mut self.entries[parent];
+        let size = size_of(run);
+        if !entry.replacements.is_empty() || size > entry.size || signature_of(run) != entry.signature {
+            return false;
+        }
+        (entry.script, entry.readings, entry.size) = (run.source.script.clone(), readings_of(run), size);
+        entry.drifts += 1;
+        entry.drifts.is_multiple_of(DRIFTS_PER_STUDY)
+            && (entry.drifts / DRIFTS_PER_STUDY).isqrt().pow(2) == entry.drifts / DRIFTS_PER_STUDY
     }
 
     pub fn entry_mut(&mut self, entry: usize) -> &mut Entry {

@@ -178,8 +178,19 @@ impl<'a> Hunt<'a> {
             Purpose::Mutant { parent } => self.corpus.charge(parent, work),
             Purpose::Fresh => {}
         }
-        let Some(discovery) = self.corpus.cover(domain.probe.edges()) else { return };
-        let entry = self.corpus.add(&domain.source, discovery);
+        let Some(discovery) = self.corpus.cover(domain.probe.edges()) else {
+            if let Purpose::Mutant { parent } = trial.purpose
+                && self.corpus.drift(parent, domain)
+            {
+                self.waiting.push_back((
+                    domain.source.script.clone(),
+                    Purpose::Study { entry: parent },
+                    Some(trial.level),
+                ));
+            }
+            return;
+        };
+        let entry = self.corpus.add(domain, discovery);
         let script = domain.source.script.clone();
         self.waiting.push_back((script.clone(), Purpose::Study { entry }, Some(trial.level)));
         if discovery == Discovery::Edge {

@@ -67,6 +67,18 @@ pub fn length_of(module: &Module, neighbours: &[Neighbour], position: usize) -> 
         _ => false,
     };
     let is_text = matches!(bare(module, pointee), CType::Integer { name, .. } if name == "char");
+    // In `(source, target, in_size, out_size)`, the lengths follow in the order of their buffers.
+    let first = (0..=position).rev().take_while(|&index| is_pointer(index)).last()?;
+    let count = (first..neighbours.len()).take_while(|&index| is_pointer(index)).count();
+    let is_unclaimed = |index: usize| {
+        let is_plain = |buffer: &Neighbour| {
+            claim(neighbours[index].name, buffer.name).is_some_and(|claim| !claim.names_the_buffer)
+        };
+        index < neighbours.len() && is_integer(index) && neighbours[first..first + count].iter().all(is_plain)
+    };
+    if count > 1 && !needs_naming && (first + count..first + 2 * count).all(is_unclaimed) {
+        return Some(position + count);
+    }
     let candidates = (0..neighbours.len()).filter(|&index| is_integer(index)).filter_map(|index| {
         let claim = claim(neighbours[index].name, buffer)?;
         let is_anothers = (0..neighbours.len()).any(|other| {

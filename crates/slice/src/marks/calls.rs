@@ -1,7 +1,8 @@
 //! The dependences that cross a call.
 
 use cinch_ir::{
-    Call, Constant, EntityRef, FunctionId, Op, Operand, Symbol, Terminator, ValueId, VarArgSource,
+    Call, Constant, EntityRef, FunctionId, Op, Operand, SecondaryMap, Symbol, Terminator, ValueId,
+    VarArgSource,
 };
 use cinch_machine::Summary;
 
@@ -25,6 +26,32 @@ impl<'a> Marks<'a> {
         match self.program.op(spot) {
             Some(Op::Call(call)) => call,
             _ => unreachable!("a caller is a call"),
+        }
+    }
+
+    /// A recursion may not end, so it guards what follows. Each cycle of calls has one that closes it.
+    pub(super) fn run_recursive_calls(&mut self, start: FunctionId) {
+        let mut calls: SecondaryMap<FunctionId, Vec<(Spot, FunctionId)>> = SecondaryMap::new();
+        for &callee in &self.points_to.reached {
+            self.function(callee)
+                .calls
+                .callers
+                .iter()
+                .for_each(|&caller| calls[caller.function].push((caller, callee)));
+        }
+        let mut is_running: SecondaryMap<FunctionId, bool> = SecondaryMap::new();
+        let mut stack = [&self.points_to.handlers[..], &[start]].concat();
+        // A function's calls are used up at its first visit.
+        while let Some(&function) = stack.last() {
+            is_running[function] = true;
+            match calls[function].pop() {
+                Some((spot, callee)) if is_running[callee] => self.demands.push(Demand::Effect(spot)),
+                Some((_, callee)) => stack.push(callee),
+                None => {
+                    is_running[function] = false;
+                    stack.pop();
+                }
+            }
         }
     }
 

@@ -70,6 +70,7 @@ impl<'a> Marks<'a> {
         for &function in &points_to.reached {
             all.add_criteria(function);
         }
+        all.run_recursive_calls(start);
         [start].iter().chain(&points_to.handlers).for_each(|&function| all.enter(function));
         if all.criteria.watches_blocks() {
             points_to.spans_that_may_hold_blocks().for_each(|(object, span)| all.need_span(object, span));
