@@ -72,6 +72,15 @@ static inline void store_integer_if(int condition, void *target, unsigned size, 
 
 /* Zero has one digit. It compares and does not divide, which is far easier on the solver. */
 static inline size_t count_digits(unsigned long long magnitude, unsigned base, unsigned size) {
+  /* Written out, since the usual base is much of what a `printf` costs. */
+  if (base == 10) {
+#define THREE_FROM(power) ((magnitude >= power) + (magnitude >= 10 * power) + (magnitude >= 100 * power))
+    int count = 1 + THREE_FROM(10ULL) + THREE_FROM(10000ULL) + THREE_FROM(10000000ULL);
+    if (size <= 4) return count;
+    return count + THREE_FROM(10000000000ULL) + THREE_FROM(10000000000000ULL) + THREE_FROM(10000000000000000ULL) +
+           (magnitude >= 10000000000000000000ULL);
+#undef THREE_FROM
+  }
   unsigned long long most = fit_integer(-1, size, 0) / base;
   size_t count = 1;
   for (unsigned long long power = 1; power <= most;) count += magnitude >= (power *= base);

@@ -51,7 +51,7 @@ static inline const char *source_of(int number) {
 
 /* A copy of both strings, joined, that lives as long as the program. */
 static inline char *joined_name(const char *prefix, const char *name) {
-  size_t prefix_length = __builtin_strlen(prefix), size = __builtin_strlen(name) + 1;
+  size_t prefix_length = __cinch_span(prefix, SIZE_MAX, 1, "", 1, 0), size = __cinch_span(name, SIZE_MAX, 1, "", 1, 0) + 1;
   char *text = __cinch_create(prefix_length + size, "a name");
   memcpy(text, prefix, prefix_length);
   memcpy(text + prefix_length, name, size);

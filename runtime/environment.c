@@ -12,10 +12,18 @@ struct variable {
   char *value;
 };
 
+/* Nothing defines these, and they have no size, so to look into them ends the path as `unknown`. */
+extern char *__cinch_environment_block[], __cinch_program_name[];
+
+char **environ = __cinch_environment_block, **__environ = __cinch_environment_block;
+char *program_invocation_name = __cinch_program_name, *program_invocation_short_name = __cinch_program_name;
+char *__progname = __cinch_program_name;
+
 static struct variable *variables;
 static _Bool was_cleared;
 
 static struct variable *find(const char *name, size_t length) {
+  if (environ != __cinch_environment_block) __cinch_unsupported("an environment that the program replaced");
   struct variable *variable = variables;
   for (; variable; variable = variable->next)
     if (variable->name_length == length && __cinch_common_span(variable->name, name, length, 1, 0, 0) == length) break;

@@ -6,8 +6,11 @@
 
 enum { LAST_ERROR = EHWPOISON };
 
-/* Linux transfers no more in one call. It also bounds lines and words, so that their lengths fit an `int`. */
+/* Linux transfers no more in one call. */
 #define LONGEST_TRANSFER ((size_t)0x7ffff000)
+
+/* A line or word that glibc collects, by doubling a block, cannot have more bytes. */
+#define LONGEST_LINE (SIZE_MAX / 4)
 
 /* POSIX lets any function report errors beyond those it lists. Only a signal from outside gives EINTR. */
 static inline int any_error(void) {

@@ -8,6 +8,8 @@ enum argument_type { NO_ARGUMENT, INT, LONG_LONG, DOUBLE, LONG_DOUBLE, POINTER }
 #define IN_FORMAT SIZE_MAX
 
 struct directive {
+  /* It has no flag, width or precision, which allows short cuts. */
+  _Bool is_bare;
   _Bool is_left_justified, pads_with_zeros, is_alternative;
   /* What precedes a number that is not negative, or zero. */
   char sign;
@@ -54,16 +56,20 @@ static size_t parse_amount(const CHAR **format, size_t *position) {
   return 0;
 }
 
-/* Starts after the `%`. Returns whether the conversion is valid. */
-static int parse_directive(const CHAR **format, struct directive *directive) {
-  *directive = (struct directive){.precision = -1, .width_position = IN_FORMAT, .precision_position = IN_FORMAT};
+static void parse_layout(const CHAR **format, struct directive *directive) {
   directive->position = parse_position(format);
   while (parse_flag(**format, directive)) ++*format;
   directive->width = parse_amount(format, &directive->width_position);
-  if (**format == '.') {
-    ++*format;
-    directive->precision = min_size(parse_amount(format, &directive->precision_position), INT_MAX);
-  }
+  if (**format != '.') return;
+  ++*format;
+  directive->precision = min_size(parse_amount(format, &directive->precision_position), INT_MAX);
+}
+
+/* Starts after the `%`. Returns whether the conversion is valid. */
+static int parse_directive(const CHAR **format, struct directive *directive) {
+  *directive = (struct directive){.precision = -1, .width_position = IN_FORMAT, .precision_position = IN_FORMAT};
+  if (IS_ALPHA(**format)) directive->is_bare = 1;
+  else parse_layout(format, directive);
   enum modifier modifier = directive->modifier = parse_modifier(format);
   switch (directive->letter = *(*format)++) {
   case '%': case 'm': return 1;

@@ -11,6 +11,8 @@ struct sink {
   /* Without it, the text is only counted. */
   _Bool is_kept;
   _Bool is_bounded;
+  /* Output to a stream can fail anyway, so it need not be converted to find out whether it does. */
+  _Bool is_stream;
   CHAR *buffer;
   /* How many characters a bounded buffer takes, and how many there have been. */
   size_t room;
@@ -29,9 +31,13 @@ static size_t reserve(struct sink *sink, size_t length, CHAR **place) {
 }
 
 static void emit(struct sink *sink, const CHAR *text, size_t length) {
+  if (!sink->is_kept) {
+    sink->count += length;
+    return;
+  }
   CHAR *place;
   length = reserve(sink, length, &place);
-  if (sink->is_kept) copy_elements(place, text, length);
+  copy_elements(place, text, length);
 }
 
 static void emit_repeated(struct sink *sink, CHAR character, size_t length) {
@@ -45,7 +51,7 @@ static void emit_repeated(struct sink *sink, CHAR character, size_t length) {
 
 /* Text of either kind, which has been checked. */
 static void emit_any(struct sink *sink, const void *text, size_t length, int is_wide) {
-  if (!sink->is_kept || is_wide == (sizeof(CHAR) > 1)) return emit(sink, text, length);
+  if (sink->is_stream || is_wide == (sizeof(CHAR) > 1)) return emit(sink, text, length);
   CHAR *converted = from_other_kind(text, length);
   if (!converted) {
     sink->error = EILSEQ;
@@ -129,11 +135,16 @@ static void print_integer(struct sink *sink, const struct directive *directive, 
   int is_signed = letter == 'd' || letter == 'i', is_pointer = letter == 'p';
   value = fit_integer(value, size, is_signed);
   int is_negative = is_signed & ((long long)value < 0);
-  struct numeral numeral = {fit_integer(__cinch_select_u64(is_negative, -value, value), size, 0), .size = size};
-  numeral.base = letter == 'o' ? 8 : (letter | 32) == 'x' || is_pointer ? 16 : 10;
-  numeral.letter_ten = letter == 'X' ? 'A' : 'a';
+  unsigned long long magnitude = fit_integer(__cinch_select_u64(is_negative, -value, value), size, 0);
+  unsigned base = is_signed || letter == 'u' ? 10 : letter == 'o' ? 8 : 16;
+  size_t digits = count_digits(magnitude, base, size);
+  if (!sink->is_kept && directive->is_bare && !is_pointer) {
+    sink->count += is_negative + digits;
+    return;
+  }
 
-  size_t digits = count_digits(numeral.magnitude, numeral.base, size) - ((directive->precision == 0) & (value == 0));
+  struct numeral numeral = {magnitude, base, size, letter == 'X' ? 'A' : 'a'};
+  digits -= (directive->precision == 0) & (value == 0);
   if (letter == 'o' && directive->is_alternative) digits += (value != 0) | (digits == 0);
   if (numeral.base == 16 && (directive->is_alternative || is_pointer)) {
     numeral.prefix[0] = is_pointer ? 'x' : letter;
@@ -160,10 +171,16 @@ static void print_integer(struct sink *sink, const struct directive *directive, 
 }
 
 static void print_pointer(struct sink *sink, const struct directive *directive, void *pointer) {
-  /* Addresses differ from run to run, so a count needs only some possible one. */
-  if (!sink->is_kept) return print_integer(sink, directive, __cinch_select_size(pointer == NULL, 0x100, __cinch_choose_size() | 1), sizeof pointer);
-  if (pointer) print_integer(sink, directive, (uintptr_t)pointer, sizeof pointer);
-  else print_field(sink, directive, "(nil)", 5, 0);
+  enum { AS_LONG_AS_NIL = 0x100 };
+  /* Addresses differ from run to run, so any will do for the count, and the object need not be given one. */
+  if (sink->is_stream) {
+    size_t address = __cinch_select_size(pointer == NULL, AS_LONG_AS_NIL, __cinch_choose_size() | 1);
+    print_integer(sink, directive, address, sizeof pointer);
+  } else if (pointer) {
+    print_integer(sink, directive, (uintptr_t)pointer, sizeof pointer);
+  } else {
+    print_field(sink, directive, "(nil)", 5, 0);
+  }
 }
 
 static int has_sign(const struct directive *directive, double value) {
@@ -196,7 +213,7 @@ static void print_real(struct sink *sink, const struct directive *directive, dou
   char *text = sink->is_kept ? __cinch_create(size, "a printed number") : NULL;
   size_t length = __cinch_print_double(text, size, format, directive->precision, value);
   length = __cinch_select_size(length - 1 < most, length, 1);
-  if (!sink->is_kept) return print_field(sink, directive, NULL, length, 0);
+  if (!sink->is_kept) return print_field(sink, directive, NULL, length, sizeof(CHAR) > 1);
   if (directive->pads_with_zeros && __builtin_fabs(value) <= __DBL_MAX__) {
     size_t prefix = min_size(length, has_sign(directive, value) + 2 * ((directive->letter | 32) == 'a'));
     emit_any(sink, text, prefix, 0);
@@ -210,7 +227,7 @@ static void print_real(struct sink *sink, const struct directive *directive, dou
 
 static void print_long_real(struct sink *sink, const struct directive *directive, long double value) {
   double nearest = value;
-  if (!sink->is_kept) __cinch_note_assumption("a long double prints as many characters as the nearest double");
+  if (sink->is_stream) __cinch_note_assumption("a long double prints as many characters as the nearest double");
   else if ((directive->letter | 32) == 'a' || (nearest != value) & (value == value))
     __cinch_unsupported("the digits of a long double");
   print_real(sink, directive, nearest);
@@ -268,7 +285,7 @@ static int print_terminated(struct sink sink, const CHAR *format, va_list argume
 /* `size` counts the terminator. */
 static int print_bounded(CHAR *buffer, size_t size, const CHAR *format, va_list arguments) {
   if (!size) return print_terminated((struct sink){0}, format, arguments);
-  return print_terminated((struct sink){.is_kept = 1, .is_bounded = 1, buffer, size - 1}, format, arguments);
+  return print_terminated((struct sink){.is_kept = 1, .is_bounded = 1, .buffer = buffer, .room = size - 1}, format, arguments);
 }
 
 /* With _FORTIFY_SOURCE, glibc aborts if the size exceeds the buffer's, however short the text. */
@@ -279,7 +296,7 @@ static CHAR *fortified(CHAR *buffer, size_t size, size_t room) {
 
 static int print_to_stream(FILE *file, const CHAR *format, va_list arguments) {
   struct stream *stream = stream_of(file);
-  struct sink sink = {0};
+  struct sink sink = {.is_stream = 1};
   int count = print_into(&sink, format, arguments);
   return unless_failed(output_fails(stream, sink.count), count);
 }

@@ -7,7 +7,7 @@ static int print_unbounded(char *buffer, const char *format, va_list arguments) 
 }
 
 static int print_to_descriptor(int number, const char *format, va_list arguments) {
-  int count = print_terminated((struct sink){0}, format, arguments);
+  int count = print_terminated((struct sink){.is_stream = 1}, format, arguments);
   return unless_failed(may_fail_on(number, CANNOT_WRITE), count);
 }
 
@@ -37,4 +37,4 @@ FORMATTED(__snprintf_chk, __vsnprintf_chk, print_bounded(fortified(buffer, size,
           char *buffer, size_t size, int level, size_t room, )
 FORMATTED(__asprintf_chk, __vasprintf_chk, print_allocated(result, format, arguments), char **result, int level, )
 
-void __cinch_check_format(const char *format, va_list arguments) { print_terminated((struct sink){0}, format, arguments); }
+void __cinch_check_format(const char *format, va_list arguments) { print_terminated((struct sink){.is_stream = 1}, format, arguments); }

@@ -95,6 +95,8 @@ pid_t wait(int *status) { return await(-1, status, 0); }
 pid_t waitpid(pid_t wanted, int *status, int options) { return await(wanted, status, options); }
 
 static void check_strings(char *const *strings) {
+  extern char *__cinch_environment_block[];
+  if (strings == __cinch_environment_block) return;
   while (strings && *strings) length_of(*strings++);
 }
 

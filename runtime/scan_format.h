@@ -51,7 +51,7 @@ static void parse_directive(const CHAR **format, struct directive *directive) {
   if (directive->letter == 'C' || directive->letter == 'S') directive->letter |= 32, directive->modifier = AS_LONG;
   if (directive->letter == 'p') directive->modifier = AS_SIZE;
   directive->has_width = directive->width != 0;
-  if (!directive->has_width) directive->width = directive->letter == 'c' ? 1 : INT_MAX / 8;
+  if (!directive->has_width) directive->width = directive->letter == 'c' ? 1 : LONGEST_LINE / sizeof(CHAR);
 }
 
 /* Starts after the `[`. Returns whether the set is closed. */

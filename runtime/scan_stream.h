@@ -21,8 +21,9 @@ static void consume_filler(struct stream *stream, char filler, size_t length) {
 
 /* Usually none, and never more than `most`. */
 static size_t any_filler_length(size_t most) {
+  __cinch_note_assumption("numbers that scanf reads from a stream fit their types, and no padding exceeds 2^28 characters");
   size_t length = __cinch_choose_size();
-  return __cinch_select_size(length <= most, length, 0);
+  return __cinch_select_size(length <= min_size(most, 1 << 28), length, 0);
 }
 
 /* Leaves the next character drawn and unconsumed, as what stopped a conversion. */
@@ -39,7 +40,7 @@ static void skip_spaces(struct source *source) {
   draw_next(stream, '1');
   int skips = next_is(stream, IS_SPACE(next->byte));
   consume_if(stream, skips);
-  consume_filler(stream, ' ', __cinch_select_size(skips, any_filler_length(INT_MAX / 8), 0));
+  consume_filler(stream, ' ', __cinch_select_size(skips, any_filler_length(SIZE_MAX), 0));
   draw_next(stream, '1');
   next->byte = __cinch_select_int(IS_SPACE(next->byte), '1', next->byte);
 }
@@ -87,8 +88,8 @@ static void consume_digits(struct stream *stream, unsigned long long magnitude, 
   stream->position += count;
 }
 
+/* Any value of the type is drawn. Text that is out of range is undefined in C, and gives one of them in glibc. */
 static int match_integer(struct source *source, const struct directive *directive, unsigned long long *value) {
-  __cinch_note_assumption("an integer that scanf reads from a stream fits its type");
   struct stream *stream = source->stream;
   struct lookahead *next = &stream->next;
   unsigned base = base_of(directive) ? base_of(directive) : 10, size = integer_size(directive->modifier);

@@ -64,12 +64,12 @@ static int match_integer(struct source *source, const struct directive *directiv
 
 /* glibc reads greedily and cannot go back, so it takes an exponent that has no digit, and fails on some prefixes
  * that `strtod` accepts. It does not know `nan(...)`. */
-static size_t greedy_length(const CHAR *field, size_t length) {
+static size_t greedy_length(const CHAR *field, size_t length, size_t width) {
   if (!length) return 0;
   const CHAR *start = field + sign_length(field), *end = field + length;
   if ((*start | 32) == 'n') return start + 3 - field;
   if ((*start | 32) == 'i') return (end == start + 3) & ((*end | 32) == 'i') ? 0 : length;
-  if ((end == start + 1) & (*start == '0') & ((*end | 32) == 'x')) return end[1] == '.' ? length + 2 : 0;
+  if ((end == start + 1) & (*start == '0') & ((*end | 32) == 'x') & (length + 1 < width)) return end[1] == '.' ? length + 2 : 0;
   CHAR marker = __cinch_select_int((*start == '0') & ((start[1] | 32) == 'x'), 'p', 'e'), markers[] = {marker, marker ^ 32};
   if (((*end | 32) == marker) && __cinch_span(field, length, sizeof(CHAR), markers, 2, 0) == length) return length + 1 + sign_length(end + 1);
   return length;
@@ -81,7 +81,7 @@ static int match_real(struct source *source, const struct directive *directive, 
   if (directive->modifier == PLAIN) value->as_float = NAME(strtof, wcstof)(field, &end);
   else if (directive->modifier == AS_LONG) value->as_double = NAME(strtod, wcstod)(field, &end);
   else value->as_long_double = NAME(strtold, wcstold)(field, &end);
-  return close_field(source, directive, field, greedy_length(field, end - field));
+  return close_field(source, directive, field, greedy_length(field, end - field, directive->width));
 }
 
 static const CHAR *match_run(struct source *source, const struct character_set *set, size_t most, size_t *length) {

@@ -68,7 +68,7 @@ int puts(const char *text) {
 }
 
 char *gets(char *buffer) {
-  struct line line = get_line(stdin, worth_offering(buffer, 1, LONGEST_TRANSFER), '\n');
+  struct line line = get_line(stdin, worth_offering(buffer, 1, LONGEST_LINE), '\n');
   if (!line.text) return NULL;
   *copy_elements(buffer, line.text, line.length - line.has_delimiter) = 0;
   __cinch_destroy(line.text);
@@ -88,7 +88,7 @@ static ssize_t get_delimited(char **buffer, size_t *size, int delimiter, FILE *f
   enum { FIRST_SIZE = 120 };
   if (fails_if(!buffer || !size, EINVAL)) return -1;
   if ((!*buffer || !*size) && !resize_line(buffer, size, FIRST_SIZE)) return -1;
-  struct line line = get_line(file, LONGEST_TRANSFER / 2, delimiter);
+  struct line line = get_line(file, LONGEST_LINE, delimiter);
   if (!line.text) return -1;
   size_t needed = line.length + 1, doubled = 2 * *size;
   if (needed > *size && !resize_line(buffer, size, __cinch_select_size(needed < doubled, doubled, needed))) return -1;
