@@ -25,7 +25,7 @@ static inline void assume_utc(void) { __cinch_note_assumption("the local time zo
 static inline long long seconds_of(const struct tm *date) {
   /* Enough whole eras to make every count positive. */
   const unsigned long long eras_added = 1 << 23;
-  unsigned long long months = ((unsigned long long)date->tm_year + 1900 + eras_added * ERA_YEARS) * 12 + date->tm_mon - 2;
+  unsigned long long months = (eras_added * ERA_YEARS + 1900 + date->tm_year) * 12 + date->tm_mon - 2;
   unsigned long long year = months / 12;
   unsigned long long days = (year / ERA_YEARS - eras_added) * ERA_DAYS + days_before_year(year % ERA_YEARS) +
                             days_before_month(months % 12) + date->tm_mday - 1 - DAYS_BEFORE_1970;

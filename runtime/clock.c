@@ -62,6 +62,10 @@ int clock_getres(clockid_t clock, struct timespec *result) {
   return 0;
 }
 
+int timespec_getres(struct timespec *result, int base) {
+  return base == TIME_UTC && clock_getres(CLOCK_REALTIME, result) == 0 ? base : 0;
+}
+
 time_t time(time_t *result) {
   time_t now = any_between(-1, MOST_SECONDS);
   set_errno_if(now == -1, EOVERFLOW);

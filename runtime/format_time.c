@@ -2,14 +2,10 @@
 #include <limits.h>
 
 #include "calendar.h"
+#include "date_names.h"
 #include "multibyte.h"
 
-enum { NAME_SIZE = 10, ABBREVIATION = 3, NO_PADDING = '-' };
-
-static const char weekdays[][NAME_SIZE] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                           "Thursday", "Friday", "Saturday"};
-static const char months[][NAME_SIZE] = {"January", "February", "March",     "April",   "May",      "June",
-                                         "July",    "August",   "September", "October", "November", "December"};
+enum { NO_PADDING = '-' };
 
 /* `length` goes on counting when the text no longer fits. */
 struct writer {
@@ -205,4 +201,7 @@ static char shared_text[72];
 char *asctime(const struct tm *date) { return describe(date, shared_text, sizeof shared_text); }
 char *asctime_r(const struct tm *date, char *text) { return describe(date, text, CALLERS_ROOM); }
 char *ctime(const time_t *time) { return describe(localtime(time), shared_text, sizeof shared_text); }
-char *ctime_r(const time_t *time, char *text) { return describe(localtime_r(time, &(struct tm){0}), text, CALLERS_ROOM); }
+
+char *ctime_r(const time_t *time, char *text) {
+  return describe(localtime_r(time, &(struct tm){0}), text, CALLERS_ROOM);
+}

@@ -32,6 +32,14 @@ REAL F(nan)(const char *payload) {
 REAL F(fmin)(REAL x, REAL y) { return SELECT((x < y) | IS_NAN(y), x, y); }
 REAL F(fmax)(REAL x, REAL y) { return SELECT((x > y) | IS_NAN(y), x, y); }
 
+/* C23's put a negative zero below a positive one. */
+static int F(is_below)(REAL x, REAL y) { return (x < y) | ((x == y) & !!__builtin_signbit(x)); }
+
+REAL F(fminimum)(REAL x, REAL y) { return SELECT(F(is_below)(x, y) | IS_NAN(x), x, y); }
+REAL F(fmaximum)(REAL x, REAL y) { return SELECT(F(is_below)(y, x) | IS_NAN(x), x, y); }
+REAL F(fminimum_num)(REAL x, REAL y) { return SELECT(F(is_below)(x, y) | IS_NAN(y), x, y); }
+REAL F(fmaximum_num)(REAL x, REAL y) { return SELECT(F(is_below)(y, x) | IS_NAN(y), x, y); }
+
 REAL F(fdim)(REAL x, REAL y) {
   REAL difference = SELECT(x <= y, 0, x - y);
   set_errno_if(IS_INFINITE(difference) & IS_FINITE(x) & IS_FINITE(y), ERANGE);
@@ -117,10 +125,18 @@ static int F(exponent_of)(REAL x) {
   return exponent + FRACTION_BITS;
 }
 
-int F(ilogb)(REAL x) {
+static int F(checked_exponent)(REAL x) {
   int special = __cinch_select_int(x == 0, FP_ILOGB0, __cinch_select_int(IS_NAN(x), FP_ILOGBNAN, INT_MAX));
   set_errno_if(!F(is_ordinary)(x), EDOM);
   return __cinch_select_int(F(is_ordinary)(x), F(exponent_of)(x), special);
+}
+
+int F(ilogb)(REAL x) { return F(checked_exponent)(x); }
+
+long F(llogb)(REAL x) {
+  int exponent = F(checked_exponent)(x);
+  long special = __cinch_select_u64(exponent < 0, LONG_MIN, LONG_MAX);
+  return __cinch_select_u64(F(is_ordinary)(x), exponent, special);
 }
 
 REAL F(logb)(REAL x) { return SELECT(F(is_ordinary)(x), F(exponent_of)(x), SELECT(x == 0, -REAL_INFINITY, ABS(x))); }
@@ -135,6 +151,16 @@ static REAL F(step)(REAL x, int goes_up, int goes_down, REAL if_neither) {
 
 REAL F(nextafter)(REAL x, REAL toward) { return F(step)(x, x < toward, x > toward, toward); }
 REAL F(nexttoward)(REAL x, long double toward) { return F(step)(x, x < toward, x > toward, toward); }
+
+static REAL F(step_quietly)(REAL x, REAL toward) {
+  int saved = errno;
+  REAL next = F(step)(x, x < toward, x > toward, toward);
+  errno = saved;
+  return next;
+}
+
+REAL F(nextup)(REAL x) { return F(step_quietly)(x, REAL_INFINITY); }
+REAL F(nextdown)(REAL x) { return F(step_quietly)(x, -REAL_INFINITY); }
 
 /* One bit of the root for each two of the radicand, as by hand. */
 REAL F(sqrt)(REAL x) {

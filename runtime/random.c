@@ -1,13 +1,18 @@
 /* Random numbers. C fixes no generator, so a program must be right for any values in range. */
 #include "branchless.h"
 
-enum { REMEMBERED = 256 };
+enum { REMEMBERED = 256, REMEMBERED_SEEDS = 8 };
 
 /* The same seed gives the same sequence, so the start of the current one is kept. */
 static unsigned current_seed = 1, position, drawn;
 static int sequence[REMEMBERED];
 
+/* A number that should repeat a forgotten one is arbitrary, so no violation may rest on it. */
+static unsigned used_seeds[REMEMBERED_SEEDS], used_seed_count;
+static _Bool is_repeat;
+
 static int any_non_negative(void) {
+  __cinch_inexact_if(is_repeat, "random numbers from a seed that was used before");
   int value = __cinch_any_int();
   __cinch_assume(value >= 0);
   return value;
@@ -20,7 +25,14 @@ static int draw(void) {
 }
 
 static void reseed(unsigned seed) {
-  if (drawn && seed != current_seed) drawn = 0;
+  if (drawn && seed == current_seed) {
+    is_repeat |= drawn == REMEMBERED;
+  } else {
+    if (drawn) used_seeds[used_seed_count++ % REMEMBERED_SEEDS] = current_seed;
+    drawn = 0;
+    is_repeat = used_seed_count > REMEMBERED_SEEDS;
+    for (unsigned i = 0; i < REMEMBERED_SEEDS; i++) is_repeat |= (i < used_seed_count) & (seed == used_seeds[i]);
+  }
   current_seed = seed;
   position = 0;
 }

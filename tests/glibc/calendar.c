@@ -52,6 +52,20 @@ static void fold_fields(struct tm date) {
   fold_bytes(wide, sizeof *wide * wcsftime(wide, below(40), L"on %F, %T", &date));
 }
 
+/* Reads back a formatted date, often with one character changed. */
+static void fold_parsed(time_t time, struct tm date) {
+  static const char *const formats[] = {"%F %T", "%c", "%A, %B %e", "%D %r", "%Y%j", "%y%m%d%H%M", "%b%n%R %z %%"};
+  const char *format = PICK(formats);
+  char text[64];
+  time %= 2000000000;
+  size_t length = strftime(text, sizeof text, format, gmtime(&time));
+  if (below(2)) text[below(length)] = "0139 :-aZ"[below(10)];
+  date.tm_year = below(200), date.tm_mon = below(12), date.tm_mday = 1 + below(28);
+  char *end = strptime(text, format, &date);
+  fold_offset(end, text);
+  if (end) fold_time(&date);
+}
+
 int main(void) {
 #ifdef NATIVE
   setenv("TZ", "UTC0", 1);
@@ -65,5 +79,6 @@ int main(void) {
   TEST("ctime", 100, fold_text(ctime(&time)); fold_text(ctime_r(&time, text)));
   TEST("asctime", 100, fold_text(asctime(&date)); fold_text(asctime_r(&date, text)));
   TEST("strftime", 1330, fold_formatted(time));
+  TEST("strptime", 1000, fold_parsed(time, date));
   TEST("odd fields", 100, fold_fields(date));
 }

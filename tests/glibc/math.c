@@ -37,11 +37,18 @@ int main(void) {
   TEST(ilogb, 100, fold, (x));
   TEST(logb, 100, fold_real, (x));
   TEST(nextafter, 300, fold_real, (x, y));
+  TEST(nextup, 50, fold_real, (x));
+  TEST(nextdown, 50, fold_real, (x));
+  TEST(llogb, 50, fold, (x));
+  TEST(fmaximum, 50, fold_real, (x, y));
+  TEST(fminimum, 50, fold_real, (x, y));
+  TEST(fmaximum_num, 50, fold_real, (x, y));
+  TEST(fminimum_num, 50, fold_real, (x, y));
   TEST(sqrt, 200, fold_real, (x));
   TEST_NARROW(fma, 200, fold_real, (x, y, below(2) ? -x * y : below(2) ? any_real() : x));
   TEST(fmod, 50, fold_real, (x, y));
   TEST(remainder, 50, fold_real, (x, y));
-  /* C fixes only three bits of the quotient. */
-#define FOLD_REMAINDER(value) (fold_real(value), number %= 8)
+  /* C fixes only three bits of the quotient, and none if the remainder is NaN. */
+#define FOLD_REMAINDER(value) (fold_real(whole = value), number = whole == whole ? number % 8 : 0)
   TEST(remquo, 50, FOLD_REMAINDER, (x, y, &number));
 }

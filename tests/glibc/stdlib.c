@@ -34,6 +34,7 @@ int main(void) {
     int small = next_bits(), divisor = (int)below(200) * 2 - 199;
     long long large = next_bits();
     fold(abs(small)), fold(llabs(large)), fold(div(small, divisor).rem), fold(lldiv(large, divisor).quot);
+    fold_text(l64a(large >> below(64))), fold(a64l(l64a(small))), fold(a64l((char[]){small, divisor, 0}));
     fold(htons(small)), fold(ntohl(small));
   }
   CHECK("integers", checksum);

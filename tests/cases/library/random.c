@@ -1,6 +1,7 @@
 // expect: safe
 // expect: unsafe overflow | -DSUM
 // expect: unsafe assertion | -DOTHER_SEED
+// expect: unknown inexact-model | -DOLD_SEED
 // repeat: ILP32
 #include <assert.h>
 #include <stdlib.h>
@@ -14,6 +15,10 @@ int main(void) {
   srand(7);
 #endif
   assert(rand() == first); // fails: OTHER_SEED
+#ifdef OLD_SEED
+  srand(8), rand(), srand(7);
+  assert(rand() == first);
+#endif
 #ifdef SUM
   return first + rand(); // fails: SUM
 #endif
