@@ -38,7 +38,8 @@ static inline int is_member(const struct character_set *set, unsigned code) {
 /* A letter if there is one, since people read it. */
 static inline unsigned some_member(const struct character_set *set) {
   unsigned code = 'a';
-  for (unsigned tried = 0; tried < LAST_INPUT_CODE && !is_member(set, code); tried++) code = (code + 1) & LAST_INPUT_CODE;
+  for (unsigned tried = 0; tried < LAST_INPUT_CODE && !is_member(set, code); tried++)
+    code = (code + 1) & LAST_INPUT_CODE;
   return code;
 }
 
@@ -47,8 +48,9 @@ static inline unsigned some_member(const struct character_set *set) {
 static inline CHAR *any_run(const struct character_set *set, size_t length, size_t most) {
   enum { RUN_STRIDE = 32, LONGEST_UNFORKED_RUN = 4096 };
   CHAR *run = __cinch_create((most + RUN_STRIDE + 2) * sizeof(CHAR), "input");
-  if (sizeof(CHAR) == 1 && set->is_negated && set->count == 1 && set->ranges[0].first == set->ranges[0].last) {
-    __cinch_havoc_except(run, most + RUN_STRIDE + 2, set->ranges[0].first);
+  if (sizeof(CHAR) == 1 && set->is_negated && set->count == 1 && set->ranges[0].first == set->ranges[0].last &&
+      set->ranges[0].last < 64) {
+    __cinch_havoc_outside(run, most + RUN_STRIDE + 2, 1ULL << set->ranges[0].first);
     return run;
   }
   /* To draw more than is needed costs less than a fork for each stride, up to a point. */

@@ -50,7 +50,7 @@ static inline size_t worth_offering(const void *buffer, size_t element_size, siz
 /* An arbitrary string that a violation shows under that name. `__cinch_span` crosses it at once. */
 static inline char *any_text(const char *name, size_t length) {
   char *text = __cinch_create(length + 1, name);
-  __cinch_havoc_except(text, length, 0);
+  __cinch_havoc_outside(text, length, 1);
   text[length] = 0;
   __cinch_note_bytes(name, text, length);
   return text;

@@ -32,10 +32,10 @@ size_t __cinch_select_size(int condition, size_t yes, size_t no);
 unsigned long long __cinch_select_u64(int condition, unsigned long long yes, unsigned long long no);
 double __cinch_select_double(int condition, double yes, double no);
 
-/* Checked writes of arbitrary bytes, of any length at no cost. With `except`, no byte has that value, and
- * `__cinch_span` crosses the whole range at once when it looks for that value alone. */
+/* Checked writes of arbitrary bytes, of any length at no cost. If bit `b` of `excluded` is set, no byte is `b`,
+ * and `__cinch_span` crosses the whole range at once when it looks only for such values. */
 void __cinch_havoc(void *start, size_t length);
-void __cinch_havoc_except(void *start, size_t length, int except);
+void __cinch_havoc_outside(void *start, size_t length, unsigned long long excluded);
 /* Arbitrary bytes that a violation shows under that name. */
 void __cinch_make_input(void *start, size_t length, const char *name);
 

@@ -9,7 +9,13 @@ fn main() {
     let entries: Vec<String> = glob::glob(&pattern)
         .expect("the pattern is escaped")
         .map(|path| path.expect("the folder is readable"))
-        .map(|path| format!("({:?}, include_str!({path:?}))", path.strip_prefix(&root).expect("the pattern starts there")))
+        .chain([root.join("index.txt")])
+        .map(|path| {
+            format!(
+                "({:?}, include_str!({path:?}))",
+                path.strip_prefix(&root).expect("the pattern starts there")
+            )
+        })
         .collect();
     let list = PathBuf::from(std::env::var_os("OUT_DIR").expect("Cargo sets it")).join("runtime.rs");
     std::fs::write(list, format!("&[{}]", entries.join(", "))).expect("the build folder is writable");

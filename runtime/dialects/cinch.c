@@ -29,7 +29,7 @@ char *cinch_any_string(size_t max_length) {
     size_t length = __cinch_choose_size();
     __cinch_assume((length <= max_length) & (length < PTRDIFF_MAX));
     char *string = allocate(length + 1);
-    __cinch_havoc_except(string, length, 0);
+    __cinch_havoc_outside(string, length, 1);
     string[length] = 0;
     __cinch_note_bytes("cinch_any_string", string, length);
     return string;

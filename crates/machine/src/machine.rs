@@ -14,7 +14,7 @@ use crate::memory::Scrutiny;
 use crate::memory::access::MemberBounds;
 use crate::memory::address::ObjectSet;
 use crate::memory::contents::Contents;
-use crate::memory::page::Arbitrary;
+use crate::memory::page::{Arbitrary, ByteSet};
 use crate::script::{Provenance, fingerprint};
 use crate::semantics::Semantics;
 use crate::site::{Interner, SiteId, Sites};
@@ -241,7 +241,7 @@ impl<'m, D: Domain> Machine<'m, D> {
     }
 
     /// Arbitrary bytes that count as written.
-    pub(crate) fn choose_contents(&mut self, except: Option<u8>) -> Contents<D> {
+    pub(crate) fn choose_contents(&mut self, except: ByteSet) -> Contents<D> {
         Contents::arbitrary(Arbitrary { choice: self.next_choice(None, false), unwritten: None, except })
     }
 }

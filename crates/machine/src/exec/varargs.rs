@@ -14,6 +14,7 @@ use crate::machine::Machine;
 use crate::memory::access::{Overlap, is_cursor};
 use crate::memory::contents::Contents;
 use crate::memory::object::{PassedArgument, Permission};
+use crate::memory::page::ByteSet;
 use crate::value::{Confinement, ObjectId, Value};
 
 const AREA_ALIGNMENT: u32 = 64;
@@ -179,7 +180,7 @@ impl<D: Domain> Machine<'_, D> {
         let arbitrary =
             self.create(ObjectClass::Arguments, site, D::small(ty.size_bytes.into()), ty.align_bytes);
         self.state.frame.allocations.push(arbitrary);
-        self.state.objects.get_mut(arbitrary).contents = self.choose_contents(None);
+        self.state.objects.get_mut(arbitrary).contents = self.choose_contents(ByteSet::EMPTY);
         Ok(Value::pointer(arbitrary, D::ZERO))
     }
 

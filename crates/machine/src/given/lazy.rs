@@ -12,7 +12,7 @@ use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
 use crate::memory::contents::Under;
-use crate::memory::page::{Arbitrary, Run};
+use crate::memory::page::{Arbitrary, ByteSet, Run};
 use crate::value::{Confinement, ObjectId, Origin, Value};
 
 impl<D: Domain> Machine<'_, D> {
@@ -113,7 +113,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn first_bytes(&mut self, id: ObjectId, offset: u64, size: u32) -> D::Word {
-        let source = Arbitrary { choice: Choice::Contents(id), unwritten: None, except: None };
+        let source = Arbitrary { choice: Choice::Contents(id), unwritten: None, except: ByteSet::EMPTY };
         self.arbitrary_bytes(source, D::small(offset), size).bits
     }
 

@@ -19,7 +19,7 @@ use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
 use crate::memory::contents::Contents;
-use crate::memory::page::Arbitrary;
+use crate::memory::page::{Arbitrary, ByteSet};
 use crate::site::Site;
 use crate::trace;
 use crate::value::{ObjectId, Value};
@@ -63,7 +63,7 @@ impl<D: Domain> Machine<'_, D> {
         self.observations.assumptions.insert(text.into());
     }
 
-    fn add_given(&mut self, class: ObjectClass, name: &str, size: D::Word, except: Option<u8>) -> ObjectId {
+    fn add_given(&mut self, class: ObjectClass, name: &str, size: D::Word, except: ByteSet) -> ObjectId {
         let site = self.sites.intern(Site {
             class,
             name: Some(name.to_owned()),
@@ -82,7 +82,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn give_string(&mut self, class: ObjectClass, name: &str) -> Step<Value<D>> {
-        let id = self.add_given(class, name, D::ZERO, Some(0));
+        let id = self.add_given(class, name, D::ZERO, ByteSet::TERMINATOR);
         let length = self.domain.choose(Choice::Extent(id), EXTENT_BITS);
         let is_worthwhile =
             D::as_small(length).is_none_or(|length| length <= self.domain.longest_input_bytes());
@@ -140,7 +140,7 @@ impl<D: Domain> Machine<'_, D> {
                 size
             }
         };
-        let id = self.add_given(ObjectClass::Given, name, size, None);
+        let id = self.add_given(ObjectClass::Given, name, size, ByteSet::EMPTY);
         if count.is_none() {
             self.assume_of_given(format!("`{label}` points to one object of its type"));
         }
@@ -157,7 +157,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// A pointer that can be passed around, but whose use gives `unknown`.
     fn give_unmodelled(&mut self, name: &str) -> Value<D> {
-        Value::pointer(self.add_given(ObjectClass::Unmodelled, name, D::small(1), None), D::ZERO)
+        Value::pointer(self.add_given(ObjectClass::Unmodelled, name, D::small(1), ByteSet::EMPTY), D::ZERO)
     }
 
     fn note_given_bytes(&mut self, name: &str, id: ObjectId, length: D::Word) -> Step<()> {

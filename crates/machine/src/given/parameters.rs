@@ -14,6 +14,7 @@ use crate::halt::Step;
 use crate::library::{Invocation, Returned};
 use crate::machine::Machine;
 use crate::memory::object::Permission;
+use crate::memory::page::ByteSet;
 use crate::value::Value;
 
 const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
@@ -134,7 +135,7 @@ impl<D: Domain> Machine<'_, D> {
         let last =
             self.domain.binary(BinaryOp::Mul, self.pointer_bits, count, D::small(pointer_bytes.into()));
         let size = self.domain.add(self.pointer_bits, last, D::small(pointer_bytes.into()));
-        let id = self.add_given(ObjectClass::Library, &name, size, None);
+        let id = self.add_given(ObjectClass::Library, &name, size, ByteSet::EMPTY);
         Rc::make_mut(&mut self.state.extents)
             .push(super::Extent { name: name.as_str().into(), length: count });
         let list = self.state.objects.get_mut(id);
@@ -146,7 +147,7 @@ impl<D: Domain> Machine<'_, D> {
     fn give_fuzzer_data(&mut self, target: &Function) -> Step<Value<D>> {
         let (name, count) = (describe(self.module, target, 0).0, self.number_parameter(target, 1));
         let (_, size) = self.size_for(&count, 1)?;
-        let id = self.add_given(ObjectClass::Library, &name, size, None);
+        let id = self.add_given(ObjectClass::Library, &name, size, ByteSet::EMPTY);
         if let Some(length @ ..=LONGEST_EAGER_DATA_BYTES) = D::as_small(size).filter(|_| !D::IS_SYMBOLIC) {
             let byte = |at| {
                 let byte = self.domain.choose_byte(Choice::Contents(id), self.pointer_bits, D::small(at));

@@ -49,7 +49,7 @@ pub enum Primitive {
     Choose,
     Select,
     Havoc,
-    HavocExcept,
+    HavocOutside,
     MakeInput,
     Create,
     MakeReadOnly,
@@ -155,7 +155,7 @@ fn built_in(name: &str) -> Behaviour {
 fn primitive(name: &str) -> Option<Primitive> {
     Some(match name {
         "havoc" => Primitive::Havoc,
-        "havoc_except" => Primitive::HavocExcept,
+        "havoc_outside" => Primitive::HavocOutside,
         "make_input" => Primitive::MakeInput,
         "create" | "create_pages" => Primitive::Create,
         "make_read_only" => Primitive::MakeReadOnly,

@@ -10,6 +10,7 @@ use crate::domain::Domain;
 use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
 use crate::memory::object::Permission;
+use crate::memory::page::ByteSet;
 use crate::value::{Confinement, Value};
 
 /// An earlier call of a function of which only this is known: equal arguments give equal results.
@@ -76,7 +77,7 @@ impl<D: Domain> Machine<'_, D> {
                     }
                     _ => (D::ZERO, object.size),
                 };
-                self.overwrite(id, start, length, None);
+                self.overwrite(id, start, length, ByteSet::EMPTY);
             }
         }
         Ok(self.return_input(call))

@@ -11,6 +11,7 @@ use crate::halt::Step;
 use crate::machine::Machine;
 use crate::memory::contents::Contents;
 use crate::memory::object::Permission;
+use crate::memory::page::ByteSet;
 use crate::value::Value;
 
 /// From the bits of two arguments to the bits of the result.
@@ -74,7 +75,7 @@ impl<D: Domain> Machine<'_, D> {
         let (width, [target, size]) = (self.pointer_bits, self.words(call)?);
         let (size, format) = (self.size_of(&size)?, self.text(call, 2).unwrap_or_default());
         let (precision, value) = (self.argument(call, 3, 32)?, self.argument(call, 4, 64)?);
-        let (mut length, mut text) = (self.choose(width), self.choose_contents(Some(0)));
+        let (mut length, mut text) = (self.choose(width), self.choose_contents(ByteSet::TERMINATOR));
         let mut written = size;
         if let (Some(precision), Some(bits)) = (D::as_small(precision.bits), D::as_small(value.bits)) {
             let bytes = host_text(&format, precision as i32, f64::from_bits(bits)).ok_or_else(|| {

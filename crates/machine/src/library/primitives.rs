@@ -11,6 +11,7 @@ use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
 use crate::memory::object::Permission;
+use crate::memory::page::ByteSet;
 use crate::site::Site;
 use crate::value::{ObjectId, Origin, Value};
 
@@ -23,7 +24,7 @@ impl<D: Domain> Machine<'_, D> {
         match primitive {
             Primitive::Choose => return Ok(self.return_arbitrary(call)),
             Primitive::Select => return self.select_argument(call),
-            Primitive::Havoc | Primitive::HavocExcept | Primitive::MakeInput => {
+            Primitive::Havoc | Primitive::HavocOutside | Primitive::MakeInput => {
                 self.havoc(primitive, call)?
             }
             Primitive::Create => {
@@ -147,8 +148,9 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn havoc(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<()> {
-        let except =
-            if primitive == Primitive::HavocExcept { Some(self.setting(call, 2)? as u8) } else { None };
+        let excluded =
+            if primitive == Primitive::HavocOutside { self.argument(call, 2, 64)?.bits } else { D::ZERO };
+        let except = ByteSet(self.settled(64, excluded)? as u64);
         match self.range_argument(call, Permission::ReadWrite)? {
             Some((object, offset, length)) => self.overwrite(object, offset, length, except),
             // Whether an empty range gets this far differs between a search and its replay.

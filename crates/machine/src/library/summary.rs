@@ -87,7 +87,7 @@ fn summary_of_primitive(primitive: Primitive) -> Summary {
         Primitive::Select => Summary::Selects,
         Primitive::Create => Summary::Allocates { is_block: false, is_written: false },
         Primitive::Output => Summary::Outputs,
-        Primitive::Havoc | Primitive::HavocExcept | Primitive::MakeInput => WRITES,
+        Primitive::Havoc | Primitive::HavocOutside | Primitive::MakeInput => WRITES,
         Primitive::PrintDouble => Summary::Opaque { reads: true, writes: true },
         Primitive::Choose
         | Primitive::NoteBytes

@@ -10,6 +10,7 @@ use super::object::{Object, Permission};
 use crate::domain::Domain;
 use crate::halt::{Halt, Step};
 use crate::machine::Machine;
+use crate::memory::page::ByteSet;
 use crate::value::{Confinement, ObjectId, Origin, Value};
 
 /// The member array that a pointer is confined to.
@@ -100,7 +101,7 @@ impl<D: Domain> Machine<'_, D> {
             && !self.check_inline_argument(source, size, None)?
         {
             let (id, offset) = self.check_access(target, length, Permission::ReadWrite)?;
-            self.overwrite(id, offset, length, None);
+            self.overwrite(id, offset, length, ByteSet::EMPTY);
             return Ok(());
         }
         let (source_id, from) = self.check_access(source, length, Permission::Read)?;
@@ -144,7 +145,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Gives a valid range arbitrary contents that count as written.
-    pub(crate) fn overwrite(&mut self, id: ObjectId, offset: D::Word, length: D::Word, except: Option<u8>) {
+    pub(crate) fn overwrite(&mut self, id: ObjectId, offset: D::Word, length: D::Word, except: ByteSet) {
         let arbitrary = self.choose_contents(except);
         let object = self.state.objects.get_mut(id);
         if object.size == length {

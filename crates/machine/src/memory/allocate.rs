@@ -6,7 +6,7 @@ use cinch_verdict::{Fault, FreeProblem, ObjectClass, StopReason, UnwrittenUse};
 
 use super::contents::Contents;
 use super::object::Object;
-use super::page::Arbitrary;
+use super::page::{Arbitrary, ByteSet};
 use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
@@ -26,7 +26,7 @@ impl<D: Domain> Machine<'_, D> {
     ) -> ObjectId {
         let unwritten = self.semantics.checks(Kind::Uninitialized).then_some(site);
         let choice = Choice::Contents(self.state.objects.next_id());
-        let contents = Contents::arbitrary(Arbitrary { choice, unwritten, except: None });
+        let contents = Contents::arbitrary(Arbitrary { choice, unwritten, except: ByteSet::EMPTY });
         self.domain.introduce(choice, || Provenance { place: self.sites.fingerprint(site), is_float: false });
         self.work += 10;
         self.state.objects.add(Object::new(class, site, size, align_bytes, contents))

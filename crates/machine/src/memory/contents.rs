@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::page::{Arbitrary, PAGE_BYTES, Page, Piece, Run};
+use super::page::{Arbitrary, ByteSet, PAGE_BYTES, Page, Piece, Run};
 use super::trie::Trie;
 use crate::domain::Domain;
 use crate::value::{Origin, Value};
@@ -18,7 +18,7 @@ pub struct Contents<D: Domain> {
     pub under: Under<D>,
     /// False only if no value here came from an address.
     pub may_hold_pointers: bool,
-    /// False if no range here is arbitrary but for one value.
+    /// False if no range here is arbitrary but for some values.
     pub may_hold_runs: bool,
 }
 
@@ -81,7 +81,11 @@ impl<D: Domain> Contents<D> {
     }
 
     pub fn arbitrary(source: Arbitrary) -> Self {
-        Self { under: Under::Arbitrary(source), may_hold_runs: source.except.is_some(), ..Self::zeroed() }
+        Self {
+            under: Under::Arbitrary(source),
+            may_hold_runs: source.except != ByteSet::EMPTY,
+            ..Self::zeroed()
+        }
     }
 
     /// The value at a known offset, if one page holds it as a small constant or as it was stored.

@@ -6,14 +6,40 @@ use crate::value::Value;
 
 pub const PAGE_BYTES: u64 = 64;
 
-/// Bytes that the program never determined.
+/// Some of the values below 64, which include the terminator and white space: a bit for each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ByteSet(pub u64);
+
+impl ByteSet {
+    pub const EMPTY: Self = Self(0);
+    pub const TERMINATOR: Self = Self(1);
+
+    pub fn contains(self, byte: u64) -> bool {
+        byte < 64 && self.0 >> byte & 1 != 0
+    }
+
+    pub fn includes(self, other: Self) -> bool {
+        other.0 & !self.0 == 0
+    }
+
+    /// The first value and the length of each run of members.
+    pub fn runs(mut self) -> impl Iterator<Item = (u64, u64)> {
+        std::iter::from_fn(move || {
+            let first = u64::from(self.0.trailing_zeros());
+            let length = u64::from(self.0.checked_shr(first as u32)?.trailing_ones());
+            self.0 &= !span(first, length);
+            Some((first, length))
+        })
+    }
+}
+
+/// Bytes that the program never determined, except that none is in a set.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Arbitrary {
     pub choice: Choice,
     /// Present if the bytes count as never written.
     pub unwritten: Option<SiteId>,
-    /// A value that none of the bytes has.
-    pub except: Option<u8>,
+    pub except: ByteSet,
 }
 
 /// The source of a run of bytes that are not plain constants.

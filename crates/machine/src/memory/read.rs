@@ -106,11 +106,18 @@ impl<D: Domain> Machine<'_, D> {
 
     fn arbitrary_byte(&mut self, source: Arbitrary, offset: D::Word) -> D::Word {
         let byte = self.domain.choose_byte(source.choice, self.pointer_bits, offset);
-        let Some(excluded) = source.except else { return byte };
-        let is_excluded = self.domain.equal(8, byte, D::small(excluded.into()));
+        let is_excluded = source.except.runs().fold(D::ZERO, |is_excluded, (first, length)| {
+            let is_in_run = match length {
+                1 => self.domain.equal(8, byte, D::small(first)),
+                _ => {
+                    let past_first = self.domain.sub(8, byte, D::small(first));
+                    self.domain.below(8, past_first, D::small(length))
+                }
+            };
+            self.domain.or(1, is_excluded, is_in_run)
+        });
         // A letter, because the solver's first guess is zero and people read these bytes.
-        let substitute = if excluded == b'a' { b'b' } else { b'a' };
-        self.domain.select(8, is_excluded, D::small(substitute.into()), byte)
+        self.domain.select(8, is_excluded, D::small(b'a'.into()), byte)
     }
 
     pub(crate) fn arbitrary_bytes(&mut self, source: Arbitrary, offset: D::Word, size: u32) -> Value<D> {

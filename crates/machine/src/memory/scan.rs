@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::contents::{Contents, Replacement, Under};
 use super::object::Permission;
-use super::page::PAGE_BYTES;
+use super::page::{ByteSet, PAGE_BYTES};
 use crate::domain::{Choice, Domain};
 use crate::halt::Step;
 use crate::machine::Machine;
@@ -50,11 +50,11 @@ struct Course<D: Domain, F> {
     ends: F,
 }
 
-/// What a search for one byte knows of the bytes from some offset on.
+/// What a search for some bytes knows of the bytes from some offset on.
 enum Stretch<D: Domain> {
-    /// The byte is not among the next so many, for the least of these lengths.
+    /// None is among the next so many, for the least of these lengths.
     Without(Vec<D::Word>),
-    StartsWithIt,
+    StartsWithOne,
     Unknown,
 }
 
@@ -76,10 +76,9 @@ impl<D: Domain> Machine<'_, D> {
         set: &[D::Word],
         stays_inside: bool,
     ) -> Step<D::Word> {
-        let sought = match set {
-            &[only] if element_bytes == 1 && !stays_inside => D::as_small(only).map(|byte| byte as u8),
-            _ => None,
-        };
+        let bit_of = |&member: &D::Word| D::as_small(member).filter(|&byte| byte < 64).map(|byte| 1 << byte);
+        let sought = set.iter().try_fold(0, |bits, member| Some(bits | bit_of(member)?)).map(ByteSet);
+        let sought = sought.filter(|_| element_bytes == 1 && !stays_inside);
         self.scan([start], limit, element_bytes, sought, |domain, [element]| {
             let is_member = set.iter().fold(D::ZERO, |found, &member| {
                 let equal = domain.equal(8 * element_bytes, element, member);
@@ -115,13 +114,13 @@ impl<D: Domain> Machine<'_, D> {
         })
     }
 
-    /// `sought` is the only byte that `ends` holds of, if there is one such.
+    /// `sought` has the bytes that `ends` holds of, if they make such a set.
     fn scan<const N: usize>(
         &mut self,
         starts: [Value<D>; N],
         limit: D::Word,
         element_bytes: u32,
-        sought: Option<u8>,
+        sought: Option<ByteSet>,
         ends: impl Fn(&mut D, [D::Word; N]) -> D::Word,
     ) -> Step<D::Word> {
         let (width, element_size) = (self.pointer_bits, D::small(element_bytes.into()));
@@ -162,14 +161,14 @@ impl<D: Domain> Machine<'_, D> {
     fn find_end<const N: usize>(
         &mut self,
         mut course: Course<D, impl Fn(&mut D, [D::Word; N]) -> D::Word>,
-        sought: Option<u8>,
+        sought: Option<ByteSet>,
         guess: Choice,
     ) -> Step<End<D>> {
         let width = self.pointer_bits;
         let mut index = D::ZERO;
-        if let Some(byte) = sought.filter(|_| course.lanes[0].contents.may_hold_runs) {
+        if let Some(bytes) = sought.filter(|_| course.lanes[0].contents.may_hold_runs) {
             let is_found;
-            (index, is_found) = self.skip_runs_without(byte, &course.lanes[0], &course.bounds)?;
+            (index, is_found) = self.skip_runs_without(bytes, &course.lanes[0], &course.bounds)?;
             if is_found {
                 return Ok(End { condition: D::small(1), index, verdict: Value::ZERO });
             }
@@ -366,15 +365,20 @@ impl<D: Domain> Machine<'_, D> {
         Ok(end)
     }
 
-    /// Crosses whole ranges that were written so as not to hold `byte`. Yields the index reached, and whether
+    /// Crosses whole ranges that were written to hold no sought byte. Yields the index reached, and whether
     /// that is known to end the span.
-    fn skip_runs_without(&mut self, byte: u8, lane: &Lane<D>, bounds: &[D::Word]) -> Step<(D::Word, bool)> {
+    fn skip_runs_without(
+        &mut self,
+        sought: ByteSet,
+        lane: &Lane<D>,
+        bounds: &[D::Word],
+    ) -> Step<(D::Word, bool)> {
         let (width, mut index) = (self.pointer_bits, D::ZERO);
         loop {
             let at = self.domain.add(width, lane.start, index);
-            let mut lengths = match self.stretch_at(byte, &lane.contents, at)? {
+            let mut lengths = match self.stretch_at(sought, &lane.contents, at)? {
                 Stretch::Without(lengths) => lengths,
-                Stretch::StartsWithIt => return Ok((index, true)),
+                Stretch::StartsWithOne => return Ok((index, true)),
                 Stretch::Unknown => return Ok((index, false)),
             };
             lengths.extend(bounds.iter().map(|&bound| self.domain.sub(width, bound, index)));
@@ -394,7 +398,12 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Finds the write that `offset` lies in, and forks where that depends on the input.
-    fn stretch_at(&mut self, byte: u8, contents: &Contents<D>, mut offset: D::Word) -> Step<Stretch<D>> {
+    fn stretch_at(
+        &mut self,
+        sought: ByteSet,
+        contents: &Contents<D>,
+        mut offset: D::Word,
+    ) -> Step<Stretch<D>> {
         let width = self.pointer_bits;
         let (mut level, mut lengths) = (contents, Vec::new());
         let repeated = loop {
@@ -410,7 +419,7 @@ impl<D: Domain> Machine<'_, D> {
             }
             let layer = match &level.under {
                 Under::Zero => break Some(Value::ZERO),
-                Under::Arbitrary(source) if source.except == Some(byte) => {
+                Under::Arbitrary(source) if source.except.includes(sought) => {
                     return Ok(Stretch::Without(lengths));
                 }
                 Under::Layer(layer) if level.may_hold_runs => layer,
@@ -438,7 +447,7 @@ impl<D: Domain> Machine<'_, D> {
             }
         };
         Ok(match repeated.filter(Value::is_plain).and_then(|value| D::as_small(value.bits)) {
-            Some(known) if known == byte.into() => Stretch::StartsWithIt,
+            Some(known) if sought.contains(known) => Stretch::StartsWithOne,
             Some(_) => Stretch::Without(lengths),
             None => Stretch::Unknown,
         })

@@ -6,7 +6,7 @@ use cinch_verdict::{Location, ObjectClass};
 
 use super::contents::Contents;
 use super::object::{Object, Permission};
-use super::page::Arbitrary;
+use super::page::{Arbitrary, ByteSet};
 use crate::domain::{Choice, Domain};
 use crate::machine::Machine;
 use crate::site::Site;
@@ -60,7 +60,7 @@ impl<D: Domain> Machine<'_, D> {
         match &global.initializer {
             None => {
                 let choice = Choice::Contents(self.state.objects.next_id());
-                contents = Contents::arbitrary(Arbitrary { choice, unwritten: None, except: None });
+                contents = Contents::arbitrary(Arbitrary { choice, unwritten: None, except: ByteSet::EMPTY });
             }
             Some(initializer) => {
                 for (at, piece) in &initializer.pieces {

@@ -55,9 +55,13 @@ impl Terms {
         let (term, (low, high)) = match (self.as_constant(a), self.as_constant(b)) {
             (_, Some(constant)) => (a, safe_left_operands(op, width, constant)),
             (Some(constant), None) => (b, safe_subtrahends(width, constant)),
+            (None, None) if a == b && op == OverflowOp::SignedMul && width > 1 => {
+                let root = (sign_bit(width) - 1).isqrt();
+                (a, (root.wrapping_neg(), root))
+            }
             (None, None) => return self.intern(Kind::Overflows(op, a, b), 1),
         };
-        self.fire(Rule::OverflowByConstant);
+        self.fire(if a == b { Rule::OverflowOfSquare } else { Rule::OverflowByConstant });
         let (less, least) =
             if op.is_signed() { (CompareOp::SLt, sign_bit(width)) } else { (CompareOp::ULt, 0) };
         let (low_term, high_term) = (self.constant(width, low), self.constant(width, high));

@@ -81,6 +81,8 @@ rules! {
     EqualXor,
     /// Overflow with a constant operand is a test of the other's range.
     OverflowByConstant,
+    /// So is that of a square.
+    OverflowOfSquare,
     /// A float compared with itself is a test for NaN.
     FloatCompareSelf,
     /// Floats that were widened compare as they did before.

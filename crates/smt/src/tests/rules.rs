@@ -39,6 +39,7 @@ fn example(rule: Rule) -> [&'static str; 3] {
         Rule::CompareBit => ["Ne c 0:1", "c", "Ne c d"],
         Rule::EqualLinear => ["Eq Add Mul x 3 1 7", "Eq x 2", "Eq Mul x 2 6"],
         Rule::EqualXor => ["Eq Xor x y 0", "Eq x y", "Eq Xor x y 1"],
+        Rule::OverflowOfSquare => ["SignedMul x x", "ULt 362 Add x 181", "SignedMul x y"],
         Rule::OverflowByConstant => ["SignedAdd x 2", "SLt 32765 x", "SignedAdd x y"],
         Rule::FloatCompareSelf => ["float:Lt x x", "0:1", "float:Lt x y"],
         Rule::FloatCompareWidened => {
