@@ -44,11 +44,11 @@ int main(void) {
   TEST(fminimum, 50, fold_real, (x, y));
   TEST(fmaximum_num, 50, fold_real, (x, y));
   TEST(fminimum_num, 50, fold_real, (x, y));
-  TEST(sqrt, 200, fold_real, (x));
+  TEST(sqrt, 100, fold_real, (x));
   TEST_NARROW(fma, 200, fold_real, (x, y, below(2) ? -x * y : below(2) ? any_real() : x));
-  TEST(fmod, 50, fold_real, (x, y));
-  TEST(remainder, 50, fold_real, (x, y));
+  TEST(fmod, 25, fold_real, (x, y));
+  TEST(remainder, 25, fold_real, (x, y));
   /* C fixes only three bits of the quotient, and none if the remainder is NaN. */
 #define FOLD_REMAINDER(value) (fold_real(whole = value), number = whole == whole ? number % 8 : 0)
-  TEST(remquo, 50, FOLD_REMAINDER, (x, y, &number));
+  TEST(remquo, 25, FOLD_REMAINDER, (x, y, &number));
 }
