@@ -172,9 +172,11 @@ impl<'o> Clang<'o> {
             return Ok((output.text, output.messages));
         }
         // An old clang may have failed on a flag, which says nothing about the file.
-        let mut query = Command::new(&self.program);
-        query.arg("--version");
-        self.require_recent(&process::run(query, None, &self.options.interrupt)?.text)?;
+        if !output.messages.trim_end().ends_with(" generated.") {
+            let mut query = Command::new(&self.program);
+            query.arg("--version");
+            self.require_recent(&process::run(query, None, &self.options.interrupt)?.text)?;
+        }
         let (path, mut diagnostics) = (path.to_owned(), diagnostics::errors(&output.messages));
         if diagnostics.is_empty() {
             diagnostics = format!("{} ended with {}", self.program.display(), output.status);

@@ -173,7 +173,7 @@ impl<'t> Reader<'t> {
                 let template = input.string()?;
                 input.expect(b',')?;
                 let constraints = input.string()?;
-                let sources = template.trim().is_empty().then(|| tied_inputs(&constraints)).flatten();
+                let sources = template.trim().is_empty().then(|| tied_inputs(constraints)).flatten();
                 sources.map_or(Value::Unsupported("inline assembly"), Value::Barrier)
             }
             opcode => Value::Expression(Box::new(self.operation(input, opcode, true)?)),
