@@ -23,7 +23,7 @@ use crate::trace::Journal;
 use crate::value::Value;
 
 /// How many instructions run between two looks at the work done.
-const STRIDE: u64 = 128;
+const STRIDE: u64 = 256;
 const WORK_PER_STATIC: u64 = 50;
 /// A path stops well before its 32-bit counters of objects and choices wrap.
 const MOST_NAMES: u32 = u32::MAX - (1 << 24);

@@ -18,7 +18,14 @@ impl<D: Domain> Compiler<'_, D> {
         // The edges that need instructions of their own, with their labels.
         let mut edges: Vec<(BlockId, u32)> = Vec::new();
         match terminator {
-            Terminator::Jump(target) => self.edge(block, *target),
+            Terminator::Jump(target) => {
+                self.edge(block, *target);
+                // The next block in the layout needs no jump.
+                if self.flow.rank(*target) == self.flow.rank(block).map(|rank| rank + 1) {
+                    self.code.places.pop();
+                    self.uncounted = self.code.instructions.pop().map_or(0, |jump| jump.ir_count.into());
+                }
+            }
             Terminator::Branch { condition, if_true, if_false } => {
                 let (if_true, if_false) =
                     (self.label(*if_true, &mut edges), self.label(*if_false, &mut edges));

@@ -142,10 +142,19 @@ impl Domain for Concrete {
     }
 
     #[inline(always)]
+    fn note_comparison(&mut self, width: u32, left: u128, right: u128) {
+        self.probe.compare(width, left, right);
+    }
+
+    #[inline(always)]
     fn note_cases(&mut self, width: u32, operand: u128, labels: impl Iterator<Item = u128>) {
         if self.probe.lists_comparisons() {
             labels.for_each(|label| self.probe.compare(width, operand, label));
         }
+    }
+
+    fn known_bytes(&mut self, choice: Choice, length: u64) -> Option<Vec<u8>> {
+        Some(self.source.bytes(choice, length))
     }
 
     fn longest_input_bytes(&self) -> u64 {

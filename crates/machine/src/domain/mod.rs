@@ -112,9 +112,17 @@ pub trait Domain: Sized + 'static {
     #[inline(always)]
     fn note_edge(&mut self, _edge: usize) {}
 
+    #[inline(always)]
+    fn note_comparison(&mut self, _width: u32, _left: u128, _right: u128) {}
+
     /// A `switch` compares its operand with the labels.
     #[inline(always)]
     fn note_cases(&mut self, _width: u32, _operand: u128, _labels: impl Iterator<Item = u128>) {}
+
+    /// The first bytes of a range at once, if they are numbers.
+    fn known_bytes(&mut self, _choice: Choice, _length: u64) -> Option<Vec<u8>> {
+        None
+    }
 
     /// Runs with a longer string or buffer are not worth making.
     fn longest_input_bytes(&self) -> u64 {

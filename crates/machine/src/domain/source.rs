@@ -114,6 +114,15 @@ impl Source {
         }
     }
 
+    pub(super) fn bytes(&mut self, choice: Choice, length: u64) -> Vec<u8> {
+        if self.mode != Mode::Script || length == 0 {
+            return (0..length).map(|offset| self.byte(choice, offset.into())).collect();
+        }
+        let id = self.names.bytes(choice);
+        self.read(id, BYTE, length - 1);
+        self.script.first_values(id, BYTE, length).map(|byte| byte as u8).collect()
+    }
+
     /// Where the 64-bit words of a scalar lie, least significant first.
     fn words_of(
         &self,

@@ -7,6 +7,7 @@ mod conversions;
 mod idle;
 mod locals;
 mod pointers;
+mod shortcuts;
 mod unwritten;
 mod varargs;
 
@@ -37,6 +38,10 @@ impl<D: Domain> Machine<'_, D> {
         while self.state.steps < self.pause_at {
             let code = self.state.frame.code.clone();
             while self.state.steps < self.pause_at {
+                self.take_shortcuts(&code);
+                if self.state.steps == self.pause_at {
+                    break;
+                }
                 let position = self.state.frame.position;
                 let instruction = &code.instructions[position as usize];
                 let choices = self.state.choices;

@@ -148,14 +148,11 @@ impl<D: Domain> Machine<'_, D> {
         let (name, count) = (describe(self.module, target, 0).0, self.number_parameter(target, 1));
         let (_, size) = self.size_for(&count, 1)?;
         let id = self.add_given(ObjectClass::Library, &name, size, ByteSet::EMPTY);
-        if let Some(length @ ..=LONGEST_EAGER_DATA_BYTES) = D::as_small(size).filter(|_| !D::IS_SYMBOLIC) {
-            let byte = |at| {
-                let byte = self.domain.choose_byte(Choice::Contents(id), self.pointer_bits, D::small(at));
-                self.domain.example(byte) as u8
-            };
-            let bytes: Vec<u8> = (0..length).map(byte).collect();
+        if let Some(length @ ..=LONGEST_EAGER_DATA_BYTES) = D::as_small(size)
+            && let Some(bytes) = self.domain.known_bytes(Choice::Contents(id), length)
+        {
             self.state.objects.get_mut(id).contents.write_bytes(0, &bytes);
-            self.work += length;
+            self.work += length / 2;
         }
         self.state.objects.get_mut(id).permission = Permission::Read;
         self.add_extent(&name, size);

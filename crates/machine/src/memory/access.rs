@@ -6,11 +6,12 @@ use cinch_verdict::{Access, AccessProblem, Fault, ObjectClass, ObjectInfo, StopR
 
 use super::address::GUARD_BYTES;
 use super::contents::Contents;
-use super::object::{Object, Permission};
+use super::object::{Object, Objects, Permission};
 use crate::domain::Domain;
 use crate::halt::{Halt, Step};
 use crate::machine::Machine;
 use crate::memory::page::ByteSet;
+use crate::site::Interner;
 use crate::value::{Confinement, ObjectId, Origin, Value};
 
 /// The member array that a pointer is confined to.
@@ -29,37 +30,39 @@ pub enum Overlap {
     Freely,
 }
 
-impl<D: Domain> Machine<'_, D> {
-    /// The object of an access whose offset and bounds are constants and evidently valid.
-    #[inline(always)]
-    fn evidently_valid(
-        &self,
-        pointer: &Value<D>,
-        size: u32,
-        needs: Permission,
-    ) -> Option<(ObjectId, &Object<D>, u64)> {
-        let id = pointer.origin.object()?;
-        let offset = D::as_small(pointer.bits)?;
-        let end = offset.checked_add(size.into())?;
-        match pointer.origin.confinement() {
-            Confinement::Whole => {}
-            Confinement::Member(member) => {
-                let bounds = self.member_bounds.get(member);
-                let start = D::as_small(bounds.start)?;
-                if offset < start || end - start > bounds.size_bytes {
-                    return None;
-                }
+/// The object of an access whose offset and bounds are constants and evidently valid.
+#[inline(always)]
+pub fn evidently_valid<'a, D: Domain>(
+    objects: &'a Objects<D>,
+    member_bounds: &Interner<MemberBounds<D::Word>>,
+    pointer: &Value<D>,
+    size: u32,
+    needs: Permission,
+) -> Option<(ObjectId, &'a Object<D>, u64)> {
+    let id = pointer.origin.object()?;
+    let offset = D::as_small(pointer.bits)?;
+    let end = offset.checked_add(size.into())?;
+    match pointer.origin.confinement() {
+        Confinement::Whole => {}
+        Confinement::Member(member) => {
+            let bounds = member_bounds.get(member);
+            let start = D::as_small(bounds.start)?;
+            if offset < start || end - start > bounds.size_bytes {
+                return None;
             }
-            Confinement::Cursor | Confinement::EndedCursor => return None,
         }
-        let object = self.state.objects.get(id);
-        let valid = pointer.is_written() && object.permission >= needs && end <= D::as_small(object.size)?;
-        valid.then_some((id, object, offset))
+        Confinement::Cursor | Confinement::EndedCursor => return None,
     }
+    let object = objects.get(id);
+    let valid = pointer.is_written() && object.permission >= needs && end <= D::as_small(object.size)?;
+    valid.then_some((id, object, offset))
+}
 
+impl<D: Domain> Machine<'_, D> {
     #[inline(always)]
     pub(crate) fn load_simple(&self, pointer: &Value<D>, size: u32) -> Option<Value<D>> {
-        let (_, object, offset) = self.evidently_valid(pointer, size, Permission::Read)?;
+        let (_, object, offset) =
+            evidently_valid(&self.state.objects, &self.member_bounds, pointer, size, Permission::Read)?;
         object.contents.read_simple(offset, size)
     }
 
@@ -78,7 +81,13 @@ impl<D: Domain> Machine<'_, D> {
     /// `value` is `size` bytes wide.
     #[inline(always)]
     pub(crate) fn store(&mut self, pointer: &Value<D>, size: u32, value: &Value<D>) -> Step<()> {
-        let (id, offset) = match self.evidently_valid(pointer, size, Permission::ReadWrite) {
+        let (id, offset) = match evidently_valid(
+            &self.state.objects,
+            &self.member_bounds,
+            pointer,
+            size,
+            Permission::ReadWrite,
+        ) {
             Some((id, _, _)) => (id, pointer.bits),
             None => self.check_access(pointer, D::small(size.into()), Permission::ReadWrite)?,
         };

@@ -40,6 +40,7 @@ impl<T> Default for Trie<T> {
     }
 }
 
+#[inline(always)]
 fn child_index(key: u64, shift: u32) -> usize {
     (key >> shift) as usize % FAN_OUT
 }

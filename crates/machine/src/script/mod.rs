@@ -83,6 +83,14 @@ impl Script {
         value & shape.mask()
     }
 
+    /// With any bits above the shape's.
+    pub(crate) fn first_values(&self, id: StreamId, shape: Shape, count: u64) -> impl Iterator<Item = u64> {
+        let stream = self.streams.get(&id);
+        (0..count).map(move |index| {
+            stream.map_or_else(|| self.tail.value(id, shape, index), |stream| stream.value(id, shape, index))
+        })
+    }
+
     pub(crate) fn listed(&self, id: StreamId, index: u64) -> Option<u64> {
         let stream = self.streams.get(&id)?;
         stream.values.get(index as usize).or_else(|| stream.distant.get(&index)).copied()
