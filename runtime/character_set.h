@@ -2,6 +2,7 @@
 #ifndef CINCH_CHARACTER_SET_H
 #define CINCH_CHARACTER_SET_H
 
+#include "failure.h"
 #include "text.h"
 
 enum { MOST_RANGES = 128 };
@@ -43,14 +44,34 @@ static inline unsigned some_member(const struct character_set *set) {
   return code;
 }
 
+static inline int lacks_only_low_codes(const struct character_set *set, unsigned long long *excluded) {
+  *excluded = 0;
+  for (unsigned i = 0; i < set->count; i++) {
+    if (set->ranges[i].last >= 64) return 0;
+    for (unsigned code = set->ranges[i].first; code <= set->ranges[i].last; code++) *excluded |= 1ULL << code;
+  }
+  return set->is_negated;
+}
+
+/* A long run marks where its first zero is, which may be just after it. `strlen` and its kin then cross the bytes
+ * before that in one step, at the price of a fork or two. */
+static inline void draw_outside(char *run, size_t length, size_t most, unsigned long long excluded) {
+  enum { LONGEST_SHORT_RUN = 32 };
+  __cinch_havoc_outside(run, most, excluded);
+  if ((most <= LONGEST_SHORT_RUN) | (excluded & 1)) return;
+  size_t first_zero = any_size_between(0, length);
+  __cinch_havoc_outside(run, first_zero, excluded | 1);
+  run[first_zero] = 0;
+}
+
 /* A new object that starts with `length` arbitrary members, of at most `most`, and has room for two more
  * elements. The set is not empty. */
 static inline CHAR *any_run(const struct character_set *set, size_t length, size_t most) {
   enum { RUN_STRIDE = 32, LONGEST_UNFORKED_RUN = 4096 };
   CHAR *run = __cinch_create((most + RUN_STRIDE + 2) * sizeof(CHAR), "input");
-  if (sizeof(CHAR) == 1 && set->is_negated && set->count == 1 && set->ranges[0].first == set->ranges[0].last &&
-      set->ranges[0].last < 64) {
-    __cinch_havoc_outside(run, most + RUN_STRIDE + 2, 1ULL << set->ranges[0].first);
+  unsigned long long excluded;
+  if (sizeof(CHAR) == 1 && lacks_only_low_codes(set, &excluded)) {
+    draw_outside((char *)run, length, most, excluded);
     return run;
   }
   /* To draw more than is needed costs less than a fork for each stride, up to a point. */

@@ -77,7 +77,9 @@ static int duplicate_onto(int number, int target) {
 
 int dup(int number) { return duplicate(number, 0); }
 int dup2(int number, int target) { return duplicate_onto(number, target); }
-int dup3(int number, int target, int flags) { return fails_if(number == target, EINVAL) ? -1 : duplicate_onto(number, target); }
+int dup3(int number, int target, int flags) {
+  return fails_if(number == target, EINVAL) ? -1 : duplicate_onto(number, target);
+}
 
 static int open_pipe(int ends[2]) {
   if (may_fail()) return -1;
@@ -180,7 +182,8 @@ static int control(int number, int command, va_list arguments) {
   }
   case F_GETFD: return unless_failed(may_fail_on(number, 0), __cinch_choose_bool());
   case F_GETFL: {
-    int access = __cinch_select_int(has_trait(number, CANNOT_READ), O_WRONLY, O_RDWR * !has_trait(number, CANNOT_WRITE));
+    int access =
+        __cinch_select_int(has_trait(number, CANNOT_READ), O_WRONLY, O_RDWR * !has_trait(number, CANNOT_WRITE));
     access = __cinch_select_int(descriptor_of(number)->name == NULL || number == 0, __cinch_choose_byte() % 3, access);
     return unless_failed(may_fail_on(number, 0), (__cinch_choose_int() & INT_MAX & ~O_ACCMODE) | access);
   }

@@ -32,7 +32,8 @@ enum { DESCRIPTOR_COUNT = 1024, GREATER_DESCRIPTORS = DESCRIPTOR_COUNT, NEGATIVE
 extern struct descriptor __cinch_descriptors[DESCRIPTOR_COUNT + 2];
 
 static inline struct descriptor *descriptor_of(int number) {
-  return &__cinch_descriptors[__cinch_select_int(number < 0, NEGATIVE_DESCRIPTORS, min_int(number, GREATER_DESCRIPTORS))];
+  return &__cinch_descriptors[__cinch_select_int(number < 0, NEGATIVE_DESCRIPTORS,
+                                                 min_int(number, GREATER_DESCRIPTORS))];
 }
 
 static inline int has_trait(int number, int traits) { return (descriptor_of(number)->traits & traits) != 0; }
@@ -51,7 +52,8 @@ static inline const char *source_of(int number) {
 
 /* A copy of both strings, joined, that lives as long as the program. */
 static inline char *joined_name(const char *prefix, const char *name) {
-  size_t prefix_length = __cinch_span(prefix, SIZE_MAX, 1, "", 1, 0), size = __cinch_span(name, SIZE_MAX, 1, "", 1, 0) + 1;
+  size_t prefix_length = __cinch_span(prefix, SIZE_MAX, 1, "", 1, 0),
+         size = __cinch_span(name, SIZE_MAX, 1, "", 1, 0) + 1;
   char *text = __cinch_create(prefix_length + size, "a name");
   memcpy(text, prefix, prefix_length);
   memcpy(text + prefix_length, name, size);

@@ -1,4 +1,5 @@
-/* Messages for people: `perror`, err.h, error.h and syslog.h. Their arguments are checked, and their text goes nowhere. */
+/* Messages for people: `perror`, err.h, error.h and syslog.h. Their arguments are checked, and their text goes nowhere.
+ */
 #include <stdarg.h>
 
 #include "stream.h"

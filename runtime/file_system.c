@@ -49,33 +49,40 @@ mode_t umask(mode_t mask) {
 
 static int is_nanoseconds(long count) { return (unsigned long)count < 1000000000; }
 
-#define STATUS(suffix)                                                                                        \
-  static int describe##suffix(int fails, struct stat##suffix *status) {                                       \
-    if (fails) return -1;                                                                                     \
-    __cinch_havoc(status, sizeof *status);                                                                    \
-    __cinch_assume((status->st_size >= 0) & (status->st_blocks >= 0) & (status->st_blksize > 0) &             \
-                   (status->st_mode <= 0xffff) & is_nanoseconds(status->st_atim.tv_nsec) &                    \
-                   is_nanoseconds(status->st_mtim.tv_nsec) & is_nanoseconds(status->st_ctim.tv_nsec));        \
-    __cinch_note_integer("st_size", status->st_size, 1, 10);                                                  \
-    return 0;                                                                                                 \
-  }                                                                                                           \
-  int stat##suffix(const char *path, struct stat##suffix *status) { return describe##suffix(may_fail_at(path), status); }  \
-  int lstat##suffix(const char *path, struct stat##suffix *status) { return describe##suffix(may_fail_at(path), status); } \
-  int fstat##suffix(int number, struct stat##suffix *status) { return describe##suffix(may_fail_on(number, 0), status); }  \
-  int fstatat##suffix(int directory, const char *path, struct stat##suffix *status, int flags) {              \
-    length_of(path);                                                                                          \
-    return describe##suffix(may_fail(), status);                                                              \
+#define STATUS(suffix)                                                                                 \
+  static int describe##suffix(int fails, struct stat##suffix *status) {                                \
+    if (fails) return -1;                                                                              \
+    __cinch_havoc(status, sizeof *status);                                                             \
+    __cinch_assume((status->st_size >= 0) & (status->st_blocks >= 0) & (status->st_blksize > 0) &      \
+                   (status->st_mode <= 0xffff) & is_nanoseconds(status->st_atim.tv_nsec) &             \
+                   is_nanoseconds(status->st_mtim.tv_nsec) & is_nanoseconds(status->st_ctim.tv_nsec)); \
+    __cinch_note_integer("st_size", status->st_size, 1, 10);                                           \
+    return 0;                                                                                          \
+  }                                                                                                    \
+  int stat##suffix(const char *path, struct stat##suffix *status) {                                    \
+    return describe##suffix(may_fail_at(path), status);                                                \
+  }                                                                                                    \
+  int lstat##suffix(const char *path, struct stat##suffix *status) {                                   \
+    return describe##suffix(may_fail_at(path), status);                                                \
+  }                                                                                                    \
+  int fstat##suffix(int number, struct stat##suffix *status) {                                         \
+    return describe##suffix(may_fail_on(number, 0), status);                                           \
+  }                                                                                                    \
+  int fstatat##suffix(int directory, const char *path, struct stat##suffix *status, int flags) {       \
+    length_of(path);                                                                                   \
+    return describe##suffix(may_fail(), status);                                                       \
   }
 
 STATUS()
 STATUS(64)
 
-/* An absolute path, in the buffer or else in a new block. */
-static char *give_path(char *buffer, size_t size, size_t least_block_size, const char *name) {
+/* An absolute path, in the buffer or else in a new block, which just fits if `block_size` is zero. */
+static char *give_path(char *buffer, size_t size, size_t block_size, const char *name) {
   size_t length = any_size_between(0, min_size(size, PATH_MAX) - 2);
   __cinch_note_bytes(name, "/", 1);
   const char *rest = any_text(name, length);
-  if (!buffer && fails_if(!(buffer = malloc(__cinch_select_size(least_block_size, least_block_size, length + 2))), ENOMEM)) return NULL;
+  if (!buffer) buffer = malloc(__cinch_select_size(block_size != 0, block_size, length + 2));
+  if (fails_if(!buffer, ENOMEM)) return NULL;
   *buffer = '/';
   memcpy(buffer + 1, rest, length + 1);
   return buffer;

@@ -53,8 +53,10 @@ int inet_pton(int family, const char *text, void *result) {
   for (int i = 0; i < 4; i++) {
     size_t length = count_members(text, "0123456789");
     unsigned value = 0;
-    for (size_t at = 0; at < 3; at++) value = __cinch_select_int(at < length, 10 * value + (__cinch_peek(text + at) & 15), value);
-    if ((length - 1 >= 3) | (value > 255) | ((length > 1) & (*text == '0')) | (text[length] != (i < 3 ? '.' : 0))) return 0;
+    for (size_t at = 0; at < 3; at++)
+      value = __cinch_select_int(at < length, 10 * value + (__cinch_peek(text + at) & 15), value);
+    if ((length - 1 >= 3) | (value > 255) | ((length > 1) & (*text == '0')) | (text[length] != (i < 3 ? '.' : 0)))
+      return 0;
     parts[i] = value;
     text += length + 1;
   }

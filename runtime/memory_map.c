@@ -18,9 +18,12 @@ static size_t in_pages(size_t size) { return (size + PAGE_BYTES - 1) & -PAGE_BYT
 
 static void *map(size_t size, int protection, int flags, int number, long long offset) {
   __cinch_note_assumption("a page has 4096 bytes");
-  if (flags & MAP_FIXED || !(protection & (PROT_READ | PROT_WRITE))) __cinch_unsupported("fixed or inaccessible mappings");
+  if (flags & MAP_FIXED || !(protection & (PROT_READ | PROT_WRITE)))
+    __cinch_unsupported("fixed or inaccessible mappings");
   if (flags & MAP_SHARED) __cinch_note_assumption("no other process or mapping writes to shared memory");
-  if (fails_if((size == 0) | (offset % PAGE_BYTES != 0), EINVAL) || may_fail_or(size > PTRDIFF_MAX - PAGE_BYTES, ENOMEM)) return MAP_FAILED;
+  if (fails_if((size == 0) | (offset % PAGE_BYTES != 0), EINVAL) ||
+      may_fail_or(size > PTRDIFF_MAX - PAGE_BYTES, ENOMEM))
+    return MAP_FAILED;
   if (!(flags & MAP_ANONYMOUS) && fails_if(has_trait(number, IS_CLOSED | CANNOT_READ), EBADF)) return MAP_FAILED;
   size_t whole_size = in_pages(size);
   void *start = __cinch_create_pages(whole_size, "mmap");

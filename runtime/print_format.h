@@ -61,17 +61,21 @@ static void emit_any(struct sink *sink, const void *text, size_t length, int is_
   __cinch_destroy(converted);
 }
 
-static size_t shortfall(size_t wanted, size_t length) { return __cinch_select_size(wanted > length, wanted - length, 0); }
+static size_t shortfall(size_t wanted, size_t length) {
+  return __cinch_select_size(wanted > length, wanted - length, 0);
+}
 
 static void pad_before(struct sink *sink, const struct directive *directive, size_t length) {
   if (directive->width && !directive->is_left_justified) emit_repeated(sink, ' ', shortfall(directive->width, length));
 }
 
 static void pad_after(struct sink *sink, const struct directive *directive, size_t length) {
-  if (directive->width && directive->is_left_justified && !sink->error) emit_repeated(sink, ' ', shortfall(directive->width, length));
+  if (directive->width && directive->is_left_justified && !sink->error)
+    emit_repeated(sink, ' ', shortfall(directive->width, length));
 }
 
-static void print_field(struct sink *sink, const struct directive *directive, const void *text, size_t length, int is_wide) {
+static void print_field(struct sink *sink, const struct directive *directive, const void *text, size_t length,
+                        int is_wide) {
   pad_before(sink, directive, length);
   emit_any(sink, text, length, is_wide);
   pad_after(sink, directive, length);
@@ -80,7 +84,8 @@ static void print_field(struct sink *sink, const struct directive *directive, co
 static void print_string(struct sink *sink, const struct directive *directive, const void *text, int is_wide) {
   static const wchar_t terminator = 0;
   size_t limit = __cinch_select_size(directive->precision < 0, SIZE_MAX, directive->precision);
-  print_field(sink, directive, text, __cinch_span(text, limit, is_wide ? sizeof terminator : 1, &terminator, 1, 0), is_wide);
+  print_field(sink, directive, text, __cinch_span(text, limit, is_wide ? sizeof terminator : 1, &terminator, 1, 0),
+              is_wide);
 }
 
 static void print_character(struct sink *sink, const struct directive *directive, wchar_t wide, int is_wide) {
@@ -108,11 +113,13 @@ static void emit_numeral(struct sink *sink, const struct numeral *numeral) {
     if (most) {
       unsigned digit = (most > UINT_MAX ? rest % numeral->base : (unsigned)rest % numeral->base) & 15;
       rest = most > UINT_MAX ? rest / numeral->base : (unsigned)rest / numeral->base;
-      character = numeral->base <= 10 ? '0' | digit : __cinch_select_int(digit < 10, '0' | digit, numeral->letter_ten + digit - 10);
+      character = numeral->base <= 10 ? '0' | digit
+                                      : __cinch_select_int(digit < 10, '0' | digit, numeral->letter_ten + digit - 10);
     }
     int other = ' ';
     for (size_t i = 0; i < 3; i++)
-      other = __cinch_select_int((i < numeral->prefix_length) & (place == numeral->digit_count + i), numeral->prefix[i], other);
+      other = __cinch_select_int((i < numeral->prefix_length) & (place == numeral->digit_count + i), numeral->prefix[i],
+                                 other);
     text[LONGEST_NUMERAL - 1 - place] = __cinch_select_int(place < numeral->digit_count, character, other);
   }
   emit(sink, text + LONGEST_NUMERAL - numeral->length, numeral->length);
@@ -130,7 +137,8 @@ static void emit_excess(struct sink *sink, struct numeral *numeral) {
   numeral->length = numeral->digit_count = MOST_DIGITS;
 }
 
-static void print_integer(struct sink *sink, const struct directive *directive, unsigned long long value, unsigned size) {
+static void print_integer(struct sink *sink, const struct directive *directive, unsigned long long value,
+                          unsigned size) {
   CHAR letter = directive->letter;
   int is_signed = letter == 'd' || letter == 'i', is_pointer = letter == 'p';
   value = fit_integer(value, size, is_signed);
@@ -158,7 +166,8 @@ static void print_integer(struct sink *sink, const struct directive *directive, 
   size_t filled = directive->pads_with_zeros ? shortfall(directive->width, numeral.prefix_length) : 0;
   size_t least = __cinch_select_size(directive->precision < 0, filled, directive->precision);
   numeral.digit_count = __cinch_select_size(least > digits, least, digits);
-  size_t body = numeral.prefix_length + numeral.digit_count, width = directive->is_left_justified ? 0 : directive->width;
+  size_t body = numeral.prefix_length + numeral.digit_count,
+         width = directive->is_left_justified ? 0 : directive->width;
   numeral.length = __cinch_select_size(width > body, width, body);
 
   if (!sink->is_kept) {
@@ -192,14 +201,16 @@ static size_t longest_real(const struct directive *directive, double value, int 
   enum { EXPONENT = 5, HEXADECIMAL_DIGITS = 13 };
   size_t sign_and_point = 1 + has_sign(directive, value);
   CHAR letter = directive->letter | 32;
-  size_t precision = __cinch_select_size(directive->precision < 0, letter == 'a' ? HEXADECIMAL_DIGITS : 6, directive->precision);
+  size_t precision =
+      __cinch_select_size(directive->precision < 0, letter == 'a' ? HEXADECIMAL_DIGITS : 6, directive->precision);
   if (letter == 'a') return sign_and_point + sizeof "0x1" + precision + EXPONENT;
   if (letter != 'f') return sign_and_point + (letter == 'e' || directive->precision == 0) + precision + EXPONENT;
   size_t whole_digits = __DBL_MAX_10_EXP__ + 1;
   if (is_kept) {
     double magnitude = __builtin_fabs(value), power = 1e15;
     whole_digits = __cinch_select_size(magnitude <= __FLT_MAX__, __FLT_MAX_10_EXP__ + 1, whole_digits);
-    for (size_t digits = 15; digits; digits--, power /= 10) whole_digits = __cinch_select_size(magnitude <= power - 1, digits, whole_digits);
+    for (size_t digits = 15; digits; digits--, power /= 10)
+      whole_digits = __cinch_select_size(magnitude <= power - 1, digits, whole_digits);
   }
   return sign_and_point + whole_digits + precision;
 }
@@ -285,7 +296,8 @@ static int print_terminated(struct sink sink, const CHAR *format, va_list argume
 /* `size` counts the terminator. */
 static int print_bounded(CHAR *buffer, size_t size, const CHAR *format, va_list arguments) {
   if (!size) return print_terminated((struct sink){0}, format, arguments);
-  return print_terminated((struct sink){.is_kept = 1, .is_bounded = 1, .buffer = buffer, .room = size - 1}, format, arguments);
+  return print_terminated((struct sink){.is_kept = 1, .is_bounded = 1, .buffer = buffer, .room = size - 1}, format,
+                          arguments);
 }
 
 /* With _FORTIFY_SOURCE, glibc aborts if the size exceeds the buffer's, however short the text. */

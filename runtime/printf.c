@@ -32,9 +32,12 @@ FORMATTED(asprintf, vasprintf, print_allocated(result, format, arguments), char 
 FORMATTED(__printf_chk, __vprintf_chk, print_to_stream(stdout, format, arguments), int level, )
 FORMATTED(__fprintf_chk, __vfprintf_chk, print_to_stream(file, format, arguments), FILE *file, int level, )
 FORMATTED(__dprintf_chk, __vdprintf_chk, print_to_descriptor(number, format, arguments), int number, int level, )
-FORMATTED(__sprintf_chk, __vsprintf_chk, print_unbounded(buffer, format, arguments), char *buffer, int level, size_t room, )
+FORMATTED(__sprintf_chk, __vsprintf_chk, print_unbounded(buffer, format, arguments), char *buffer, int level,
+          size_t room, )
 FORMATTED(__snprintf_chk, __vsnprintf_chk, print_bounded(fortified(buffer, size, room), size, format, arguments),
           char *buffer, size_t size, int level, size_t room, )
 FORMATTED(__asprintf_chk, __vasprintf_chk, print_allocated(result, format, arguments), char **result, int level, )
 
-void __cinch_check_format(const char *format, va_list arguments) { print_terminated((struct sink){.is_stream = 1}, format, arguments); }
+void __cinch_check_format(const char *format, va_list arguments) {
+  print_terminated((struct sink){.is_stream = 1}, format, arguments);
+}

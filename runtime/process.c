@@ -111,7 +111,9 @@ static int replace_program(const char *path, char *const *arguments, char *const
 
 int execv(const char *path, char *const *arguments) { return replace_program(path, arguments, NULL); }
 int execvp(const char *path, char *const *arguments) { return replace_program(path, arguments, NULL); }
-int execve(const char *path, char *const *arguments, char *const *environment) { return replace_program(path, arguments, environment); }
+int execve(const char *path, char *const *arguments, char *const *environment) {
+  return replace_program(path, arguments, environment);
+}
 
 #define EXEC_LIST(name)                                               \
   int name(const char *path, const char *argument, ...) {             \

@@ -97,7 +97,8 @@ static int scan_real(struct source *source, const struct directive *directive, v
   return matches;
 }
 
-static int scan_run(struct source *source, const struct directive *directive, const struct character_set *set, void *target) {
+static int scan_run(struct source *source, const struct directive *directive, const struct character_set *set,
+                    void *target) {
   size_t element_size = directive->modifier == AS_LONG ? sizeof(wchar_t) : 1, most = directive->width, length;
   if (!directive->is_suppressed && !directive->allocates) most = worth_offering(target, element_size, most);
   const void *run = match_run(source, set, most, &length);
@@ -185,7 +186,8 @@ static int scan_from(struct source *source, const CHAR *format, va_list argument
     }
   }
   va_end(rest);
-  return __cinch_select_int(!progress.matches & progress.was_exhausted & (progress.assigned == 0), -1, progress.assigned);
+  return __cinch_select_int(!progress.matches & progress.was_exhausted & (progress.assigned == 0), -1,
+                            progress.assigned);
 }
 
 /* glibc's headers choose among three names. */

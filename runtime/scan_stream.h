@@ -21,7 +21,8 @@ static void consume_filler(struct stream *stream, char filler, size_t length) {
 
 /* Usually none, and never more than `most`. */
 static size_t any_filler_length(size_t most) {
-  __cinch_note_assumption("numbers that scanf reads from a stream fit their types, and no padding exceeds 2^28 characters");
+  __cinch_note_assumption(
+      "numbers that scanf reads from a stream fit their types, and no padding exceeds 2^28 characters");
   size_t length = __cinch_choose_size();
   return __cinch_select_size(length <= min_size(most, 1 << 28), length, 0);
 }
@@ -110,7 +111,8 @@ static int match_integer(struct source *source, const struct directive *directiv
   consume_if(stream, has_sign);
   next->is_drawn &= !has_digit;
   /* Zeros would make `%i` read octal. */
-  size_t zeros = __cinch_select_size(matches & (length <= directive->width), any_filler_length(directive->width - length), 0);
+  size_t zeros =
+      __cinch_select_size(matches & (length <= directive->width), any_filler_length(directive->width - length), 0);
   consume_filler(stream, directive->letter == 'i' ? ' ' : '0', zeros);
   consume_digits(stream, magnitude, base, __cinch_select_size(matches, length - has_sign, 0));
   int is_full = __cinch_select_int(matches, length + zeros >= directive->width, has_sign & (directive->width == 1));
@@ -132,7 +134,8 @@ static int match_real(struct source *source, const struct directive *directive, 
   struct lookahead *next = &stream->next;
   unsigned char first = next->byte;
   int has_digit = next_is(stream, IS_DIGIT(first));
-  int may_start = next_is(stream, (first == '-') | (first == '+') | (first == '.') | ((first | 32) == 'i') | ((first | 32) == 'n'));
+  int may_start =
+      next_is(stream, (first == '-') | (first == '+') | (first == '.') | ((first | 32) == 'i') | ((first | 32) == 'n'));
   int matches = has_digit | (may_start & !__cinch_choose_bool());
   double shown;
   if (directive->modifier == PLAIN) {
@@ -176,7 +179,6 @@ static const CHAR *match_run(struct source *source, const struct character_set *
   forget_run(source);
   *length = most == 1 ? 1 : any_size_between(1, most);
   CHAR *run = source->last_run = any_run(set, *length, most);
-  *run = (CHAR)next->byte;
   consume_run(stream, 1, run, *length);
   int is_full = *length == most;
   draw_next(stream, '\n');

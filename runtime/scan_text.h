@@ -52,12 +52,14 @@ static int match_integer(struct source *source, const struct directive *directiv
   CHAR *end;
   unsigned base = base_of(directive);
   if (integer_size(directive->modifier) > sizeof(long))
-    *value = is_signed(directive) ? NAME(strtoll, wcstoll)(field, &end, base) : NAME(strtoull, wcstoull)(field, &end, base);
+    *value =
+        is_signed(directive) ? NAME(strtoll, wcstoll)(field, &end, base) : NAME(strtoull, wcstoull)(field, &end, base);
   else
     *value = is_signed(directive) ? NAME(strtol, wcstol)(field, &end, base) : NAME(strtoul, wcstoul)(field, &end, base);
   size_t length = end - field;
   /* A stream cannot give back the `x` of a prefix that no digit follows. */
-  if (base % 16 == 0) length += (length == sign_length(field) + 1) & (peek_element(end - 1) == '0') & ((*end | 32) == 'x');
+  if (base % 16 == 0)
+    length += (length == sign_length(field) + 1) & (peek_element(end - 1) == '0') & ((*end | 32) == 'x');
   if (directive->letter == 'p') length += 5 * (__cinch_common_span(field, nil, 5, sizeof(CHAR), 1, 1) == 5);
   return close_field(source, directive, field, length);
 }
@@ -69,9 +71,12 @@ static size_t greedy_length(const CHAR *field, size_t length, size_t width) {
   const CHAR *start = field + sign_length(field), *end = field + length;
   if ((*start | 32) == 'n') return start + 3 - field;
   if ((*start | 32) == 'i') return (end == start + 3) & ((*end | 32) == 'i') ? 0 : length;
-  if ((end == start + 1) & (*start == '0') & ((*end | 32) == 'x') & (length + 1 < width)) return end[1] == '.' ? length + 2 : 0;
-  CHAR marker = __cinch_select_int((*start == '0') & ((start[1] | 32) == 'x'), 'p', 'e'), markers[] = {marker, marker ^ 32};
-  if (((*end | 32) == marker) && __cinch_span(field, length, sizeof(CHAR), markers, 2, 0) == length) return length + 1 + sign_length(end + 1);
+  if ((end == start + 1) & (*start == '0') & ((*end | 32) == 'x') & (length + 1 < width))
+    return end[1] == '.' ? length + 2 : 0;
+  CHAR marker = __cinch_select_int((*start == '0') & ((start[1] | 32) == 'x'), 'p', 'e'),
+       markers[] = {marker, marker ^ 32};
+  if (((*end | 32) == marker) && __cinch_span(field, length, sizeof(CHAR), markers, 2, 0) == length)
+    return length + 1 + sign_length(end + 1);
   return length;
 }
 

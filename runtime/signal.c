@@ -83,7 +83,9 @@ static int exchange_action(int number, const struct sigaction *action, struct si
   return 0;
 }
 
-int sigaction(int number, const struct sigaction *action, struct sigaction *old) { return exchange_action(number, action, old); }
+int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+  return exchange_action(number, action, old);
+}
 
 static __sighandler_t exchange_handler(int number, __sighandler_t handler, int flags) {
   struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
@@ -93,7 +95,9 @@ static __sighandler_t exchange_handler(int number, __sighandler_t handler, int f
 __sighandler_t signal(int number, __sighandler_t handler) { return exchange_handler(number, handler, SA_RESTART); }
 
 /* What `signal` means in strict ISO C. */
-__sighandler_t __sysv_signal(int number, __sighandler_t handler) { return exchange_handler(number, handler, SA_RESETHAND | SA_NODEFER); }
+__sighandler_t __sysv_signal(int number, __sighandler_t handler) {
+  return exchange_handler(number, handler, SA_RESETHAND | SA_NODEFER);
+}
 
 unsigned alarm(unsigned seconds) {
   static unsigned last;
@@ -107,7 +111,9 @@ int sigemptyset(sigset_t *set) { return memset(set, 0, sizeof *set), 0; }
 int sigfillset(sigset_t *set) { return memset(set, -1, sizeof *set), 0; }
 int sigaddset(sigset_t *set, int number) { return is_invalid(number) ? -1 : (*bits_of(set) |= bit_of(number), 0); }
 int sigdelset(sigset_t *set, int number) { return is_invalid(number) ? -1 : (*bits_of(set) &= ~bit_of(number), 0); }
-int sigismember(const sigset_t *set, int number) { return is_invalid(number) ? -1 : (*bits_of(set) & bit_of(number)) != 0; }
+int sigismember(const sigset_t *set, int number) {
+  return is_invalid(number) ? -1 : (*bits_of(set) & bit_of(number)) != 0;
+}
 
 int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
   signal_bits before = blocked;

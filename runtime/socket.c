@@ -28,7 +28,9 @@ static int may_fail_with(int number, const void *bytes, size_t size) {
 }
 
 int bind(int number, const struct sockaddr *address, socklen_t size) { return -may_fail_with(number, address, size); }
-int connect(int number, const struct sockaddr *address, socklen_t size) { return -may_fail_with(number, address, size); }
+int connect(int number, const struct sockaddr *address, socklen_t size) {
+  return -may_fail_with(number, address, size);
+}
 int listen(int number, int backlog) { return -may_fail_on(number, 0); }
 int shutdown(int number, int how) { return -may_fail_on(number, 0); }
 
@@ -47,7 +49,8 @@ int getsockopt(int number, int level, int option, void *value, socklen_t *size) 
 static size_t address_size(int family) {
   if (family == AF_INET) return sizeof(struct sockaddr_in);
   if (family == AF_INET6) return sizeof(struct sockaddr_in6);
-  return any_size_between(sizeof(sa_family_t), family == AF_UNIX ? sizeof(struct sockaddr_un) : sizeof(struct sockaddr_storage));
+  return any_size_between(sizeof(sa_family_t),
+                          family == AF_UNIX ? sizeof(struct sockaddr_un) : sizeof(struct sockaddr_storage));
 }
 
 /* The address is cut to the room given, and its whole size is reported. */
@@ -100,7 +103,8 @@ ssize_t recvfrom(int number, void *buffer, size_t size, int flags, struct sockad
 
 ssize_t send(int number, const void *bytes, size_t size, int flags) { return __cinch_write(number, bytes, size); }
 
-ssize_t sendto(int number, const void *bytes, size_t size, int flags, const struct sockaddr *address, socklen_t address_size) {
+ssize_t sendto(int number, const void *bytes, size_t size, int flags, const struct sockaddr *address,
+               socklen_t address_size) {
   if (address) __cinch_require_readable(address, address_size);
   return __cinch_write(number, bytes, size);
 }

@@ -71,7 +71,8 @@ static FILE *reopen(const char *path, const char *mode, FILE *file) {
 
 FILE *fdopen(int number, const char *mode) {
   int flags = parse_mode(mode), access = flags & O_ACCMODE;
-  if (flags < 0 || may_fail_on(number, (access != O_WRONLY) * CANNOT_READ | (access != O_RDONLY) * CANNOT_WRITE)) return NULL;
+  if (flags < 0 || may_fail_on(number, (access != O_WRONLY) * CANNOT_READ | (access != O_RDONLY) * CANNOT_WRITE))
+    return NULL;
   return new_stream(number, flags, 0);
 }
 
@@ -162,7 +163,8 @@ static int seek(FILE *file, long long offset, int origin) {
 static long long tell(FILE *file, unsigned long long most) {
   struct stream *stream = stream_of(file);
   __cinch_inexact_if(stream->is_position_inexact, "the length of a floating number that scanf read");
-  stream->position = __cinch_select_u64(stream->is_position_known, stream->position, __cinch_choose_long_long() & LLONG_MAX);
+  stream->position =
+      __cinch_select_u64(stream->is_position_known, stream->position, __cinch_choose_long_long() & LLONG_MAX);
   stream->is_position_known = 1;
   return unless_failed(cannot_position(stream, 0) | fails_if(stream->position > most, EOVERFLOW), stream->position);
 }

@@ -90,7 +90,8 @@ static inline void consume_if(struct stream *stream, int condition) {
 
 /* Records that a read got no further. The end of the file lasts until it is cleared, and an error does not. */
 static inline void end_input_if(struct stream *stream, int condition) {
-  int is_certain = is_unreadable(stream), is_error = condition & !is_at_end(stream) & (is_certain | __cinch_choose_bool());
+  int is_certain = is_unreadable(stream),
+      is_error = condition & !is_at_end(stream) & (is_certain | __cinch_choose_bool());
   fails_if(is_error, __cinch_select_int(is_certain, EBADF, any_error()));
   stream->file._flags |= is_error * _IO_ERR_SEEN | (condition & !is_error) * _IO_EOF_SEEN;
   stream->next.is_drawn &= !condition;
@@ -120,7 +121,8 @@ static inline void consume_run(struct stream *stream, int was_drawn, const CHAR 
 /* Whether output of that many characters fails. */
 static inline int output_fails(struct stream *stream, size_t length) {
   int is_certain = stream->cannot_write;
-  int fails = fails_if(is_certain | ((length != 0) & __cinch_choose_bool()), __cinch_select_int(is_certain, EBADF, any_error()));
+  int fails = fails_if(is_certain | ((length != 0) & __cinch_choose_bool()),
+                       __cinch_select_int(is_certain, EBADF, any_error()));
   stream->file._flags |= fails * _IO_ERR_SEEN;
   stream->position += length;
   stream->is_position_known &= !stream->appends;

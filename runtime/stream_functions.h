@@ -53,7 +53,8 @@ static struct line get_line(FILE *file, size_t most, unsigned char delimiter) {
   size_t length = any_size_between(1, most);
   int has_delimiter = !__cinch_choose_bool();
   CHAR *text = any_run(&others, length, most);
-  text[length - 1] = __cinch_select_int(has_delimiter, delimiter, text[length - 1]);
+  /* Known values at unknown places, which a scan can stop at without reading the bytes between. */
+  text[length - has_delimiter] = delimiter;
   text[length] = 0;
   consume_run(stream, was_drawn, text, length);
   file->_flags |= (!has_delimiter & (length < most)) * _IO_EOF_SEEN;

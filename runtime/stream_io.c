@@ -35,21 +35,27 @@ static size_t put_items(const void *items, size_t item_size, size_t count, FILE 
   return __cinch_select_size(size == 0, 0, __cinch_select_size(output_fails(stream, size), written, count));
 }
 
-#define WITH_LOCKING(suffix)                                                                                          \
-  int fgetc##suffix(FILE *file) { return get_character(file); }                                                       \
-  int getc##suffix(FILE *file) { return get_character(file); }                                                        \
-  int getchar##suffix(void) { return get_character(stdin); }                                                          \
-  int fputc##suffix(int character, FILE *file) { return put_character(character, file); }                             \
-  int putc##suffix(int character, FILE *file) { return put_character(character, file); }                              \
-  int putchar##suffix(int character) { return put_character(character, stdout); }                                     \
-  int fputs##suffix(const char *text, FILE *file) { return put_string(text, file); }                                  \
-  char *fgets##suffix(char *buffer, int size, FILE *file) { return get_string(buffer, size, file); }                  \
-  char *__fgets##suffix##_chk(char *buffer, size_t room, int size, FILE *file) { return get_string(buffer, size, file); } \
-  size_t fread##suffix(void *buffer, size_t size, size_t count, FILE *file) { return get_items(buffer, size, count, file); } \
-  size_t __fread##suffix##_chk(void *buffer, size_t room, size_t size, size_t count, FILE *file) {                    \
-    return get_items(buffer, size, count, file);                                                                      \
-  }                                                                                                                   \
-  size_t fwrite##suffix(const void *items, size_t size, size_t count, FILE *file) { return put_items(items, size, count, file); }
+#define WITH_LOCKING(suffix)                                                                         \
+  int fgetc##suffix(FILE *file) { return get_character(file); }                                      \
+  int getc##suffix(FILE *file) { return get_character(file); }                                       \
+  int getchar##suffix(void) { return get_character(stdin); }                                         \
+  int fputc##suffix(int character, FILE *file) { return put_character(character, file); }            \
+  int putc##suffix(int character, FILE *file) { return put_character(character, file); }             \
+  int putchar##suffix(int character) { return put_character(character, stdout); }                    \
+  int fputs##suffix(const char *text, FILE *file) { return put_string(text, file); }                 \
+  char *fgets##suffix(char *buffer, int size, FILE *file) { return get_string(buffer, size, file); } \
+  char *__fgets##suffix##_chk(char *buffer, size_t room, int size, FILE *file) {                     \
+    return get_string(buffer, size, file);                                                           \
+  }                                                                                                  \
+  size_t fread##suffix(void *buffer, size_t size, size_t count, FILE *file) {                        \
+    return get_items(buffer, size, count, file);                                                     \
+  }                                                                                                  \
+  size_t __fread##suffix##_chk(void *buffer, size_t room, size_t size, size_t count, FILE *file) {   \
+    return get_items(buffer, size, count, file);                                                     \
+  }                                                                                                  \
+  size_t fwrite##suffix(const void *items, size_t size, size_t count, FILE *file) {                  \
+    return put_items(items, size, count, file);                                                      \
+  }
 
 WITH_LOCKING()
 WITH_LOCKING(_unlocked)
@@ -98,5 +104,9 @@ static ssize_t get_delimited(char **buffer, size_t *size, int delimiter, FILE *f
 }
 
 ssize_t getline(char **buffer, size_t *size, FILE *file) { return get_delimited(buffer, size, '\n', file); }
-ssize_t getdelim(char **buffer, size_t *size, int delimiter, FILE *file) { return get_delimited(buffer, size, delimiter, file); }
-ssize_t __getdelim(char **buffer, size_t *size, int delimiter, FILE *file) { return get_delimited(buffer, size, delimiter, file); }
+ssize_t getdelim(char **buffer, size_t *size, int delimiter, FILE *file) {
+  return get_delimited(buffer, size, delimiter, file);
+}
+ssize_t __getdelim(char **buffer, size_t *size, int delimiter, FILE *file) {
+  return get_delimited(buffer, size, delimiter, file);
+}

@@ -13,7 +13,8 @@ static inline char *narrowed(const wchar_t *text, size_t length) {
   int is_valid = 1;
   for (size_t stride = 0; stride < length; stride += STRIDE)
     for (size_t at = stride; at < stride + STRIDE; at++, bytes += sizeof *text) {
-      unsigned char low = __cinch_peek(bytes), high = __cinch_peek(bytes + 1) | __cinch_peek(bytes + 2) | __cinch_peek(bytes + 3);
+      unsigned char low = __cinch_peek(bytes),
+                    high = __cinch_peek(bytes + 1) | __cinch_peek(bytes + 2) | __cinch_peek(bytes + 3);
       copy[at] = low;
       is_valid &= (at >= length) | ((low < 128) & (high == 0));
     }

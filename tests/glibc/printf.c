@@ -43,7 +43,8 @@ static void make_format(const char *flags, const char *modifier, char letter) {
   } while (0)
 
 static unsigned long long any_integer(void) {
-  static const unsigned long long edges[] = {0, 0, 1, -1, 8, 9, 10, 99, 100, 128, 255, INT_MAX, INT_MIN, LLONG_MAX, LLONG_MIN};
+  static const unsigned long long edges[] = {0,   0,   1,   -1,      8,       9,         10,       99,
+                                             100, 128, 255, INT_MAX, INT_MIN, LLONG_MAX, LLONG_MIN};
   return below(2) ? PICK(edges) : (unsigned long long)((long long)next_bits() >> below(64));
 }
 

@@ -7,16 +7,35 @@
 
 enum { SIZE = 128, ROUNDS = 2000 };
 
-static const char *const integer_parts[] = {" ", "\n", "-", "+", "0", "0", "1", "7", "9", "42", "0x", "x", "f", ",", "%",
-                                            "2147483648", "99999999999999999999", "(nil)"};
-static const char *const real_parts[] = {" ", "-", "+", "0", "1", "25", ".", ".", "e", "E-", "0x", "p", "a", "inf", "inity", "i", "nan", "(", ")"};
+static const char *const integer_parts[] = {" ",
+                                            "\n",
+                                            "-",
+                                            "+",
+                                            "0",
+                                            "0",
+                                            "1",
+                                            "7",
+                                            "9",
+                                            "42",
+                                            "0x",
+                                            "x",
+                                            "f",
+                                            ",",
+                                            "%",
+                                            "2147483648",
+                                            "99999999999999999999",
+                                            "(nil)"};
+static const char *const real_parts[] = {" ",  "-", "+", "0",   "1",     "25", ".",   ".", "e", "E-",
+                                         "0x", "p", "a", "inf", "inity", "i",  "nan", "(", ")"};
 static const char *const text_parts[] = {" ", "\t", "a", "b", "cab", "z", "-", "]", "^", ",", "1"};
 
-static const char *const integer_formats[] = {"%d", "%i", "%u", "%o", "%x", "%2d", "%1d", "%3i", "%2x", "%hhd", "%hu", "%ld",
-                                              "%lli", "%zu", "%jx", "%p", " %d", ",%d", "%%%d", "%*d%d", "%d,"};
+static const char *const integer_formats[] = {"%d",  "%i",  "%u",   "%o",  "%x",   "%2d",   "%1d",
+                                              "%3i", "%2x", "%hhd", "%hu", "%ld",  "%lli",  "%zu",
+                                              "%jx", "%p",  " %d",  ",%d", "%%%d", "%*d%d", "%d,"};
 static const char *const real_formats[] = {"%f", "%lf", "%le", "%3lf", "%1f", "%5lg", "%*f%lf"};
-static const char *const text_formats[] = {"%s", "%2s", "%c", " %c", "%3c", "%[a-c]", "%2[a-c]", "%[^,]", "%[]a]", "%[^]-]",
-                                           "%[a-]", "%[c-a]", "%[-a-c^]", "%ls", "%2lc", "%l[a-z]", "%*s%s", "a b%c"};
+static const char *const text_formats[] = {"%s",       "%2s",   "%c",    " %c",     "%3c",   "%[a-c]",
+                                           "%2[a-c]",  "%[^,]", "%[]a]", "%[^]-]",  "%[a-]", "%[c-a]",
+                                           "%[-a-c^]", "%ls",   "%2lc",  "%l[a-z]", "%*s%s", "a b%c"};
 
 static void scan(const char *text, const char *format) {
   /* Aligned for any target. What a conversion leaves alone is compared too. */
