@@ -219,7 +219,7 @@ fn interrupt_on_a_terminal(program: &str) -> (i32, Value) {
         (std::fs::File::from_raw_fd(screen), OwnedFd::from_raw_fd(terminal))
     };
     let folder = folder(&[("spin.c", program)]);
-    let arguments = ["check", "spin.c", "--keep-going", "--format", "json"];
+    let arguments = ["check", "spin.c", "--keep-going", "--no-slice", "--format", "json"];
     let child = cinch(&folder, &arguments)
         .env("TERM", "xterm")
         .stdout(Stdio::piped())
@@ -241,7 +241,7 @@ fn interrupt_on_a_terminal(program: &str) -> (i32, Value) {
 fn an_interrupt_gives_unknown_and_keeps_what_was_found() {
     let program = |divisor| {
         format!(
-            "int any(void);\nint main(void) {{\n  if (any()) for (;;);\n  int n = {divisor};\n  return 1 / n;\n}}\n"
+            "int any(void);\nint main(void) {{\n  if (any()) for (unsigned long x = 1; x; x = x * 5 + 2);\n  int n = {divisor};\n  return 1 / n;\n}}\n"
         )
     };
     let (code, report) = interrupt_on_a_terminal(&program(1));
@@ -257,4 +257,51 @@ fn what_show_prints_parses_again() {
     let module = cinch_ir::parse(&String::from_utf8(output.stdout).unwrap()).unwrap();
     cinch_ir::verify(&module).unwrap();
     assert!(module.functions.values().any(|function| function.name == "cost_of"));
+}
+
+#[test]
+fn a_pattern_gives_a_verdict_for_each_entry() {
+    let program = "int op_half(int sum) { return sum / 2; }\nint op_next(int n) { return n + 1; }\nint other(void) { return 1 / 0; }\n";
+    let folder = folder(&[("ops.c", program)]);
+    let (code, report) = check(&folder, &["ops.c", "--entry", "op_*"]);
+    let entries =
+        report["entries"].as_array().unwrap().iter().map(|entry| [&entry["name"], &entry["verdict"]]);
+    assert_eq!(json!(entries.collect::<Vec<_>>()), json!([["op_half", "safe"], ["op_next", "unsafe"]]));
+    assert_eq!((code, violations(&report)), (1, vec![("overflow", "ops.c", 2)]));
+    let text =
+        String::from_utf8(cinch(&folder, &["check", "ops.c", "--entry", "op_*"]).output().unwrap().stdout)
+            .unwrap();
+    assert!(text.contains("\nop_half  safe ") && text.contains("s  overflow at ops.c:2\n"), "{text}");
+}
+
+#[test]
+fn a_violation_shows_the_command_line() {
+    let program = "int main(int argc, char **argv) {\n  if (argc == 2 && argv[1][0] == '-' && argv[1][1] == 'x' && !argv[1][2]) return 1 / (argc - 2);\n}\n";
+    let (_, report) = check(&folder(&[("tool.c", program)]), &["tool.c"]);
+    let inputs = report["violations"][0]["inputs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|input| [&input["name"], &input["value"]]);
+    assert_eq!(json!(inputs.collect::<Vec<_>>()), json!([["argc", "2"], ["argv[1]", "\"-x\""]]));
+}
+
+#[test]
+fn the_slice_is_shown_against_the_source() {
+    let program = "void reach_error(void);\nunsigned any(void);\nint main(void) {\n  unsigned n = any();\n  unsigned sum = 0;\n  for (unsigned i = 0; i < n; i++)\n    sum += i;\n  while (n == 7) {}\n  if (n == 7) reach_error();\n}\n";
+    let output = cinch(&folder(&[("sum.c", program)]), &["show", "--slice", "sum.c"]).output().unwrap();
+    let text = String::from_utf8(output.stdout).unwrap();
+    let dropped: Vec<&str> =
+        text.lines().skip(1).filter(|line| line.contains(" - ")).map(|line| line[..5].trim()).collect();
+    assert_eq!((text.lines().count(), dropped), (11, vec!["5", "6", "7"]), "{text}");
+}
+
+#[test]
+fn the_report_says_why_a_program_was_not_sliced() {
+    let program = "#include <pthread.h>\nstatic void *run(void *it) { return it; }\nint main(void) { pthread_t thread; pthread_create(&thread, 0, run, 0); }\n";
+    let (_, report) = check(&folder(&[("spawn.c", program)]), &["spawn.c"]);
+    assert_eq!(
+        report["notes"],
+        json!([{"code": "not-sliced", "message": "the whole program was searched, because it starts a thread"}])
+    );
 }

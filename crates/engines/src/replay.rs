@@ -1,18 +1,24 @@
 //! Runs a candidate on the concrete machine. Only this makes a violation.
 
-use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Scrutiny, Source, Step};
+use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Script, Scrutiny, Source, Step};
 use cinch_smt::Model;
 use cinch_verdict::{Fault, StopReason, Violation};
 
 use crate::{Board, Task};
 
-/// How many instructions run between two looks at the board.
-const STRIDE: u64 = 1 << 14;
+/// The work between two looks at the board.
+const STRIDE: u64 = 1 << 16;
+
+/// Every input, address and never-written byte.
+pub enum Choices {
+    Model(Model),
+    /// For a run with more inputs than could be listed.
+    Script(Script),
+}
 
 /// An execution that an engine believes to be faulty.
 pub struct Candidate {
-    /// Every input, address and never-written byte.
-    pub choices: Model,
+    pub choices: Choices,
     /// The fault has happened once this many instructions have run, or happens in the next.
     pub step: u64,
 }
@@ -36,7 +42,7 @@ pub enum Unconfirmed {
 pub fn replay(task: &Task, board: &Board, candidate: &Candidate) -> Result<Confirmed, Unconfirmed> {
     let replay = Replay { task, board, candidate };
     let mut recorder = Recorder::new(replay.machine(), candidate.step);
-    let halt = replay.run(0, candidate.step + 1, |step| recorder.run_to(step))?;
+    let halt = replay.record(&mut recorder, candidate.step + 1)?;
     if let Some(Halt::Stop(reason)) = &halt
         && let StopReason::InexactModel(what) = &**reason
     {
@@ -70,34 +76,35 @@ struct Replay<'a> {
 impl<'a> Replay<'a> {
     fn machine(&self) -> Machine<'a, Concrete> {
         let Task { module, start, semantics, .. } = self.task;
-        Machine::new(
-            module,
-            *start,
-            semantics,
-            Concrete::new(Source::of_model(self.candidate.choices.clone())),
-        )
+        let source = match &self.candidate.choices {
+            Choices::Model(model) => Source::of_model(model.clone()),
+            Choices::Script(script) => Source::of_script(script.clone()),
+        };
+        Machine::new(module, *start, semantics, Concrete::new(source))
     }
 
-    fn run(
-        &self,
-        mut from: u64,
-        to: u64,
-        mut run_to: impl FnMut(u64) -> Step<()>,
-    ) -> Result<Option<Halt>, Unconfirmed> {
-        while from < to {
-            from = to.min(from + STRIDE);
-            if let Err(halt) = run_to(from) {
-                return Ok(Some(halt));
-            }
-            if from < to && self.board.is_cancelled() {
-                return Err(Unconfirmed::Cancelled);
+    /// `advance` runs a part of the way, and tells which step it has reached.
+    fn run(&self, to: u64, mut advance: impl FnMut() -> Step<u64>) -> Result<Option<Halt>, Unconfirmed> {
+        loop {
+            match advance() {
+                Err(halt) => return Ok(Some(halt)),
+                Ok(step) if step >= to => return Ok(None),
+                Ok(_) if self.board.is_cancelled() => return Err(Unconfirmed::Cancelled),
+                Ok(_) => {}
             }
         }
-        Ok(None)
+    }
+
+    fn record(&self, recorder: &mut Recorder, to: u64) -> Result<Option<Halt>, Unconfirmed> {
+        self.run(to, || recorder.run_towards(to, STRIDE).map(|()| recorder.machine.state.steps()))
     }
 
     /// Bisects the run for the instruction that loses the blocks, which are lost after `last_step`.
     fn find_moment_of(&self, loss: &Loss, last_step: u64) -> Result<Confirmed, Unconfirmed> {
+        // A script is read in order, so its run cannot be taken up again at an earlier state.
+        if let Choices::Script(_) = self.candidate.choices {
+            return Err(Unconfirmed::Refuted);
+        }
         let mut machine = self.machine();
         let (mut before, mut after) = (machine.state.clone(), last_step);
         while after - before.steps() > 1 {
@@ -110,7 +117,7 @@ impl<'a> Replay<'a> {
         }
         let fault = self.loss_at(&mut machine, after, loss)?.ok_or(Unconfirmed::Refuted)?;
         let mut recorder = Recorder::new(self.machine(), after);
-        match self.run(0, before.steps(), |step| recorder.run_to(step))? {
+        match self.record(&mut recorder, before.steps())? {
             None => Ok(Confirmed(recorder.finish(fault))),
             Some(_) => Err(Unconfirmed::Refuted),
         }
@@ -122,7 +129,7 @@ impl<'a> Replay<'a> {
         step: u64,
         loss: &Loss,
     ) -> Result<Option<Fault>, Unconfirmed> {
-        if self.run(machine.state.steps(), step, |step| machine.run_to(step))?.is_some() {
+        if self.run(step, || machine.run_towards(step, STRIDE).map(|()| machine.state.steps()))?.is_some() {
             return Err(Unconfirmed::Refuted);
         }
         let part = machine.find_part_of(loss).map_err(|_| Unconfirmed::Refuted)?;

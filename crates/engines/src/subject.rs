@@ -4,14 +4,14 @@ use cinch_ir::Module;
 use cinch_machine::{Concrete, Domain, Halt, Machine, Script, Source};
 use cinch_smt::Model;
 
-use crate::replay::{self, Candidate, Confirmed, Unconfirmed};
+use crate::replay::{self, Candidate, Choices, Confirmed, Unconfirmed};
 use crate::{Board, Task};
 
 /// The work between two looks at the board.
 const STRIDE: u64 = 1 << 16;
-/// What the whole program may take to get where its slice got: half a second, and so much for each step.
+/// What the whole program may take to get where its slice got: half a second, and so many times as much.
 const CONFIRMATION_WORK: u64 = 50_000_000;
-const CONFIRMATION_WORK_PER_STEP: u64 = 100;
+const CONFIRMATION_FACTOR: u64 = 100;
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -39,9 +39,9 @@ impl<'a> Subject<'a> {
 
     fn run(self, source: Source, goes_on: impl Fn(&Machine<Concrete>) -> bool) -> Run<'a> {
         let mut machine = self.machine(Concrete::new(source));
-        let mut halt = None;
+        let (mut halt, first_work) = (None, machine.work());
         while halt.is_none() && goes_on(&machine) && !self.board.is_cancelled() {
-            halt = machine.run_for(STRIDE.min(machine.work() + 64)).err();
+            halt = machine.run_for(STRIDE.min(machine.work() - first_work + 64)).err();
         }
         Run { machine, halt }
     }
@@ -59,25 +59,34 @@ impl<'a> Subject<'a> {
         self.run(Source::script_to_model(script), |machine| machine.work() < work)
     }
 
-    pub fn confirm(self, candidate: Candidate) -> Result<Confirmed, Unconfirmed> {
-        match self.slice {
-            None => replay::replay(self.task, self.board, &candidate),
-            Some(_) => {
-                self.confirm_script(self.script_of(candidate.choices, candidate.step).0, candidate.step)
-            }
+    /// For a model whose run of this subject has a fault at `step`.
+    pub fn confirm(self, model: Model, step: u64) -> Result<Confirmed, Unconfirmed> {
+        if self.slice.is_none() {
+            return replay::replay(
+                self.task,
+                self.board,
+                &Candidate { choices: Choices::Model(model), step },
+            );
         }
+        let (script, work) = self.script_of(model, step);
+        self.confirm_script(script, work, false)
     }
 
-    /// For a script whose run of this subject has a fault after `steps`.
-    pub fn confirm_script(self, script: Script, steps: u64) -> Result<Confirmed, Unconfirmed> {
-        let work = CONFIRMATION_WORK + CONFIRMATION_WORK_PER_STEP * steps;
-        let Run { machine, halt } = self.whole().transcribe(script, work);
+    /// For a script whose run of this subject has a fault after `work`.
+    pub fn confirm_script(
+        self,
+        script: Script,
+        work: u64,
+        skips_inputs: bool,
+    ) -> Result<Confirmed, Unconfirmed> {
+        let work = CONFIRMATION_WORK + CONFIRMATION_FACTOR * work;
+        let source = if skips_inputs { Source::of_script(script) } else { Source::script_to_model(script) };
+        let Run { machine, halt } = self.whole().run(source, |machine| machine.work() < work);
+        let (step, source) = (machine.state.steps(), machine.domain.source);
+        let choices =
+            if skips_inputs { Choices::Script(source.script) } else { Choices::Model(source.model) };
         match halt {
-            Some(Halt::Fault(_)) => {
-                let candidate =
-                    Candidate { step: machine.state.steps(), choices: machine.domain.source.model };
-                replay::replay(self.task, self.board, &candidate)
-            }
+            Some(Halt::Fault(_)) => replay::replay(self.task, self.board, &Candidate { choices, step }),
             _ if self.board.is_cancelled() => Err(Unconfirmed::Cancelled),
             _ => Err(Unconfirmed::Refuted),
         }

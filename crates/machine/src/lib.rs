@@ -9,6 +9,7 @@ mod domain;
 mod exec;
 mod given;
 mod halt;
+mod leap;
 mod library;
 mod machine;
 mod memory;

@@ -9,6 +9,7 @@ use cinch_verdict::{Fault, ObjectInfo, StopReason, UnwrittenUse};
 use crate::code::{Code, Compiler};
 use crate::domain::{Choice, Domain};
 use crate::halt::{Ending, Halt, Step};
+use crate::leap::{LAST_STEP, Leaps};
 use crate::library::{self, Behaviour};
 use crate::memory::Scrutiny;
 use crate::memory::access::MemberBounds;
@@ -24,6 +25,8 @@ use crate::value::Value;
 
 /// How many instructions run between two looks at the work done.
 const STRIDE: u64 = 256;
+/// A path that has run this far without a halt may be in a long loop.
+const STEPS_BEFORE_LEAP: u64 = 2048;
 const WORK_PER_STATIC: u64 = 50;
 /// A path stops well before its 32-bit counters of objects and choices wrap.
 const MOST_NAMES: u32 = u32::MAX - (1 << 24);
@@ -67,6 +70,7 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) pause_at: u64,
     pub(crate) behaviours: PrimaryMap<FunctionId, Behaviour>,
     codes: SecondaryMap<FunctionId, Option<Rc<Code<D>>>>,
+    pub(crate) leaps: Leaps,
     pub(crate) sites: Sites,
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
@@ -91,6 +95,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             pause_at: 0,
             behaviours,
             codes: SecondaryMap::new(),
+            leaps: Leaps::default(),
             sites,
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
@@ -109,10 +114,10 @@ impl<'m, D: Domain> Machine<'m, D> {
     /// Runs until a halt, or until about `work` more is done. It looks for lost blocks now and then, and
     /// at the end of the path.
     pub fn run_for(&mut self, work: u64) -> Step<()> {
-        let limit = self.work() + work;
+        let (limit, first) = (self.work() + work, self.state.steps);
         while self.work() < limit {
             self.look_for_loss_if_due()?;
-            match self.run_to(self.state.steps + STRIDE) {
+            match self.run_stride(self.state.steps - first >= STEPS_BEFORE_LEAP, LAST_STEP) {
                 Ok(()) => {}
                 Err(Halt::End(ending)) => {
                     self.forbid_loss(Scrutiny::at(ending))?;
@@ -126,7 +131,32 @@ impl<'m, D: Domain> Machine<'m, D> {
         Ok(())
     }
 
-    pub fn look_for_loss_if_due(&mut self) -> Step<()> {
+    /// As [`Self::run_to`], but it stops early after about `work`, and skips turns of loops where it can.
+    pub fn run_towards(&mut self, step: u64, work: u64) -> Step<()> {
+        let (limit, first) = (self.work() + work, self.state.steps);
+        while self.work() < limit && self.state.steps < step && !self.must_tell_journal() {
+            self.run_stride(self.state.steps - first >= STEPS_BEFORE_LEAP, step)?;
+        }
+        Ok(())
+    }
+
+    fn run_stride(&mut self, may_leap: bool, last_step: u64) -> Step<()> {
+        if may_leap {
+            self.leap_if_due(last_step.max(self.state.steps))?;
+        }
+        if self.must_tell_journal() {
+            return Ok(());
+        }
+        let step = self.state.steps + STRIDE;
+        self.run_to(if last_step == LAST_STEP { step } else { step.min(last_step) })
+    }
+
+    /// An input was recorded that must be looked at before the next instruction.
+    pub(crate) fn must_tell_journal(&self) -> bool {
+        !self.leaps.may_hide_inputs && self.journal.as_ref().is_some_and(|journal| !journal.is_empty())
+    }
+
+    fn look_for_loss_if_due(&mut self) -> Step<()> {
         if self.state.steps >= self.state.next_leak_search {
             self.forbid_loss(Scrutiny::Midway)?;
             self.postpone_leak_search();

@@ -126,13 +126,12 @@ pub fn kept_lines(module: &Module, marks: &Marks) -> BTreeMap<(FileId, u32), boo
     for (id, function) in module.functions.iter().filter(|(_, function)| !function.in_runtime) {
         let marks = marks.of_function(id).filter(|marks| marks.calls.is_entered);
         for (block_id, block) in function.body.iter().flat_map(|body| body.blocks.iter()) {
-            // Declarations, braces and plain jumps say nothing of whether a line matters.
+            // Declarations, jumps and returns say nothing of whether a line matters.
             let places = block.instructions.iter().map(|instruction| match instruction.op {
                 Op::Enter(_) | Op::Resume(_) | Op::Leave(_) => None,
                 _ => instruction.place,
             });
-            let is_plain = matches!(&block.terminator, Terminator::Jump(_))
-                || block.terminator == Terminator::Return(Vec::new());
+            let is_plain = matches!(&block.terminator, Terminator::Jump(_) | Terminator::Return(_));
             for (index, place) in places.chain([block.terminator_place.filter(|_| !is_plain)]).enumerate() {
                 let Some(place) = place else { continue };
                 *lines.entry((place.file, place.line)).or_default() |=

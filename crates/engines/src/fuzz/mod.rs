@@ -22,6 +22,7 @@ use runner::{Outcome, Runner};
 
 /// The work that a run may take. Each budget gets an equal share, so long loops cannot starve short runs.
 const BUDGETS: [u64; 5] = [1 << 12, 1 << 15, 1 << 18, 1 << 21, 1 << 24];
+const LONG_LEAP_STEPS: u64 = 1 << 28;
 /// One run in so many starts from nothing.
 const FRESH_PERIOD: u32 = 8;
 /// The guide gets one part of the work for so many of the fuzzer's.
@@ -49,6 +50,15 @@ struct Trial {
     /// A position in [`BUDGETS`].
     level: usize,
     started_at: u64,
+    /// The work up to its first long leap, after which it gets more to reach the loop's end.
+    forgiven: Option<u64>,
+}
+
+impl Trial {
+    fn work_left(&self, runner: &Runner) -> u64 {
+        let extension = self.forgiven.map_or(0, |forgiven| 2 * forgiven + BUDGETS[2]);
+        (self.started_at + BUDGETS[self.level] + extension).saturating_sub(runner.work())
+    }
 }
 
 pub struct Hunt<'a> {
@@ -123,19 +133,23 @@ impl<'a> Hunt<'a> {
 
     /// Makes one run, or a part of a long one.
     fn fuzz(&mut self) {
-        let trial = self.trial.take().unwrap_or_else(|| self.start_trial());
-        let spent = |runner: &Runner| runner.work() - trial.started_at;
-        let left = BUDGETS[trial.level].saturating_sub(spent(&self.runner));
-        match self.runner.run_for(left) {
+        let mut trial = self.trial.take().unwrap_or_else(|| self.start_trial());
+        let steps = self.runner.machine.state.steps();
+        let outcome = self.runner.run_for(trial.work_left(&self.runner));
+        let work = self.runner.work() - trial.started_at;
+        if self.runner.machine.state.steps() > steps + LONG_LEAP_STEPS {
+            trial.forgiven.get_or_insert(work);
+        }
+        match outcome {
             Outcome::Preparing => {
-                return self.trial = Some(Trial { started_at: self.runner.work(), ..trial });
+                return self.trial = Some(Trial { started_at: self.runner.work(), forgiven: None, ..trial });
             }
             Outcome::Running
-                if spent(&self.runner) < BUDGETS[trial.level] && !self.subject.board.is_short_of_memory() =>
+                if trial.work_left(&self.runner) > 0 && !self.subject.board.is_short_of_memory() =>
             {
                 return self.trial = Some(trial);
             }
-            Outcome::Halted(Halt::Fault(fault)) => self.confirm(&fault),
+            Outcome::Halted(Halt::Fault(fault)) => self.confirm(&fault, work),
             // Beside symbolic execution, that gives the reasons.
             Outcome::Halted(Halt::Stop(reason)) if self.guide.is_none() => {
                 self.subject
@@ -144,7 +158,6 @@ impl<'a> Hunt<'a> {
             }
             Outcome::Running | Outcome::Halted(_) => {}
         }
-        let work = spent(&self.runner);
         self.runs += 1;
         self.spent[trial.level] += work;
         self.learn(&trial, work);
@@ -163,6 +176,7 @@ impl<'a> Hunt<'a> {
         let trial = Trial {
             purpose,
             level: level.or_else(least_served).unwrap_or(0),
+            forgiven: None,
             started_at: self.runner.work(),
         };
         self.runner.start(script, matches!(purpose, Purpose::Study { .. }));
@@ -201,7 +215,7 @@ impl<'a> Hunt<'a> {
         }
     }
 
-    fn confirm(&mut self, fault: &Fault) {
+    fn confirm(&mut self, fault: &Fault, work: u64) {
         let machine = &self.runner.machine;
         let replays =
             self.replays.entry((fault.kind(), fault.place_or(machine.state.location()))).or_default();
@@ -209,7 +223,11 @@ impl<'a> Hunt<'a> {
             return;
         }
         *replays += 1;
-        match self.subject.confirm_script(machine.domain.source.script.clone(), machine.state.steps()) {
+        match self.subject.confirm_script(
+            machine.domain.source.script.clone(),
+            self.runner.work_to_snapshot() + work,
+            self.runner.has_skipped_inputs(),
+        ) {
             Ok(confirmed) => {
                 *replays = MOST_REPLAYS;
                 self.subject

@@ -6,6 +6,8 @@ use crate::subject::Subject;
 
 /// The most work that is done without a look at the board.
 const STRIDE: u64 = 1 << 16;
+/// Up to this, the snapshot moves by exact steps.
+const FINE_STRIDE: u64 = 1 << 10;
 const WORK_PER_RUN: u64 = 100;
 const WORK_PER_EDGE: u64 = 1;
 
@@ -19,11 +21,15 @@ pub enum Outcome {
 pub struct Runner<'a> {
     pub machine: Machine<'a, Concrete>,
     snapshot: State<Concrete>,
-    /// How many steps the snapshot is next tried ahead; zero once it is as far as it can be.
-    leap_steps: u64,
+    /// How far ahead the snapshot is next tried; zero once it is as far as it can be.
+    stride: u64,
+    moves_left: u64,
     lists_comparisons: bool,
     has_run_everything: bool,
     overhead: u64,
+    work_to_snapshot: u64,
+    /// How many inputs earlier runs have skipped.
+    skipped_inputs: u64,
 }
 
 impl<'a> Runner<'a> {
@@ -34,15 +40,26 @@ impl<'a> Runner<'a> {
         Self {
             machine,
             snapshot,
-            leap_steps: STRIDE,
+            stride: STRIDE,
+            moves_left: u64::MAX,
             lists_comparisons: false,
             has_run_everything: false,
             overhead: 0,
+            work_to_snapshot: 0,
+            skipped_inputs: 0,
         }
     }
 
     pub fn work(&self) -> u64 {
         self.machine.work() + self.overhead
+    }
+
+    pub fn work_to_snapshot(&self) -> u64 {
+        self.work_to_snapshot
+    }
+
+    pub fn has_skipped_inputs(&self) -> bool {
+        self.machine.skipped_inputs() > self.skipped_inputs
     }
 
     /// The program ended without reading any input.
@@ -51,6 +68,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn start(&mut self, script: Script, lists_comparisons: bool) {
+        self.skipped_inputs = self.machine.skipped_inputs();
         let domain = &mut self.machine.domain;
         self.overhead += WORK_PER_RUN + WORK_PER_EDGE * domain.probe.edges().len() as u64;
         self.lists_comparisons = lists_comparisons;
@@ -60,7 +78,7 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run_for(&mut self, work: u64) -> Outcome {
-        if self.leap_steps > 0 {
+        if self.stride > 0 {
             self.move_snapshot();
             return Outcome::Preparing;
         }
@@ -74,14 +92,18 @@ impl<'a> Runner<'a> {
     }
 
     fn move_snapshot(&mut self) {
-        let step = self.machine.state.steps() + self.leap_steps;
-        // Leaks are looked for here too, or an endless loop with no input would hide them.
-        let outcome = self.machine.look_for_loss_if_due().and_then(|()| self.machine.run_to(step));
-        if outcome.is_ok() && self.machine.domain.source.readings().len() == 0 {
+        let work = self.stride;
+        let outcome = match work {
+            ..=FINE_STRIDE => self.machine.run_to(self.machine.state.steps() + work),
+            _ => self.machine.run_for(work),
+        };
+        // Small moves skip no loop, so there are only as many as make up the move that went too far.
+        self.moves_left -= 1;
+        if outcome.is_ok() && self.machine.domain.source.readings().len() == 0 && self.moves_left > 0 {
             self.machine.domain.source.set_mark();
-            self.snapshot = self.machine.state.clone();
+            (self.snapshot, self.work_to_snapshot) = (self.machine.state.clone(), self.machine.work());
         } else {
-            self.leap_steps /= 4;
+            (self.stride, self.moves_left) = (self.stride / 4, 5);
             self.start(self.machine.domain.source.script.clone(), self.lists_comparisons);
         }
     }

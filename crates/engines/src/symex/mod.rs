@@ -5,11 +5,11 @@ mod ledger;
 
 use cinch_ir::Kind;
 use cinch_machine::{Domain, Ending, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
-use cinch_smt::{Effort, Extension, Path, Solver, SolverOptions, TermId};
+use cinch_smt::{Effort, Extension, Model, Path, Solver, SolverOptions, TermId};
 use cinch_verdict::{Fault, Location, SliceRefusal, Stop, StopReason};
 use rustc_hash::FxHashSet;
 
-use crate::replay::{Candidate, Unconfirmed};
+use crate::replay::Unconfirmed;
 use crate::subject::Subject;
 use frontier::{Frontier, Order};
 use ledger::Ledger;
@@ -51,8 +51,8 @@ pub struct Search<'a> {
     /// Set once the slice turns out not to stand for the program.
     distrust: Option<SliceRefusal>,
     has_forked: bool,
-    /// Inputs that take a branch for the first time, and the work of handing such inputs on.
-    seeds: Vec<Candidate>,
+    /// Inputs that take a branch for the first time, each with its step, and the work of handing such on.
+    seeds: Vec<(Model, u64)>,
     seeding_work: u64,
     /// The work up to which turns have been granted.
     allowance: u64,
@@ -119,9 +119,9 @@ impl<'a> Search<'a> {
     pub fn take_seeds(&mut self) -> Vec<Script> {
         let mut scripts = Vec::new();
         while self.seeding_work * SEARCHING_PER_SEEDING < self.work()
-            && let Some(seed) = self.seeds.pop()
+            && let Some((model, step)) = self.seeds.pop()
         {
-            let (script, work) = self.subject.script_of(seed.choices, seed.step);
+            let (script, work) = self.subject.script_of(model, step);
             self.seeding_work += work;
             scripts.push(script);
         }
@@ -218,6 +218,12 @@ impl<'a> Search<'a> {
                     return self.frontier.push(self.suspend(depth, Effort(effort.0 + 1), side));
                 }
                 Err(Halt::Fault(fault)) => return self.confirm(&fault),
+                // The whole program takes over.
+                Err(Halt::Stop(_))
+                    if self.subject.slice.is_some() && self.machine.observations.used_bare_address =>
+                {
+                    return;
+                }
                 Err(Halt::Stop(reason)) => {
                     return self
                         .ledger
@@ -259,7 +265,7 @@ impl<'a> Search<'a> {
         let point = self.machine.state.point();
         for (side, path) in [(side, &self.machine.domain.path), (other.side, &other.path)] {
             if self.frontier.is_new(point, side) {
-                self.seeds.push(Candidate { choices: path.model().clone(), step: other.state.steps() });
+                self.seeds.push((path.model().clone(), other.state.steps()));
             }
         }
         self.frontier.note_taken(point, side);
@@ -273,9 +279,7 @@ impl<'a> Search<'a> {
         if self.replayed.contains(&(fault.kind(), location)) {
             return;
         }
-        let candidate =
-            Candidate { choices: self.machine.domain.path.model().clone(), step: self.machine.state.steps() };
-        match self.subject.confirm(candidate) {
+        match self.subject.confirm(self.machine.domain.path.model().clone(), self.machine.state.steps()) {
             Ok(confirmed) => {
                 self.publish();
                 self.subject.board.report(confirmed, self.subject.task);

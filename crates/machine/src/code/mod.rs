@@ -45,6 +45,10 @@ impl Input {
     /// Every pool of constants starts with zero.
     pub const ZERO: Self = Self(Self::CONSTANT);
 
+    pub fn slot(self) -> Option<Slot> {
+        (self.0 & Self::CONSTANT == 0).then_some(Slot(self.0))
+    }
+
     #[inline(always)]
     pub fn read<'a, D: Domain>(self, slots: &'a [Value<D>], code: &'a Code<D>) -> &'a Value<D> {
         let pool = if self.0 & Self::CONSTANT == 0 { slots } else { &code.constants };

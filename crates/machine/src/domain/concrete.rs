@@ -153,6 +153,14 @@ impl Domain for Concrete {
         }
     }
 
+    fn is_latest_choice_final(&self) -> bool {
+        self.source.is_latest_value_final()
+    }
+
+    fn skip_repeats_of(&mut self, choice: Choice, count: u64) {
+        self.source.skip(choice, count);
+    }
+
     fn known_bytes(&mut self, choice: Choice, length: u64) -> Option<Vec<u8>> {
         Some(self.source.bytes(choice, length))
     }

@@ -119,6 +119,14 @@ pub trait Domain: Sized + 'static {
     #[inline(always)]
     fn note_cases(&mut self, _width: u32, _operand: u128, _labels: impl Iterator<Item = u128>) {}
 
+    /// Whether the place that made the latest choice will only ever make it alike.
+    fn is_latest_choice_final(&self) -> bool {
+        false
+    }
+
+    /// The place that made this choice makes so many more, which are not run.
+    fn skip_repeats_of(&mut self, _choice: Choice, _count: u64) {}
+
     /// The first bytes of a range at once, if they are numbers.
     fn known_bytes(&mut self, _choice: Choice, _length: u64) -> Option<Vec<u8>> {
         None

@@ -23,11 +23,21 @@ pub struct Source {
     names: Names,
     readings: FxHashMap<StreamId, Reading>,
     values_read: u64,
+    /// The stream and index of the latest scalar, if it was one word of a script.
+    latest: Option<(StreamId, u64)>,
 }
 
 impl Source {
     fn new(mode: Mode, model: Model, script: Script) -> Self {
-        Self { mode, model, script, names: Names::new(), readings: FxHashMap::default(), values_read: 0 }
+        Self {
+            mode,
+            model,
+            script,
+            names: Names::new(),
+            readings: FxHashMap::default(),
+            values_read: 0,
+            latest: None,
+        }
     }
 
     pub fn of_model(model: Model) -> Self {
@@ -67,6 +77,14 @@ impl Source {
 
     pub(super) fn is_fuzzed(&self) -> bool {
         self.mode == Mode::Script
+    }
+
+    pub(super) fn is_latest_value_final(&self) -> bool {
+        self.latest.is_some_and(|(id, index)| self.script.is_constant_from(id, index))
+    }
+
+    pub(super) fn skip(&mut self, choice: Choice, count: u64) {
+        self.names.skip(choice, count);
     }
 
     #[inline]
@@ -147,6 +165,7 @@ impl Source {
                 _ => self.read(id, shape, index),
             };
             value |= u128::from(bits) << (64 * word);
+            self.latest = (self.mode == Mode::Script && width_bits <= 64).then_some((id, index));
         }
         value & eval::mask(width_bits)
     }

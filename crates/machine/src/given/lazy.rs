@@ -2,7 +2,7 @@
 //!
 //! What is built stays if the instruction then forks, and the second attempt finds it done.
 
-use cinch_ir::{CType, CTypeId, Type};
+use cinch_ir::{CType, CTypeId, Module, Type};
 use cinch_verdict::{InputSource, ObjectClass};
 
 use super::pairing::{self, Neighbour};
@@ -129,24 +129,38 @@ impl<D: Domain> Machine<'_, D> {
             Some((_, fields, position)) => format!(".{}", fields[position].name),
             None => format!("{}[i]", shape.name),
         };
-        let count = scalar.member_of.and_then(|(record, fields, position)| {
-            let neighbours: Vec<Neighbour> = fields
-                .iter()
-                .map(|field| Neighbour {
-                    name: &field.name,
-                    ty: field.width_bits.is_none().then_some(field.ty),
-                })
-                .collect();
-            let field = &fields[pairing::length_of(self.module, &neighbours, position)?];
-            let size = size_of(self.module, field.ty)? as u32;
-            let bits = self.first_bytes(id, record + field.offset_bits / 8, size);
-            Some(Count { name: format!(".{}", field.name), width: 8 * size, bits })
-        });
+        let [count, used] =
+            [pairing::length_of, pairing::use_of].map(|find| self.count_beside(id, scalar, find));
+        if let (Some(capacity), Some(used)) = (&count, used) {
+            let [limit, length] =
+                [capacity, &used].map(|count| self.domain.resize(count.width, 64, count.bits));
+            let fits = self.domain.at_most(64, length, limit);
+            self.domain.assume(fits)?;
+            self.assume_of_given(format!("`{}` is at most `{}`", used.name, capacity.name));
+        }
         let address = self.first_bytes(id, scalar.offset, self.pointer_bits / 8);
         if count.is_none() && self.is_null_link(&name, &label, pointee, address)? {
             return Ok(Value::ZERO);
         }
         self.give(&name, &label, pointee, count)
+    }
+
+    /// The first value of the member that `find` pairs with a pointer.
+    fn count_beside(
+        &mut self,
+        id: ObjectId,
+        pointer: &Scalar,
+        find: fn(&Module, &[Neighbour], usize) -> Option<usize>,
+    ) -> Option<Count<D::Word>> {
+        let (record, fields, position) = pointer.member_of?;
+        let neighbours: Vec<Neighbour> = fields
+            .iter()
+            .map(|field| Neighbour { name: &field.name, ty: field.width_bits.is_none().then_some(field.ty) })
+            .collect();
+        let field = &fields[find(self.module, &neighbours, position)?];
+        let size = size_of(self.module, field.ty)? as u32;
+        let bits = self.first_bytes(id, record + field.offset_bits / 8, size);
+        Some(Count { name: format!(".{}", field.name), width: 8 * size, bits })
     }
 
     /// Only null can end a linked structure, so a link is null if its arbitrary `address` is.

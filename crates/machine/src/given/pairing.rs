@@ -5,8 +5,8 @@ use cinch_ir::{CType, CTypeId, Module};
 use crate::c_types::bare;
 
 const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "bufsize", "max"];
-const LENGTH_WORDS: [&str; 12] =
-    ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nmemb", "nbytes", "bytes", "argc"];
+const LENGTH_WORDS: [&str; 13] =
+    ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nmemb", "nbytes", "bytes", "used", "argc"];
 const ARRAY_NAMES: [&str; 7] = ["a", "arr", "array", "buf", "buffer", "data", "table"];
 
 /// One of a function's parameters or a struct's members.
@@ -107,6 +107,19 @@ pub fn length_of(module: &Module, neighbours: &[Neighbour], position: usize) -> 
         })
     });
     candidates.max().map(|(_, index)| index)
+}
+
+/// If the pointer's length is a capacity, the position of the integer that says how much of it is used.
+pub fn use_of(module: &Module, neighbours: &[Neighbour], position: usize) -> Option<usize> {
+    let is_capacity = |index: usize| {
+        claim(neighbours[index].name, neighbours[position].name).is_some_and(|claim| claim.is_capacity)
+    };
+    length_of(module, neighbours, position).filter(|&length| is_capacity(length))?;
+    let others = neighbours.iter().enumerate().map(|(index, other)| Neighbour {
+        name: other.name,
+        ty: other.ty.filter(|_| index == position || !is_capacity(index)),
+    });
+    length_of(module, &others.collect::<Vec<_>>(), position)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! `malloc` and its kin. Where C leaves a choice, these do what glibc does.
 
-use cinch_smt::{BinaryOp, OverflowOp};
+use cinch_smt::{BinaryOp, CompareOp, OverflowOp};
 use cinch_verdict::{ObjectClass, StopReason};
 
 use crate::domain::Domain;
@@ -17,7 +17,10 @@ impl<D: Domain> Machine<'_, D> {
     fn allocate(&mut self, function: &str, size: D::Word, align_bytes: u32) -> Step<Option<ObjectId>> {
         self.observations.allocated = true;
         if self.semantics.malloc_may_fail {
-            let fails = self.choose(1);
+            // No object is so large that a difference of pointers into it could overflow.
+            let (happens_to_fail, is_too_large) =
+                (self.choose(1), self.domain.compare(CompareOp::SLt, self.pointer_bits, size, D::ZERO));
+            let fails = self.domain.or(1, happens_to_fail, is_too_large);
             if self.domain.decide(fails)? {
                 self.note_failed_allocation(function);
                 return Ok(None);

@@ -83,6 +83,17 @@ impl Script {
         value & shape.mask()
     }
 
+    pub(crate) fn is_constant_from(&self, id: StreamId, index: u64) -> bool {
+        match self.streams.get(&id) {
+            Some(stream) => {
+                stream.values.len() as u64 <= index
+                    && stream.distant.keys().all(|&at| at < index)
+                    && stream.tail.is_constant(id)
+            }
+            None => self.tail.is_constant(id),
+        }
+    }
+
     /// With any bits above the shape's.
     pub(crate) fn first_values(&self, id: StreamId, shape: Shape, count: u64) -> impl Iterator<Item = u64> {
         let stream = self.streams.get(&id);

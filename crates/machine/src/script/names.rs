@@ -23,13 +23,13 @@ pub fn fingerprint(value: impl Hash) -> u64 {
 #[derive(Clone, Copy, Default)]
 struct Name {
     place: u32,
-    ordinal: u32,
+    ordinal: u64,
 }
 
 /// What a run had named at some moment.
 #[derive(Default)]
 struct Mark {
-    counts: Vec<u32>,
+    counts: Vec<u64>,
     numbered: usize,
     objects: usize,
 }
@@ -38,7 +38,7 @@ struct Mark {
 pub struct Names {
     numbers: FxHashMap<u64, u32>,
     places: Vec<Provenance>,
-    counts: Vec<u32>,
+    counts: Vec<u64>,
     numbered: Vec<Name>,
     objects: Vec<Name>,
     mark: Mark,
@@ -69,6 +69,13 @@ impl Names {
         names.push(name);
     }
 
+    /// Counts so many more choices at the place of a numbered one.
+    pub fn skip(&mut self, choice: Choice, count: u64) {
+        if let Choice::Numbered(number) = choice {
+            self.counts[self.numbered[number as usize].place as usize] += count;
+        }
+    }
+
     /// The stream of a scalar, its index there, and whether it is a float.
     pub fn scalar(&self, choice: Choice, width_bits: u32) -> (StreamId, u64, bool) {
         let (names, number, aspect) = match choice {
@@ -79,9 +86,9 @@ impl Names {
             Choice::Parameter(position) => return (StreamId(scramble(position.into(), 0)), 0, false),
         };
         let name = names.get(number as usize).filter(|name| name.place != 0);
-        let name = name.copied().unwrap_or(Name { place: 0, ordinal: number });
+        let name = name.copied().unwrap_or(Name { place: 0, ordinal: number.into() });
         let Provenance { place, is_float } = self.places[name.place as usize];
-        (StreamId(scramble(place, u64::from(width_bits) << 2 | aspect)), name.ordinal.into(), is_float)
+        (StreamId(scramble(place, u64::from(width_bits) << 2 | aspect)), name.ordinal, is_float)
     }
 
     /// The stream of a range of bytes.

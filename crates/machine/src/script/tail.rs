@@ -58,7 +58,19 @@ pub(super) fn scramble(first: u64, second: u64) -> u64 {
     bits ^ bits >> 31
 }
 
+fn one_for(id: StreamId, tails: &[Tail], seed: u64) -> &Tail {
+    &tails[scramble(seed, id.0) as usize % tails.len()]
+}
+
 impl Tail {
+    pub(super) fn is_constant(&self, id: StreamId) -> bool {
+        match self {
+            Self::Counting { step, .. } => *step == 0,
+            Self::Assorted { tails, seed } => one_for(id, tails, *seed).is_constant(id),
+            Self::Range { .. } | Self::Noise { .. } | Self::SeldomZero { .. } | Self::Among { .. } => false,
+        }
+    }
+
     pub(super) fn value(&self, id: StreamId, shape: Shape, index: u64) -> u64 {
         let random = |seed: &u64| scramble(seed ^ id.0, index);
         match self {
@@ -75,9 +87,7 @@ impl Tail {
             }
             Self::SeldomZero { period, seed } => shape.encode((random(seed) % period != 0).into()),
             Self::Among { values, seed } => values[random(seed) as usize % values.len()],
-            Self::Assorted { tails, seed } => {
-                tails[scramble(*seed, id.0) as usize % tails.len()].value(id, shape, index)
-            }
+            Self::Assorted { tails, seed } => one_for(id, tails, *seed).value(id, shape, index),
         }
     }
 }

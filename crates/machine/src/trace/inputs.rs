@@ -34,6 +34,11 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Further ones are only counted.
+    pub fn are_many(&self) -> bool {
+        self.inputs.len() >= MOST_INPUTS
+    }
+
     pub fn are_in_transit(&self) -> bool {
         !self.in_transit.is_empty()
     }
@@ -48,7 +53,7 @@ impl Inputs {
         let (source, slot, ty, bits) = match entry {
             Entry::Text { bytes, .. } if bytes.is_empty() => return,
             Entry::Text { source, bytes } => return self.add_text(source, &bytes, location),
-            _ if self.inputs.len() >= MOST_INPUTS => return self.omitted += 1,
+            _ if self.are_many() => return self.omitted += 1,
             Entry::Named { source, name, value } => {
                 return self.inputs.push(Input { name, value, source, location });
             }

@@ -99,13 +99,15 @@ impl<'m> Recorder<'m> {
         Self { machine, watch_from, namer, inputs, trace, trace_is_partial: watch_from > 0 }
     }
 
-    /// Runs until a halt or until `step`.
-    pub fn run_to(&mut self, step: u64) -> Step<()> {
-        while self.machine.state.steps < step {
+    /// Runs until a halt, until `step`, or for about `work`.
+    pub fn run_towards(&mut self, step: u64, work: u64) -> Step<()> {
+        let limit = self.machine.work() + work;
+        while self.machine.state.steps < step && self.machine.work() < limit {
+            self.machine.leaps.may_hide_inputs = self.inputs.are_many();
             let outcome = if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
                 self.watch_one_step()
             } else {
-                self.machine.run_to(step.min(self.watch_from))
+                self.machine.run_towards(step.min(self.watch_from), work)
             };
             for (location, entry) in self.machine.journal.replace(Journal::new()).unwrap_or_default() {
                 self.inputs.add(&self.machine, &mut self.namer, location, entry);
@@ -195,7 +197,8 @@ impl<'m> Recorder<'m> {
         let library_function = self.machine.library_function().map(str::to_owned);
         let callers =
             if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
-        let (inputs, inputs_omitted) = self.inputs.finish();
+        let (inputs, unlisted) = self.inputs.finish();
+        let inputs_omitted = unlisted + self.machine.skipped_inputs();
         let (trace, trace_is_partial) = (self.trace.into(), self.trace_is_partial);
         Violation {
             fault,
