@@ -2,6 +2,7 @@
 //! on its line.
 
 mod logic;
+pub mod own_names;
 mod range;
 mod redeclarations;
 mod tokens;

@@ -1,5 +1,6 @@
 //! Puts the embedded headers where clang can read them.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -7,11 +8,12 @@ use tempfile::TempDir;
 
 use crate::{Error, Options, cache};
 
-const PRELUDE: &str = "prelude.h";
+pub const PRELUDE: &str = "prelude.h";
+const PRELUDE_TEXT: &str = include_str!("../../../../include/prelude.h");
 
 /// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
 const FILES: [(&str, &str); 5] = [
-    (PRELUDE, include_str!("../../../../include/prelude.h")),
+    (PRELUDE, PRELUDE_TEXT),
     ("include/cinch.h", crate::CINCH_H),
     ("include/klee.h", include_str!("../../../../include/klee.h")),
     ("include/klee/klee.h", include_str!("../../../../include/klee/klee.h")),
@@ -49,6 +51,12 @@ impl Headers {
     pub fn directory(&self) -> PathBuf {
         self.root().join("include")
     }
+}
+
+/// The names of CBMC that the prelude mentions.
+pub fn prelude_names() -> BTreeSet<&'static str> {
+    let words = PRELUDE_TEXT.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(|word| word.starts_with("__CPROVER_")).collect()
 }
 
 fn write_into(root: &Path) -> io::Result<()> {

@@ -6,6 +6,7 @@ mod locate;
 mod process;
 mod source;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fs;
 use std::hash::Hash;
@@ -95,7 +96,7 @@ impl<'o> Clang<'o> {
         listing: Option<&Path>,
     ) -> Result<(String, Vec<Diagnostic>), Error> {
         let headers = Headers::install(self.options)?;
-        let run = |last_flags: &[&str]| {
+        let run = |source: &Source, last_flags: &[&str]| {
             let mut command = self.command(source, builtins, &headers);
             if let Some(listing) = listing {
                 command.args(["-MD", "-MT", "unit", "-MF"]).arg(as_operand(listing));
@@ -103,11 +104,21 @@ impl<'o> Clang<'o> {
             let input = source.add_to(command.args(last_flags));
             self.run(command, input, &source.path, source.data_model)
         };
-        let mut outcome = run(&[]);
-        if matches!(&outcome, Err(Error::Compile { diagnostics, .. }) if cbmc::may_explain(diagnostics))
-            && let Some(rewritten) = cbmc::rewrite(&run(&["-E"])?.0)
+        let mut source = Cow::Borrowed(source);
+        let mut outcome = run(&source, &[]);
+        if errors_of(&outcome).contains(headers::PRELUDE) {
+            let names = headers::prelude_names();
+            let bare = run(&source.owning(names.iter().copied()), &["-E"])?.0;
+            let own = cbmc::own_names::declared(&bare, &names);
+            if !own.is_empty() {
+                source = Cow::Owned(source.owning(own));
+                outcome = run(&source, &[]);
+            }
+        }
+        if cbmc::may_explain(errors_of(&outcome))
+            && let Some(rewritten) = cbmc::rewrite(&run(&source, &["-E"])?.0)
         {
-            let mut command = self.command(source, builtins, &headers);
+            let mut command = self.command(&source, builtins, &headers);
             command.args(source.keeps_unused.then_some(source::KEEP_UNUSED)).args(["-x", "cpp-output", "-"]);
             outcome = self.run(command, Some(rewritten.as_bytes()), &source.path, source.data_model);
         }
@@ -197,6 +208,10 @@ impl<'o> Clang<'o> {
             _ => Ok(()),
         }
     }
+}
+
+fn errors_of<T>(outcome: &Result<T, Error>) -> &str {
+    if let Err(Error::Compile { diagnostics, .. }) = outcome { diagnostics } else { "" }
 }
 
 fn wraps<'f>(flags: impl Iterator<Item = &'f OsString>) -> bool {

@@ -76,6 +76,17 @@ impl Source {
         source
     }
 
+    /// The same file, to which the prelude gives none of these names.
+    pub(super) fn owning<'n>(&self, names: impl IntoIterator<Item = &'n str>) -> Self {
+        let mut source = self.clone();
+        source.edit();
+        for name in names {
+            source.definitions.push(format!("-D{name}=__cinch_hidden{name}"));
+            source.text.splice(..0, format!("#undef {name}\n").into_bytes());
+        }
+        source
+    }
+
     fn edit(&mut self) {
         if !std::mem::replace(&mut self.is_edited, true) {
             let name =
