@@ -36,25 +36,13 @@ static void append_digit(struct integer *number, int is_digit, unsigned digit, u
   number->magnitude = __cinch_select_u64(is_digit, magnitude * base + digit, magnitude);
 }
 
-/* Text of any length has only so many digits that matter. Finding them by spans leaves no loop that depends on
- * the input, but reads at symbolic positions, which costs the solver more than the automaton does. */
+/* Shorter text can spell every value, so a violation is found there and this case only has to be covered. */
 static struct integer scan_long_integer(const CHAR *text, CHAR **end, unsigned base, unsigned prefix) {
-  CHAR digits[62];
-  size_t digit_count = 0;
-  for (unsigned character = '0'; character <= 'z'; character++)
-    if (digit_value(character, base) < base) digits[digit_count++] = character;
-  const CHAR *start = after_spaces(text);
-  struct integer number = {.is_negative = *start == '-'};
-  start += (*start == '+') | (*start == '-');
-  if (prefix && *start == '0' && (start[1] | 32) == prefix && digit_value(start[2], base) < base) start += 2;
-  size_t zeros = __cinch_span(start, SIZE_MAX, sizeof(CHAR), digits, 1, 1), at = 0;
-  const CHAR *rest = start + zeros;
-  size_t count = __cinch_span(rest, SIZE_MAX, sizeof(CHAR), digits, digit_count, 1);
-  for (unsigned long long room = ULLONG_MAX; room; room /= base, at++)
-    append_digit(&number, at < count, digit_value(peek_element(rest + at), base), base);
-  number.is_too_large |= count > at;
-  if (end) *end = (CHAR *)text + __cinch_select_size(zeros + count != 0, rest + count - text, 0);
-  return number;
+  size_t length = length_of(text);
+  unsigned long long parts[3];
+  for (int part = 0; part < 3; part++) parts[part] = __cinch_part_of_integer(text, length, sizeof(CHAR), base, prefix, part);
+  if (end) *end = (CHAR *)text + __cinch_select_size(parts[1] < length, parts[1], length);
+  return (struct integer){parts[0], parts[2] & 1, parts[2] >> 1 & 1};
 }
 
 static struct integer scan_integer(const CHAR *text, CHAR **end, unsigned base, enum dialect dialect) {

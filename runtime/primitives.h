@@ -64,6 +64,12 @@ size_t __cinch_common_span(const void *left, const void *right, size_t limit, si
 /* The byte, or anything if it cannot be read; it counts as written. For code that parses without branching,
  * and afterwards checks the range that it used. */
 unsigned char __cinch_peek(const void *at);
+/* These two check nothing. They are exact on constants, and on long arbitrary text their answer may be any that is
+ * possible. The first gives the index of the last element equal to `wanted`, or SIZE_MAX. The second reads a number
+ * as `strtoull` does, and gives `part` 0, its magnitude, 1, its length, or 2: negative + 2 * too large. */
+size_t __cinch_last_position(const void *start, size_t count, size_t element_size, unsigned wanted);
+unsigned long long __cinch_part_of_integer(const void *text, size_t length, size_t element_size, int base, int prefix,
+                                           int part);
 
 /* Facts about any pointer, which never fault. A pointer to no object has size, number and answer 0. */
 size_t __cinch_object_size(const void *pointer);

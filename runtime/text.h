@@ -83,10 +83,7 @@ static inline unsigned peek_element(const CHAR *at) {
 
 /* Checks nothing. */
 static inline size_t last_position(const CHAR *start, size_t count, CHAR wanted) {
-  size_t found = NOT_FOUND;
-  FOR_EACH_POSITION(at, count, 1)
-    found = __cinch_select_size((at < count) & ((CHAR)peek_element(start + at) == wanted), at, found);
-  return found;
+  return __cinch_last_position(start, count, sizeof(CHAR), wanted);
 }
 
 #endif

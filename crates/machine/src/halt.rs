@@ -32,6 +32,12 @@ pub enum Ending {
     Undefined(Kind),
 }
 
+impl Ending {
+    pub(crate) fn ends_program(self) -> bool {
+        matches!(self, Self::Exited | Self::Aborted)
+    }
+}
+
 impl From<StopReason> for Halt {
     fn from(reason: StopReason) -> Self {
         Self::Stop(Box::new(reason))

@@ -11,7 +11,6 @@ use crate::domain::{Choice, Domain};
 use crate::halt::{Ending, Halt, Step};
 use crate::leap::{LAST_STEP, Leaps};
 use crate::library::{self, Behaviour};
-use crate::memory::Scrutiny;
 use crate::memory::access::MemberBounds;
 use crate::memory::address::ObjectSet;
 use crate::memory::contents::Contents;
@@ -120,11 +119,11 @@ impl<'m, D: Domain> Machine<'m, D> {
             match self.run_stride(self.state.steps - first >= STEPS_BEFORE_LEAP, LAST_STEP) {
                 Ok(()) => {}
                 Err(Halt::End(ending)) => {
-                    self.forbid_loss(Scrutiny::at(ending))?;
+                    self.forbid_loss(Some(ending))?;
                     self.forbid_unfreed(ending)?;
                     return Err(Halt::End(ending));
                 }
-                Err(stop @ Halt::Stop(_)) => return self.forbid_loss(Scrutiny::Midway).and(Err(stop)),
+                Err(stop @ Halt::Stop(_)) => return self.forbid_loss(None).and(Err(stop)),
                 Err(halt) => return Err(halt),
             }
         }
@@ -158,7 +157,7 @@ impl<'m, D: Domain> Machine<'m, D> {
 
     fn look_for_loss_if_due(&mut self) -> Step<()> {
         if self.state.steps >= self.state.next_leak_search {
-            self.forbid_loss(Scrutiny::Midway)?;
+            self.forbid_loss(None)?;
             self.postpone_leak_search();
         }
         Ok(())

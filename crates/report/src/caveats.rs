@@ -51,6 +51,9 @@ impl Wording<'_> {
                 "inexact-model",
                 format!("a violation may exist, but it rests on an inexact model of {what}"),
             ),
+            StopReason::MayNotEnd => {
+                Remark::new("may-not-end", "a loop can come back to an earlier state, so it may never end")
+            }
             StopReason::OnlyFuzzed => {
                 Remark::new("only-fuzzed", "fuzzing found no violation, and cannot prove that there is none")
                     .with_help("leave out `--engine fuzz`")

@@ -21,7 +21,7 @@ struct Reversed {
 }
 
 impl Control {
-    pub fn of(body: &Body, flow: &ControlFlow) -> Self {
+    pub fn of(body: &Body, flow: &ControlFlow, keeps_every_loop: bool) -> Self {
         let reversed = Reversed::of(body, flow);
         let parents = reversed.parents(body);
         let mut control =
@@ -48,7 +48,8 @@ impl Control {
                 .copied()
                 .filter(|&from| flow.is_back_edge(from, head))
                 .collect();
-            if !latches.is_empty() && !counts(body, &loop_blocks(flow, head, &latches)) {
+            if !latches.is_empty() && (keeps_every_loop || !counts(body, &loop_blocks(flow, head, &latches)))
+            {
                 control.latches.extend(latches);
             }
         }

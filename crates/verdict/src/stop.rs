@@ -36,6 +36,8 @@ pub enum StopReason {
     ReplayFailed(Kind),
     /// A candidate violation rests on a model that allows more than the real thing does.
     InexactModel(String),
+    /// A loop came back to an earlier state while termination is checked.
+    MayNotEnd,
     /// No engine that can prove was asked to run.
     OnlyFuzzed,
     /// A kind was asked for that no engine checks.

@@ -156,7 +156,8 @@ impl<'a> Search<'a> {
                 .input_lengths()
                 .map(|(name, length)| (self.machine.domain.range(length).0, name));
             match lengths.max() {
-                None | Some((0, _)) => return,
+                // `argv` always has one element.
+None | Some((0 | 1, _)) => return,
                 Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
             }
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::assigned;
 use super::{Code, Input, Instruction, LocalInfo, Opcode, Slot};
 use crate::domain::Domain;
-use crate::library::Behaviour;
+use crate::library::{Behaviour, direct_callees};
 use crate::memory::statics;
 use crate::semantics::Semantics;
 use crate::site::{Site, Sites};
@@ -72,7 +72,13 @@ impl<'a, D: Domain> Compiler<'a, D> {
             labels: vec![0; body.blocks.len()],
         };
         compiler.assign_lasting_slots();
-        let assigned = LocalFacts::of(body, &flow, |op| assigned::effect(body, op));
+        // A `longjmp` can come back from anywhere, so then nothing is known from other blocks.
+        let may_jump = body
+            .blocks
+            .keys()
+            .flat_map(|block| direct_callees(body, block))
+            .any(|callee| behaviours[callee] == Behaviour::SetJump);
+        let assigned = LocalFacts::of(body, &flow, |op| assigned::effect(body, op).filter(|_| !may_jump));
         for &block in flow.order() {
             compiler.block(block, &assigned);
         }

@@ -4,6 +4,9 @@
 
 use std::rc::Rc;
 
+use cinch_ir::Kind;
+use cinch_verdict::StopReason;
+
 use crate::code::{Code, Slot};
 use crate::domain::Domain;
 use crate::halt::{Ending, Halt, Step};
@@ -32,6 +35,9 @@ impl<D: Domain> Machine<'_, D> {
         if let Some(anchor) = self.state.anchors.get(key) {
             let (age, has_decided) = (self.state.steps - anchor.state.steps, anchor.decisions != decisions);
             if (has_decided || age <= WATCHED_STEPS) && self.is_as_in(&anchor.state, code) {
+                if self.semantics.checks(Kind::Nontermination) {
+                    return Err(StopReason::MayNotEnd.into());
+                }
                 return Err(Halt::End(Ending::Idle));
             }
             if !has_decided && age < STEPS_BETWEEN_COPIES {

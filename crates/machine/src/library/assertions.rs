@@ -17,7 +17,7 @@ const LONGEST_DETOUR: u32 = 4;
 
 type Behaviours = PrimaryMap<FunctionId, Behaviour>;
 
-fn direct_callees(body: &Body, block: BlockId) -> impl Iterator<Item = FunctionId> {
+pub fn direct_callees(body: &Body, block: BlockId) -> impl Iterator<Item = FunctionId> {
     body.blocks[block].instructions.iter().filter_map(|instruction| match &instruction.op {
         Op::Call(call) => match call.callee {
             Operand::Constant(Constant::Address { symbol: Symbol::Function(callee), .. }) => Some(callee),

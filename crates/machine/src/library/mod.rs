@@ -7,6 +7,7 @@ mod external;
 mod heap;
 mod jumps;
 mod libm;
+mod long_text;
 mod names;
 mod primitives;
 mod summary;
@@ -14,7 +15,7 @@ mod summary;
 use cinch_ir::{FunctionId, Type};
 use cinch_verdict::{StopReason, UnwrittenUse};
 
-pub use assertions::{has_assertions, leads_to_failure};
+pub use assertions::{direct_callees, has_assertions, leads_to_failure};
 pub use behaviour::{Behaviour, behaviours, is_external};
 pub use external::Application;
 pub use jumps::JumpTarget;

@@ -59,6 +59,8 @@ impl<D: Domain> Machine<'_, D> {
                     .common_span([left, right], limit, element_bytes, ends_at_zero, folds_case)
                     .map(size);
             }
+            Primitive::LastPosition => return self.last_position(call).map(size),
+            Primitive::PartOfInteger => return self.part_of_integer(call),
             Primitive::Peek => {
                 let [pointer] = self.words(call)?;
                 return Ok(Returned::Value(Value::number(self.peek(&pointer)?), Type::Int(8)));
@@ -114,12 +116,12 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// An argument that the library gives as a constant.
-    fn setting(&mut self, call: &Invocation<D>, position: usize) -> Step<u64> {
+    pub(super) fn setting(&mut self, call: &Invocation<D>, position: usize) -> Step<u64> {
         let value = self.argument(call, position, 32)?;
         Ok(self.settled(32, value.bits)? as u64)
     }
 
-    fn element_size(&mut self, call: &Invocation<D>, position: usize) -> Step<u32> {
+    pub(super) fn element_size(&mut self, call: &Invocation<D>, position: usize) -> Step<u32> {
         Ok(self.setting(call, position)?.clamp(1, 8) as u32)
     }
 

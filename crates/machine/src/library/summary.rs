@@ -98,6 +98,8 @@ fn summary_of_primitive(primitive: Primitive) -> Summary {
         Primitive::Span
         | Primitive::CommonSpan
         | Primitive::Peek
+        | Primitive::LastPosition
+        | Primitive::PartOfInteger
         | Primitive::OutputBytes
         | Primitive::Fail
         | Primitive::Unsupported

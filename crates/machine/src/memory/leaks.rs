@@ -31,8 +31,8 @@ pub enum Scrutiny {
 impl Scrutiny {
     pub fn at(ending: Ending) -> Self {
         match ending {
-            Ending::Exited | Ending::Aborted => Self::Final,
-            Ending::Idle | Ending::Excluded | Ending::Undefined(_) => Self::Midway,
+            Ending::Exited | Ending::Aborted | Ending::Idle => Self::Final,
+            Ending::Excluded | Ending::Undefined(_) => Self::Midway,
         }
     }
 }
@@ -69,15 +69,16 @@ impl<D: Domain> Machine<'_, D> {
             self.state.steps + SHORTEST_PAUSE.max(256 * objects).max(self.state.steps / 4);
     }
 
-    pub(crate) fn forbid_loss(&mut self, scrutiny: Scrutiny) -> Step<()> {
+    /// `ending` is absent if the path goes on.
+    pub(crate) fn forbid_loss(&mut self, ending: Option<Ending>) -> Step<()> {
         // A block that is lost in a run that is later excluded or never ends is not unfreed at any exit.
-        if scrutiny == Scrutiny::Midway
+        if !ending.is_some_and(Ending::ends_program)
             && !self.semantics.checks(Kind::MemoryLeak)
             && !self.semantics.is_competition()
         {
             return Ok(());
         }
-        match self.find_loss(scrutiny)? {
+        match self.find_loss(ending.map_or(Scrutiny::Midway, Scrutiny::at))? {
             Some(loss) => Err(Halt::Fault(Box::new(self.fault_of(&loss)?))),
             None => Ok(()),
         }
@@ -85,8 +86,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Faults if the program ends, as `ending` says, with a live block, and that is checked.
     pub fn forbid_unfreed(&mut self, ending: Ending) -> Step<()> {
-        let ends_program = Scrutiny::at(ending) == Scrutiny::Final;
-        if !ends_program || !self.semantics.checks(Kind::UnfreedAtExit) {
+        if !ending.ends_program() || !self.semantics.checks(Kind::UnfreedAtExit) {
             return Ok(());
         }
         let blocks = self.live_blocks();

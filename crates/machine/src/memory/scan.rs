@@ -23,7 +23,7 @@ const LONGEST_EXACT_SPAN: u128 = 1 << 14;
 const ENDS_BEFORE_GUESS: usize = 64;
 const SYMBOLIC_READS_BEFORE_GUESS: usize = 8;
 /// One instruction cannot be interrupted, so a scan gives up after this many elements.
-const LONGEST_WALK: u128 = 1 << 21;
+const LONGEST_WALK: u64 = 1 << 21;
 /// A guess forks on whether the arrays are longer than this, so that some candidates are short enough to replay.
 const LONGEST_HANDY_ARRAY: u64 = 1 << 16;
 /// A start that can lie at more offsets than this is not replaced by known ones.
@@ -246,19 +246,23 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 open.clear();
             }
-            if visited == LONGEST_WALK {
-                return Err(
-                    StopReason::Unsupported(format!("a scan of more than {LONGEST_WALK} elements")).into()
-                );
-            }
+            self.count_scanned(visited as u64)?;
             visited += 1;
-            self.work += 2;
         };
         Ok(open.into_iter().rfold(last, |later, end| End {
             index: self.domain.select(width, end.condition, end.index, later.index),
             verdict: self.blend(1, end.condition, end.verdict, later.verdict),
             ..later
         }))
+    }
+
+    /// Accounts for one more element, after so many.
+    pub(crate) fn count_scanned(&mut self, scanned: u64) -> Step<()> {
+        self.work += 4;
+        if scanned < LONGEST_WALK {
+            return Ok(());
+        }
+        Err(StopReason::Unsupported(format!("a scan of more than {LONGEST_WALK} elements")).into())
     }
 
     /// An end beyond `passed`. It is not known to be the first, but it lies before any other that is next to

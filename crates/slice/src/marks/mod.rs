@@ -6,7 +6,9 @@
 mod calls;
 mod memory;
 
-use cinch_ir::{BlockId, ControlFlow, FunctionId, LocalId, Op, Operand, SecondaryMap, Terminator, ValueId};
+use cinch_ir::{
+    BlockId, ControlFlow, FunctionId, Kind, LocalId, Op, Operand, SecondaryMap, Terminator, ValueId,
+};
 use cinch_machine::Summary;
 
 use crate::control::Control;
@@ -106,7 +108,7 @@ impl<'a> Marks<'a> {
         body.blocks.iter().for_each(|(id, block)| runs[id] = vec![false; block.instructions.len() + 1]);
         self.positions[function] = Some(self.marks.len());
         self.marks.push(FunctionMarks {
-            control: Control::of(body, &flow),
+            control: Control::of(body, &flow, self.program.semantics.checks(Kind::Nontermination)),
             definitions: Definitions::of(body, &flow),
             flow,
             runs,

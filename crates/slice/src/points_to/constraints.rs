@@ -4,6 +4,7 @@ use cinch_ir::{
     Body, CastOp, Constant, ControlFlow, EntityRef, FactUse, FunctionId, GlobalId, Kind, LocalFacts, LocalId,
     Op, Operand, Piece, SecondaryMap, Storage, Symbol, Terminator, Type, ValueId,
 };
+use cinch_machine::Summary;
 use cinch_verdict::SliceRefusal;
 use rustc_hash::FxHashMap;
 
@@ -182,7 +183,7 @@ impl<'a> Builder<'a> {
     fn add_function(&mut self, function: FunctionId) {
         let (body, layout) = (self.program.body(function), self.result.layout(function));
         if self.program.semantics.checks(Kind::Uninitialized) {
-            for value in unassigned_reads(body) {
+            for value in unassigned_reads(body, self.calls_setjmp(body)) {
                 self.result.graph.add_traits(self.value(function, value), Traits::UNWRITTEN);
             }
         }
@@ -203,6 +204,13 @@ impl<'a> Builder<'a> {
                 }
             }
         }
+    }
+
+    fn calls_setjmp(&self, body: &Body) -> bool {
+        body.blocks.values().flat_map(|block| &block.instructions).any(|instruction| match &instruction.op {
+  Op::Call(call) => matches!(call.callee, Operand::Constant(Constant::Address { symbol: Symbol::Function(callee), .. }) if self.program.summaries[callee] == Summary::SetsJump),
+  _ => false,
+ })
     }
 
     fn add_op(&mut self, spot: Spot, op: &'a Op) {
@@ -327,7 +335,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The reads of locals in registers that may find no value.
-fn unassigned_reads(body: &Body) -> Vec<ValueId> {
+fn unassigned_reads(body: &Body, may_jump: bool) -> Vec<ValueId> {
     let use_of = |op: &Op| {
         let (local, holds_after) = match *op {
             Op::Get { local, .. } => (local, None),
@@ -349,7 +357,9 @@ fn unassigned_reads(body: &Body) -> Vec<ValueId> {
                 (None, Some((changed_in, holds))) if changed_in == block => {
                     reads.extend(op.results().iter().filter(|_| !holds))
                 }
-                (None, _) => reads.extend(op.results().iter().filter(|_| !facts.at_start(block, local))),
+                (None, _) => {
+                    reads.extend(op.results().iter().filter(|_| may_jump || !facts.at_start(block, local)))
+                }
             }
         }
     }

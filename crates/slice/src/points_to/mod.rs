@@ -23,7 +23,7 @@ use graph::{Graph, Node, NodeId};
 
 /// The analysis may take cubic time, so it gives up beyond this much work, and so much for each instruction.
 const BASE_WORK: u64 = 300_000;
-const WORK_PER_INSTRUCTION: u64 = 25;
+const WORK_PER_INSTRUCTION: u64 = 50;
 
 /// A function's nodes: its values, then its locals, then its results.
 #[derive(Clone, Copy, Default)]

@@ -1,0 +1,155 @@
+//! Questions about text that may be of any length. On numbers the answer is exact. On long arbitrary text it is
+//! a guess that covers the true answer, so `safe` holds and the replay weeds out the rest.
+
+use cinch_ir::Type;
+
+use super::{Invocation, Returned};
+use crate::domain::Domain;
+use crate::halt::Step;
+use crate::machine::Machine;
+use crate::value::Value;
+
+/// An array of arbitrary length is searched exactly up to this one.
+const LONGEST_EXACT_SEARCH: u64 = 32;
+
+/// What `strtoull` reads.
+#[derive(Debug, Default, PartialEq)]
+struct Integer {
+    magnitude: u64,
+    /// How many elements belong to it.
+    length: u64,
+    is_negative: bool,
+    is_too_large: bool,
+}
+
+/// `prefix` is the letter that may follow a leading zero, if it is not zero.
+fn parse_integer(text: &[u64], base: u32, prefix: u64) -> Integer {
+    let element = |at: usize| text.get(at).and_then(|&code| u8::try_from(code).ok()).unwrap_or(0);
+    let digit = |at| char::from(element(at)).to_digit(base);
+    let mut at = (0..text.len()).take_while(|&at| matches!(element(at), b' ' | b'\t'..=b'\r')).count();
+    let mut number = Integer { is_negative: element(at) == b'-', ..Integer::default() };
+    at += usize::from(matches!(element(at), b'+' | b'-'));
+    if element(at) == b'0' && u64::from(element(at + 1) | 32) == prefix && digit(at + 2).is_some() {
+        at += 2;
+    }
+    while let Some(digit) = digit(at) {
+        let longer = u128::from(number.magnitude) * u128::from(base) + u128::from(digit);
+        at += 1;
+        (number.magnitude, number.length) = (longer as u64, at as u64);
+        number.is_too_large |= longer > u64::MAX.into();
+    }
+    number
+}
+
+impl<D: Domain> Machine<'_, D> {
+    fn peek_element(&mut self, start: Value<D>, index: D::Word, element_bytes: u32) -> Step<D::Word> {
+        let distance = self.domain.binary(
+            cinch_smt::BinaryOp::Mul,
+            self.pointer_bits,
+            index,
+            D::small(element_bytes.into()),
+        );
+        let (start, mut element) = (self.advanced(start, distance), D::ZERO);
+        for byte in 0..element_bytes {
+            let at = self.advanced(start, D::small(byte.into()));
+            let high = self.peek(&at)?;
+            element = if byte == 0 { high } else { self.domain.concat(8, high, 8 * byte, element) };
+        }
+        Ok(element)
+    }
+
+    pub(super) fn part_of_integer(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
+        let ([start, length], element_bytes) = (self.words(call)?, self.element_size(call, 2)?);
+        let (base, prefix, part) =
+            (self.setting(call, 3)?.clamp(2, 36) as u32, self.setting(call, 4)?, self.setting(call, 5)?);
+        let guess = Returned::Value(Value::number(self.choose(64)), Type::Int(64));
+        let Some(length) = D::as_small(length.bits) else { return Ok(guess) };
+        let mut text = Vec::new();
+        for index in 0..length {
+            let Some(element) = D::as_small(self.peek_element(start, D::small(index), element_bytes)?) else {
+                return Ok(guess);
+            };
+            text.push(element);
+            self.count_scanned(index)?;
+            let may_belong = |code: u8| {
+                code.is_ascii_whitespace()
+                    || b"\x0b+-".contains(&code)
+                    || char::from(code).is_digit(base)
+                    || u64::from(code | 32) == prefix
+            };
+            if !u8::try_from(element).is_ok_and(may_belong) {
+                break;
+            }
+        }
+        let Integer { magnitude, length, is_negative, is_too_large } = parse_integer(&text, base, prefix);
+        let parts = [magnitude, length, u64::from(is_negative) | u64::from(is_too_large) << 1];
+        Ok(Returned::Value(Value::small(parts[part.min(2) as usize]), Type::Int(64)))
+    }
+
+    /// The index of the last element that equals the wanted one, or all ones.
+    pub(super) fn last_position(&mut self, call: &Invocation<D>) -> Step<D::Word> {
+        let ([start, count], element_bytes) = (self.words(call)?, self.element_size(call, 2)?);
+        let (width, element_bits) = (self.pointer_bits, 8 * element_bytes);
+        let (count, wanted) = (self.number(&count)?, self.argument(call, 3, element_bits)?);
+        let (wanted, guess, nowhere) = (self.number(&wanted)?, self.choose(width), self.domain.ones(width));
+        let is_at = |machine: &mut Self, index| -> Step<D::Word> {
+            let element = machine.peek_element(start, index, element_bytes)?;
+            let (is_inside, is_equal) = (
+                machine.domain.below(width, index, count),
+                machine.domain.equal(element_bits, element, wanted),
+            );
+            Ok(machine.domain.and(1, is_inside, is_equal))
+        };
+        let is_short = self.domain.at_most(width, count, D::small(LONGEST_EXACT_SEARCH));
+        let (_, most) = self.domain.range(count);
+        let searched = match most {
+            _ if D::as_small(count).is_some()
+                || most <= (LONGEST_EXACT_SEARCH * LONGEST_EXACT_SEARCH).into() =>
+            {
+                most as u64
+            }
+            _ if self.domain.decide(is_short)? => LONGEST_EXACT_SEARCH,
+            _ => {
+                let is_there = is_at(self, guess)?;
+                return Ok(self.domain.select(width, is_there, guess, nowhere));
+            }
+        };
+        let (mut found, mut is_found) = (nowhere, D::ZERO);
+        for (index, scanned) in (0..searched).rev().map(D::small).zip(0..) {
+            let is_there = is_at(self, index)?;
+            let here = self.domain.select(width, is_there, index, nowhere);
+            found = self.domain.select(width, is_found, found, here);
+            is_found = self.domain.or(1, is_found, is_there);
+            if is_found == D::small(1) {
+                break;
+            }
+            self.count_scanned(scanned)?;
+        }
+        Ok(found)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Integer, parse_integer};
+
+    fn parsed(text: &str, base: u32) -> Integer {
+        parse_integer(
+            &text.bytes().map(u64::from).collect::<Vec<_>>(),
+            base,
+            if base == 16 { b'x'.into() } else { 0 },
+        )
+    }
+
+    #[test]
+    fn a_number_ends_at_its_last_digit() {
+        assert_eq!(
+            parsed(" \t-0x1Fg", 16),
+            Integer { magnitude: 31, length: 7, is_negative: true, is_too_large: false }
+        );
+        assert_eq!(parsed("0xg", 16).length, 1);
+        assert_eq!(parsed(" + 1", 10).length, 0);
+        assert!(!parsed("18446744073709551615", 10).is_too_large);
+        assert!(parsed("184467440737095516160", 10).is_too_large);
+    }
+}
