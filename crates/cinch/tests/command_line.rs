@@ -293,7 +293,7 @@ fn the_slice_is_shown_against_the_source() {
     let text = String::from_utf8(output.stdout).unwrap();
     let dropped: Vec<&str> =
         text.lines().skip(1).filter(|line| line.contains(" - ")).map(|line| line[..5].trim()).collect();
-    assert_eq!((text.lines().count(), dropped), (11, vec!["5", "6", "7"]), "{text}");
+    assert_eq!((text.lines().count(), dropped), (11, vec!["5", "6", "7", "10"]), "{text}");
 }
 
 #[test]
@@ -304,4 +304,16 @@ fn the_report_says_why_a_program_was_not_sliced() {
         report["notes"],
         json!([{"code": "not-sliced", "message": "the whole program was searched, because it starts a thread"}])
     );
+}
+
+#[test]
+fn never_written_members_of_a_harness_are_its_inputs() {
+    let program = "struct span { int start, length; };\nstatic void use(struct span *span) { __CPROVER_assert(span->length != 7, \"lucky\"); }\nvoid harness(void) { struct span span; use(&span); }\n";
+    let (_, report) = check(&folder(&[("proof.c", program)]), &["proof.c", "--entry", "harness"]);
+    let inputs = report["violations"][0]["inputs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|input| [&input["name"], &input["value"]]);
+    assert_eq!(json!(inputs.collect::<Vec<_>>()), json!([["span.length", "7"]]));
 }

@@ -17,6 +17,9 @@ use crate::value::{ObjectId, Origin, Value};
 
 const PAGE_ALIGNMENT: u32 = 4096;
 
+/// An object, an offset and a length.
+type CheckedRange<Word> = (ObjectId, Word, Word);
+
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn call_primitive(&mut self, primitive: Primitive, call: &Invocation<D>) -> Step<Returned<D>> {
         let size_type = self.module.target.size_type();
@@ -139,7 +142,7 @@ impl<D: Domain> Machine<'_, D> {
         &mut self,
         call: &Invocation<D>,
         needs: Permission,
-    ) -> Step<Option<(ObjectId, D::Word, D::Word)>> {
+    ) -> Step<Option<CheckedRange<D::Word>>> {
         let [start, length] = self.words(call)?;
         let length = self.size_of(&length)?;
         if self.touches_nothing(&[&start], length)? {

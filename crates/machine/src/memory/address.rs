@@ -177,21 +177,28 @@ impl<D: Domain> Machine<'_, D> {
                 let op = if is_equality { op } else { self.offset_order(op, first)? };
                 return Ok(self.domain.compare(op, width, left.bits, right.bits));
             }
-            (Some(first), Some(second)) if is_equality && self.must_be_disjoint(first, second) => {
-                if self.points_inside(first, left.bits)? && self.points_inside(second, right.bits)? {
-                    return Ok(D::small((op == CompareOp::Ne).into()));
-                }
+            (Some(first), Some(second))
+                if is_equality
+                    && self.must_be_disjoint(first, second)
+                    && self.points_inside(first, left.bits)?
+                    && self.points_inside(second, right.bits)? =>
+            {
+                return Ok(D::small((op == CompareOp::Ne).into()));
             }
             // Against a constant where no object can lie, any valid address gives the same answer.
-            (Some(object), None) if !is_signed && self.is_never_an_address(right) => {
-                if self.points_near(object, left.bits)? {
-                    return Ok(self.domain.compare(op, width, D::small(GUARD_BYTES), right.bits));
-                }
+            (Some(object), None)
+                if !is_signed
+                    && self.is_never_an_address(right)
+                    && self.points_near(object, left.bits)? =>
+            {
+                return Ok(self.domain.compare(op, width, D::small(GUARD_BYTES), right.bits));
             }
-            (None, Some(object)) if !is_signed && self.is_never_an_address(left) => {
-                if self.points_near(object, right.bits)? {
-                    return Ok(self.domain.compare(op, width, left.bits, D::small(GUARD_BYTES)));
-                }
+            (None, Some(object))
+                if !is_signed
+                    && self.is_never_an_address(left)
+                    && self.points_near(object, right.bits)? =>
+            {
+                return Ok(self.domain.compare(op, width, left.bits, D::small(GUARD_BYTES)));
             }
             _ => {}
         }

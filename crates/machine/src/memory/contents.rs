@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use super::page::{Arbitrary, ByteSet, PAGE_BYTES, Page, Piece, Run};
 use super::trie::Trie;
-use crate::domain::Domain;
-use crate::value::{Origin, Value};
+use crate::domain::{Choice, Domain};
+use crate::value::{ObjectId, Origin, Value};
 
 /// A longer copy or fill becomes a layer, which costs nothing until it is read.
 const LONGEST_EAGER_WRITE: u64 = 1 << 16;
@@ -96,6 +96,17 @@ impl<D: Domain> Contents<D> {
             return None;
         }
         self.pages.get(offset / PAGE_BYTES)?.read_simple(start, size)
+    }
+
+    /// If the byte is one that an object started with, that object and the offset there.
+    pub fn initial_byte_at(&self, offset: u64) -> Option<(ObjectId, u64)> {
+        let (source, from) = match (self.runs(offset, 1).next()?.1, &self.under) {
+            (Run::Piece { piece: Piece::Arbitrary { source, from }, .. }, _) => (source, from),
+            (Run::Absent { .. }, &Under::Arbitrary(source)) => (source, offset),
+            _ => return None,
+        };
+        let Choice::Contents(object) = source.choice else { return None };
+        Some((object, from))
     }
 
     /// May answer no for equal bytes that were written differently.

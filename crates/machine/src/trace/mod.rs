@@ -5,15 +5,16 @@ mod naming;
 
 use std::collections::VecDeque;
 
-use cinch_ir::Type;
-use cinch_verdict::{Event, Fault, InputSource, Location, TraceStep, Violation};
+use cinch_ir::{Kind, Type};
+use cinch_verdict::{Event, Fault, InputSource, Location, ObjectClass, TraceStep, Violation};
+use rustc_hash::FxHashSet;
 
 use crate::code::{Code, Opcode, Slot};
 use crate::domain::{Concrete, Domain};
 use crate::halt::Step;
 use crate::library::Behaviour;
 use crate::machine::Machine;
-use crate::value::Value;
+use crate::value::{ObjectId, Value};
 use inputs::Inputs;
 use naming::{Namer, Target};
 pub(crate) use naming::{literal, literal_of_object, number_type, string_literal};
@@ -86,6 +87,8 @@ pub struct Recorder<'m> {
     watch_from: u64,
     namer: Namer,
     inputs: Inputs,
+    /// The never-written bytes that start an input, by their first object and offset.
+    shown_bytes: FxHashSet<(ObjectId, u64)>,
     trace: VecDeque<TraceStep>,
     trace_is_partial: bool,
 }
@@ -95,8 +98,8 @@ impl<'m> Recorder<'m> {
     pub fn new(mut machine: Machine<'m, Concrete>, last_step: u64) -> Self {
         machine.journal = Some(Journal::new());
         let watch_from = last_step.saturating_sub(WATCHED_STEPS);
-        let (namer, inputs, trace) = Default::default();
-        Self { machine, watch_from, namer, inputs, trace, trace_is_partial: watch_from > 0 }
+        let (namer, inputs, shown_bytes, trace) = Default::default();
+        Self { machine, watch_from, namer, inputs, shown_bytes, trace, trace_is_partial: watch_from > 0 }
     }
 
     /// Runs until a halt, until `step`, or for about `work`.
@@ -137,6 +140,12 @@ impl<'m> Recorder<'m> {
 
         self.machine.run_to(self.machine.state.steps + 1)?;
 
+        if let Opcode::Load { ty, .. } = instruction.opcode
+            && !code.in_runtime
+        {
+            self.note_if_never_written(&first, ty, instruction.output, location);
+        }
+
         let target = written.as_ref().map(|written| &written.0);
         self.inputs.follow(&self.machine, &mut self.namer, &code, position, target);
         if !is_traced {
@@ -172,7 +181,26 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
-    fn block_freed_by(&self, code: &Code<Concrete>, position: u32) -> Option<crate::value::ObjectId> {
+    /// Unless `uninitialized` is checked, never-written memory is an input, which shows where it is first read.
+    fn note_if_never_written(&mut self, address: &Value<Concrete>, ty: Type, slot: Slot, location: Location) {
+        let machine = &self.machine;
+        let Some(id) = address.origin.object().filter(|_| !machine.semantics.checks(Kind::Uninitialized))
+        else {
+            return;
+        };
+        let object = machine.state.objects.get(id);
+        if matches!(object.class, ObjectClass::Stack | ObjectClass::Heap)
+            && let Some(first_byte) = object.contents.initial_byte_at(address.bits as u64)
+            && self.shown_bytes.insert(first_byte)
+            && let Some(target) = self.namer.memory(machine, address, ty.width_bits(machine.module.target))
+        {
+            let value = self.namer.value(machine, &machine.state.frame.slots[slot.index()], &target);
+            let entry = Entry::Named { source: InputSource::Unwritten, name: Some(target.expression), value };
+            self.inputs.add(machine, &mut self.namer, location, entry);
+        }
+    }
+
+    fn block_freed_by(&self, code: &Code<Concrete>, position: u32) -> Option<ObjectId> {
         let call = code.call_at(position).filter(|call| {
             call.callee.is_some_and(|callee| self.machine.behaviours[callee] == Behaviour::Free)
         })?;
