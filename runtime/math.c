@@ -12,6 +12,7 @@
 int fegetround(void) { return FE_TONEAREST; }
 
 int fesetround(int mode) {
-  if (mode != FE_TONEAREST) __cinch_unsupported("rounding modes other than to nearest");
-  return 0;
+  if ((mode == FE_UPWARD) | (mode == FE_DOWNWARD) | (mode == FE_TOWARDZERO))
+    __cinch_unsupported("rounding modes other than to nearest");
+  return mode != FE_TONEAREST;
 }
