@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "any_string.h"
-void __cinch_havoc_except(void *, size_t, int);
+void __cinch_havoc_outside(void *, size_t, unsigned long long);
 enum { SIZE = 7 };
 
 static size_t count_before(const char *text, char first, char second, size_t limit) {
@@ -22,7 +22,7 @@ static size_t count_before(const char *text, char first, char second, size_t lim
 int main(void) {
   char text[SIZE] = "ab";
 #ifdef RUNS
-  __cinch_havoc_except(text + 1, any_below(SIZE - 1), 0);
+  __cinch_havoc_outside(text + 1, any_below(SIZE - 1), 1);
 #else
   fill(text, SIZE);
 #endif

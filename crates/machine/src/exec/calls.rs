@@ -37,8 +37,12 @@ impl<D: Domain> Machine<'_, D> {
         };
         let result = match self.call_library(&call)? {
             Returned::Elsewhere => return Ok(Flow::Transferred),
-            Returned::Nothing => None,
-            Returned::Value(value, ty) => Some((value, ty)),
+            // Old C lets a caller that has no prototype take a result from a function that gives none.
+            Returned::Nothing => {
+                self.return_arbitrary(&call);
+                return Ok(Flow::Next);
+            }
+            Returned::Value(value, ty) => (value, ty),
             Returned::Stored => return Ok(Flow::Next),
             Returned::AfterRunning(function) => {
                 let bare = CallSite {
@@ -53,7 +57,7 @@ impl<D: Domain> Machine<'_, D> {
             }
         };
         for (&(slot, wanted), given) in
-            site.results.iter().zip(result.into_iter().map(Some).chain(std::iter::repeat(None)))
+            site.results.iter().zip([Some(result)].into_iter().chain(std::iter::repeat(None)))
         {
             self.state.frame.slots[slot.index()] = self.passed_as(wanted, given);
         }

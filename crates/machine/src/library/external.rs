@@ -11,7 +11,7 @@ use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
 use crate::memory::object::Permission;
 use crate::memory::page::ByteSet;
-use crate::value::{Confinement, Value};
+use crate::value::{Confinement, Origin, Value};
 
 /// An earlier call of a function of which only this is known: equal arguments give equal results.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub struct Application<Word> {
 }
 
 impl<D: Domain> Machine<'_, D> {
-    pub(super) fn return_arbitrary(&mut self, call: &Invocation<D>) -> Returned<D> {
+    pub(crate) fn return_arbitrary(&mut self, call: &Invocation<D>) -> Returned<D> {
         // Programs declare these with all kinds of result types.
         let is_truth = call.name.ends_with("nondet_bool") || call.name.ends_with("nondet__Bool");
         for &(slot, ty) in &call.site.results {
@@ -59,7 +59,11 @@ impl<D: Domain> Machine<'_, D> {
             for (position, (pointer, ty)) in call.actuals.iter().enumerate() {
                 let read_only =
                     function.parameters.get(position).is_some_and(|parameter| parameter.read_only);
-                if *ty == Type::Pointer && !read_only && pointer.is_written() {
+                if *ty == Type::Pointer
+                    && !read_only
+                    && pointer.is_written()
+                    && pointer.origin != Origin::NONE
+                {
                     targets.extend(
                         self.resolve(pointer)?.map(|(object, _)| (object, pointer.origin.confinement())),
                     );

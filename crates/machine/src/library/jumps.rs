@@ -1,13 +1,15 @@
 //! `setjmp` and `longjmp`. A buffer holds a token, and the frame that it leads to remembers the token.
 
 use cinch_ir::{Kind, Type};
-use cinch_verdict::Fault;
+use cinch_verdict::{Fault, ObjectClass};
 
 use super::{Invocation, Returned};
+use crate::code::Opcode;
 use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
-use crate::value::Value;
+use crate::memory::object::Permission;
+use crate::value::{ObjectId, Value};
 
 #[derive(Clone, Copy)]
 pub struct JumpTarget {
@@ -16,6 +18,8 @@ pub struct JumpTarget {
     position: u32,
     /// How many stack allocations the frame had.
     allocations: usize,
+    /// Objects from this one on were made afterwards.
+    next_object: ObjectId,
 }
 
 impl<D: Domain> Machine<'_, D> {
@@ -27,11 +31,11 @@ impl<D: Domain> Machine<'_, D> {
             .jump_targets
             .iter()
             .find(|target| (target.position, target.allocations) == (position, allocations));
-        let (is_new, token) = (known.is_none(), known.map_or(self.state.steps + 1, |target| target.token));
+        let token = known.map_or(self.state.steps + 1, |target| target.token);
         self.store(&buffer, 8, &Value::small(token))?;
-        if is_new {
-            self.state.frame.jump_targets.push(JumpTarget { token, position, allocations });
-        }
+        let targets = &mut self.state.frame.jump_targets;
+        targets.retain(|target| target.token != token);
+        targets.push(JumpTarget { token, position, allocations, next_object: self.state.objects.next_id() });
         Ok(Returned::Value(Value::ZERO, Type::Int(32)))
     }
 
@@ -56,6 +60,7 @@ impl<D: Domain> Machine<'_, D> {
             self.state.pop_frame();
         }
         self.end_allocations_from(target.allocations);
+        self.doubt_locals_from(target.next_object);
         let frame = &mut self.state.frame;
         let site = frame.code.call_at(target.position).expect("a target is a call of `setjmp`");
         if let Some(&(slot, Type::Int(32))) = site.results.first() {
@@ -63,5 +68,23 @@ impl<D: Domain> Machine<'_, D> {
         }
         frame.position = target.position + 1;
         Ok(Returned::Elsewhere)
+    }
+
+    /// A local that was declared after the `setjmp` has ended if its block is an inner one, and the IR does not
+    /// tell. So using it gives `unknown`.
+    fn doubt_locals_from(&mut self, first: ObjectId) {
+        let frame = &self.state.frame;
+        for start in frame
+            .code
+            .instructions
+            .iter()
+            .filter(|instruction| matches!(instruction.opcode, Opcode::Enter | Opcode::Resume))
+        {
+            let id = frame.slots[start.output.index()].origin.object();
+            if let Some(id) = id.filter(|&id| id >= first && self.state.objects.get(id).is_live()) {
+                let object = self.state.objects.get_mut(id);
+                (object.class, object.permission) = (ObjectClass::Unmodelled, Permission::None);
+            }
+        }
     }
 }

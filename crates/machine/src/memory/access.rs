@@ -310,8 +310,14 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(crate) fn unmodelled_memory(&self, id: ObjectId) -> Halt {
-        let name = self.sites.get(self.state.objects.get(id).site).name.as_deref().unwrap_or_default();
-        unmodelled(&format!("what `{name}` points to"))
+        let site = self.sites.get(self.state.objects.get(id).site);
+        let name = site.name.as_deref().unwrap_or_default();
+        match site.class {
+            ObjectClass::Stack => {
+                unmodelled(&format!("`{name}` after a `longjmp` that may have left its block"))
+            }
+            _ => unmodelled(&format!("what `{name}` points to")),
+        }
     }
 
     pub(crate) fn encloses_member(&mut self, member: u32, offset: D::Word, length: D::Word) -> D::Word {
