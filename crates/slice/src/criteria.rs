@@ -84,6 +84,17 @@ impl Criteria<'_> {
         }
     }
 
+    /// Whether a criterion can be a violation, or lead to a leak. The others only read input or make room.
+    pub fn can_fail(self, spot: Spot) -> bool {
+        match self.program.op(spot) {
+            Some(&Op::StackAllocate { count, .. }) => self.may_be_unwritten(spot.function, count),
+            Some(Op::Call(call)) if matches!(call.callee, Operand::Constant(_)) => {
+                !matches!(self.points_to.callees(spot), &[callee] if self.program.summaries[callee] == Summary::Arbitrary)
+            }
+            _ => true,
+        }
+    }
+
     fn includes_call(self, spot: Spot, call: &Call) -> bool {
         let is_direct = matches!(call.callee, Operand::Constant(Constant::Address { offset: 0, .. }));
         let (true, &[callee]) = (is_direct, self.points_to.callees(spot)) else { return true };

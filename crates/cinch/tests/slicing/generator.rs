@@ -43,7 +43,7 @@ impl Generator {
         let mut generator =
             Self { random: Rng::with_seed(seed), function: 1, inputs_left: 3, labels: 0, is_reckless };
         let mut text = PRELUDE.to_owned();
-        let locals = "unsigned x = 1, y = 2, local[2] = {0, 1}, maybe;\n";
+        let locals = "unsigned x = 1, y = 2, local[2] = {0, 1}, maybe, *room = __builtin_alloca(8);\nroom[0] = 2; room[1] = 5;\n";
         for function in 1..FUNCTIONS {
             generator.function = function;
             let (body, result) = (generator.statements(2), generator.number(1));
@@ -139,6 +139,8 @@ impl Generator {
                     "y = 8 / x",
                     "y = (int)x + 0x7ffffffc",
                     "maybe = a",
+                    "room[x & 3] = 1",
+                    "room++",
                     "g2 = *(unsigned *)alloca(4)",
                 ];
                 format!(
@@ -184,6 +186,7 @@ impl Generator {
             "u0.whole",
             "u0.bytes[x & 1]",
             "block[0]",
+            "room[y & 1]",
             "block[g0 & 1]",
         ])
     }

@@ -72,7 +72,16 @@ impl<'a> Marks<'a> {
         for &function in &points_to.reached {
             all.add_criteria(function);
         }
-        all.run_recursive_calls(start);
+        // Where nothing can fail, a loop or a recursion has nothing to guard.
+        let can_fail = |demand: &Demand| matches!(*demand, Demand::Effect(spot) if spot.function != start && all.criteria.can_fail(spot));
+        if program.semantics.checks(Kind::Nontermination) || all.demands.iter().any(can_fail) {
+            all.run_recursive_calls(start);
+            for &function in &points_to.reached {
+                for latch in all.function(function).control.latches.clone() {
+                    all.demands.push(Demand::Effect(all.terminator_of(function, latch)));
+                }
+            }
+        }
         [start].iter().chain(&points_to.handlers).for_each(|&function| all.enter(function));
         if all.criteria.watches_blocks() {
             points_to.spans_that_may_hold_blocks().for_each(|(object, span)| all.need_span(object, span));
@@ -140,10 +149,7 @@ impl<'a> Marks<'a> {
             }
         }
         let marks = self.function(function);
-        let (proved, latches) = (
-            ranges::proved(program.module, body, &marks.flow, marks.may_jump),
-            marks.control.latches.clone(),
-        );
+        let proved = ranges::proved(program.module, body, &marks.flow, marks.may_jump);
         for (spot, op) in instructions() {
             self.list_writer(spot, op);
             if self.criteria.includes(spot, op, proved.contains(&(spot.block, spot.index))) {
@@ -154,7 +160,7 @@ impl<'a> Marks<'a> {
             .iter()
             .copied()
             .filter(|&block| self.criteria.includes_terminator(function, &body.blocks[block].terminator));
-        for block in ends.chain(latches).collect::<Vec<_>>() {
+        for block in ends.collect::<Vec<_>>() {
             self.demands.push(Demand::Effect(self.terminator_of(function, block)));
         }
     }

@@ -15,6 +15,8 @@ struct Address {
     offset: Interval,
     size_bytes: u64,
     is_writable: bool,
+    /// The object lives at least until the function returns.
+    lasts: bool,
 }
 
 impl Address {
@@ -35,6 +37,9 @@ struct Prover<'a> {
     ranges: Ranges<'a>,
     /// Those computed in this block since a life last began or ended.
     addresses: FxHashMap<ValueId, Address>,
+    /// The variables that are assigned once, with an address that lasts.
+    lasting: FxHashMap<LocalId, Address>,
+    restores_stack: bool,
 }
 
 pub fn proved(
@@ -43,45 +48,57 @@ pub fn proved(
     flow: &ControlFlow,
     may_jump: bool,
 ) -> FxHashSet<(BlockId, usize)> {
+    // The fact is that a local in memory is alive, or that one in a register has a value.
     let use_of = |op: &Op| {
+        let is_register = |local| matches!(body.locals[local].storage, Storage::Register(_));
         let (local, holds_after) = match *op {
-            Op::AddressOf { local, .. } => (local, None),
-            Op::Enter(local) | Op::Resume(local) => (local, Some(true)),
+            Op::AddressOf { local, .. } | Op::Get { local, .. } => (local, None),
+            Op::Enter(local) => (local, Some(!is_register(local))),
+            Op::Resume(local) if !is_register(local) => (local, Some(true)),
+            Op::Set { local, .. } => (local, Some(true)),
             Op::Leave(local) => (local, Some(false)),
             _ => return None,
         };
         Some(FactUse { local, is_asked: holds_after.is_none(), holds_after })
     };
     let alive = LocalFacts::of(body, flow, use_of);
-    let mut ever_ends: SecondaryMap<LocalId, bool> = SecondaryMap::new();
+    let (mut ever_ends, mut assignments): (SecondaryMap<LocalId, bool>, SecondaryMap<LocalId, u32>) =
+        Default::default();
+    let mut restores_stack = may_jump;
     for instruction in body.blocks.values().flat_map(|block| &block.instructions) {
-        if let Op::Leave(local) = instruction.op {
-            ever_ends[local] = true;
+        match instruction.op {
+            Op::Leave(local) => ever_ends[local] = true,
+            Op::Set { local, .. } => assignments[local] += 1,
+            Op::StackRestore { .. } => restores_stack = true,
+            _ => {}
         }
     }
-    let mut prover =
-        Prover { module, body, ranges: Ranges::of(body, flow, may_jump), addresses: FxHashMap::default() };
+    let (ranges, addresses, lasting) =
+        (Ranges::of(body, flow, may_jump), FxHashMap::default(), FxHashMap::default());
+    let mut prover = Prover { module, body, ranges, addresses, lasting, restores_stack };
     let (mut proved, mut latest) = (FxHashSet::default(), SecondaryMap::new());
     for &block in flow.order() {
         prover.addresses = FxHashMap::default();
         for (index, instruction) in body.blocks[block].instructions.iter().enumerate() {
-            let is_alive = match use_of(&instruction.op) {
-                Some(FactUse { local, holds_after: Some(is_alive), .. }) => {
-                    latest[local] = Some((block, is_alive));
-                    prover.addresses = FxHashMap::default();
+            let op = &instruction.op;
+            let holds = match use_of(op) {
+                Some(FactUse { local, holds_after: Some(holds), .. }) => {
+                    latest[local] = Some((block, holds));
+                    prover.note_change(op, assignments[local] == 1);
                     continue;
                 }
                 Some(FactUse { local, .. }) => match latest[local] {
-                    _ if !ever_ends[local] || may_jump => !ever_ends[local],
-                    Some((changed_in, is_alive)) if changed_in == block => is_alive,
+                    _ if !ever_ends[local] && matches!(op, Op::AddressOf { .. }) => true,
+                    _ if may_jump => false,
+                    Some((changed_in, holds)) if changed_in == block => holds,
                     _ => alive.at_start(block, local),
                 },
                 None => true,
             };
-            if is_alive && let Some(address) = prover.address_from(&instruction.op) {
-                prover.addresses.insert(instruction.op.results()[0], address);
+            if holds && let Some(address) = prover.address_from(op) {
+                prover.addresses.insert(op.results()[0], address);
             }
-            if prover.cannot_fail(&instruction.op) == Some(true) {
+            if prover.cannot_fail(op) == Some(true) {
                 proved.insert((block, index));
             }
         }
@@ -90,6 +107,15 @@ pub fn proved(
 }
 
 impl Prover<'_> {
+    fn note_change(&mut self, op: &Op, is_only_assignment: bool) {
+        let Op::Set { local, value } = *op else { return self.addresses = FxHashMap::default() };
+        self.lasting.extend(
+            self.address(value)
+                .filter(|address| address.lasts && is_only_assignment)
+                .map(|address| (local, address)),
+        );
+    }
+
     fn address(&self, operand: Operand) -> Option<Address> {
         match operand {
             Operand::Value(value) => self.addresses.get(&value).copied(),
@@ -102,6 +128,7 @@ impl Prover<'_> {
                     offset: Interval::single(offset.into()),
                     size_bytes,
                     is_writable: !global.read_only,
+                    lasts: true,
                 })
             }
             Operand::Constant(_) => None,
@@ -113,10 +140,24 @@ impl Prover<'_> {
         match *op {
             Op::AddressOf { local, .. } => match self.body.locals[local].storage {
                 Storage::Memory { size_bytes, .. } => {
-                    Some(Address { offset: start, size_bytes, is_writable: true })
+                    Some(Address { offset: start, size_bytes, is_writable: true, lasts: false })
                 }
                 Storage::Register(_) => None,
             },
+            Op::StackAllocate { count, element_bytes, .. } => {
+                // A size this small cannot wrap.
+                let counts = self
+                    .ranges
+                    .of_operand(count)
+                    .filter(|counts| counts.lies_in(Interval { least: 0, greatest: i32::MAX.into() }))?;
+                let size_of = |count: i128| {
+                    (count as u64).checked_mul(element_bytes).filter(|&size| size <= i32::MAX as u64)
+                };
+                let size_bytes =
+                    size_of(counts.greatest).and(size_of(counts.least)).filter(|_| !self.restores_stack)?;
+                Some(Address { offset: start, size_bytes, is_writable: true, lasts: true })
+            }
+            Op::Get { local, .. } => self.lasting.get(&local).copied(),
             Op::Cast { op: CastOp::Reinterpret, operand, .. } => self.address(operand),
             Op::Member { base, offset_bytes, .. } => {
                 self.address(base)?.moved(Interval::single(offset_bytes.into()))
