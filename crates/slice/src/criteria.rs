@@ -20,6 +20,11 @@ pub struct Criteria<'a> {
 }
 
 impl Criteria<'_> {
+    /// Whether the verdict depends on how long loops and recursions go on.
+    pub fn keeps_every_loop(self) -> bool {
+        self.program.semantics.checks(Kind::Nontermination) || self.program.semantics.unwind.is_some()
+    }
+
     pub fn watches_blocks(self) -> bool {
         self.program.semantics.checks(Kind::MemoryLeak) || self.program.semantics.checks(Kind::UnfreedAtExit)
     }

@@ -18,7 +18,7 @@
 #include <sys/ptrace.h>
 extern unsigned long __VERIFIER_nondet_ulong(void);
 static void *idle(void *argument) { return argument; }
-static unsigned long deep(unsigned long depth) { return deep(depth + 1) ^ depth; }
+static unsigned long deep(unsigned long depth) { return deep(depth + 1) / (depth + 1); }
 int main(void) {
   unsigned long a = __VERIFIER_nondet_ulong(), b = __VERIFIER_nondet_ulong();
 #ifdef BUG

@@ -157,7 +157,7 @@ impl<'a> Search<'a> {
                 .map(|(name, length)| (self.machine.domain.range(length).0, name));
             match lengths.max() {
                 // `argv` always has one element.
-None | Some((0 | 1, _)) => return,
+                None | Some((0 | 1, _)) => return,
                 Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
             }
         }

@@ -6,9 +6,7 @@
 mod calls;
 mod memory;
 
-use cinch_ir::{
-    BlockId, ControlFlow, FunctionId, Kind, LocalId, Op, Operand, SecondaryMap, Terminator, ValueId,
-};
+use cinch_ir::{BlockId, ControlFlow, FunctionId, LocalId, Op, Operand, SecondaryMap, Terminator, ValueId};
 use cinch_machine::Summary;
 
 use crate::control::Control;
@@ -74,7 +72,7 @@ impl<'a> Marks<'a> {
         }
         // Where nothing can fail, a loop or a recursion has nothing to guard.
         let can_fail = |demand: &Demand| matches!(*demand, Demand::Effect(spot) if spot.function != start && all.criteria.can_fail(spot));
-        if program.semantics.checks(Kind::Nontermination) || all.demands.iter().any(can_fail) {
+        if all.criteria.keeps_every_loop() || all.demands.iter().any(can_fail) {
             all.run_recursive_calls(start);
             for &function in &points_to.reached {
                 for latch in all.function(function).control.latches.clone() {
@@ -117,7 +115,7 @@ impl<'a> Marks<'a> {
         body.blocks.iter().for_each(|(id, block)| runs[id] = vec![false; block.instructions.len() + 1]);
         self.positions[function] = Some(self.marks.len());
         self.marks.push(FunctionMarks {
-            control: Control::of(body, &flow, self.program.semantics.checks(Kind::Nontermination)),
+            control: Control::of(body, &flow, self.criteria.keeps_every_loop()),
             definitions: Definitions::of(body, &flow),
             flow,
             runs,
