@@ -21,6 +21,9 @@ pub use portfolio::{Engines, search};
 /// The stack of a thread that runs an engine.
 pub const STACK_BYTES: usize = 256 << 20;
 
+/// The most work that a run does without a look at the board.
+const STRIDE: u64 = 1 << 16;
+
 /// A prepared program, and what to check of it.
 pub struct Task {
     pub module: Module,

@@ -4,10 +4,7 @@ use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Script, Scrutiny, S
 use cinch_smt::Model;
 use cinch_verdict::{Fault, StopReason, Violation};
 
-use crate::{Board, Task};
-
-/// The work between two looks at the board.
-const STRIDE: u64 = 1 << 16;
+use crate::{Board, STRIDE, Task};
 
 /// Every input, address and never-written byte.
 pub enum Choices {

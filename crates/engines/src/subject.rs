@@ -5,10 +5,8 @@ use cinch_machine::{Concrete, Domain, Halt, Machine, Script, Source};
 use cinch_smt::Model;
 
 use crate::replay::{self, Candidate, Choices, Confirmed, Unconfirmed};
-use crate::{Board, Task};
+use crate::{Board, STRIDE, Task};
 
-/// The work between two looks at the board.
-const STRIDE: u64 = 1 << 16;
 /// What the whole program may take to get where its slice got: half a second, and so many times as much.
 const CONFIRMATION_WORK: u64 = 50_000_000;
 const CONFIRMATION_FACTOR: u64 = 100;

@@ -22,7 +22,7 @@ mod value;
 
 pub use domain::{Comparison, Concrete, Domain, EDGE_COUNT, Fork, OtherSide, Source, Symbolic};
 pub use halt::{Ending, Halt, Step};
-pub use library::{Summary, has_assertions, is_external, summaries};
+pub use library::{Summary, direct_callees, has_assertions, is_external, summaries};
 pub use machine::{Machine, Observations};
 pub use memory::{Loss, Scrutiny};
 pub use script::{Reading, Script, Shape, Stream, StreamId, Tail};

@@ -21,14 +21,6 @@ pub struct Point {
     position: u32,
 }
 
-impl Point {
-    /// The number under which a concrete run's probe counts this side of the branch here.
-    pub fn edge(self, side: bool) -> usize {
-        let first = crate::script::fingerprint(self.function) as usize;
-        first.wrapping_add(2 * self.position as usize + usize::from(side)) % crate::domain::EDGE_COUNT
-    }
-}
-
 pub(crate) struct Frame<D: Domain> {
     pub code: Rc<Code<D>>,
     /// The instruction to run next; in a caller, the call.
@@ -174,6 +166,11 @@ impl<D: Domain> State<D> {
             && (&self.frame.allocations, self.frame.arguments)
                 == (&earlier.frame.allocations, earlier.frame.arguments)
             && self.exit_handlers == earlier.exit_handlers
+    }
+
+    /// The number under which a concrete run's probe counts this side of the branch here.
+    pub fn edge(&self, side: bool) -> usize {
+        self.frame.code.edge(self.frame.position, side) % crate::domain::EDGE_COUNT
     }
 
     pub fn is_at_branch(&self) -> bool {

@@ -5,11 +5,10 @@ use cinch_smt::{Effort, Extension, Model, Path};
 use rustc_hash::FxHashMap;
 
 use super::corpus::{Corpus, Discovery};
+use crate::STRIDE;
 use crate::subject::Subject;
 use crate::symex::solver_for;
 
-/// The most work that is done without a look at the board.
-const STRIDE: u64 = 1 << 16;
 /// What following one script may take.
 const WORK_PER_SCRIPT: u64 = 5_000_000;
 /// Terms are never freed, so the machine is replaced once it has this many.
@@ -96,7 +95,7 @@ impl<'a> Guide<'a> {
     fn flip(&mut self, corpus: &Corpus) -> Option<Model> {
         let (fork, state) = (self.machine.domain.take_fork(), &self.machine.state);
         let OtherSide::Undecided { path, condition } = fork.other else { return None };
-        if state.is_at_branch() && corpus.has_covered(state.point().edge(!fork.taken)) {
+        if state.is_at_branch() && corpus.has_covered(state.edge(!fork.taken)) {
             return None;
         }
         // A turn that seems impossible is asked for ever more seldom.

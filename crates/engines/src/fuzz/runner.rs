@@ -2,10 +2,9 @@
 
 use cinch_machine::{Concrete, Halt, Machine, Script, Source, State};
 
+use crate::STRIDE;
 use crate::subject::Subject;
 
-/// The most work that is done without a look at the board.
-const STRIDE: u64 = 1 << 16;
 /// Up to this, the snapshot moves by exact steps.
 const FINE_STRIDE: u64 = 1 << 10;
 const WORK_PER_RUN: u64 = 100;
@@ -24,7 +23,6 @@ pub struct Runner<'a> {
     /// How far ahead the snapshot is next tried; zero once it is as far as it can be.
     stride: u64,
     moves_left: u64,
-    lists_comparisons: bool,
     has_run_everything: bool,
     overhead: u64,
     work_to_snapshot: u64,
@@ -42,7 +40,6 @@ impl<'a> Runner<'a> {
             snapshot,
             stride: STRIDE,
             moves_left: u64::MAX,
-            lists_comparisons: false,
             has_run_everything: false,
             overhead: 0,
             work_to_snapshot: 0,
@@ -71,7 +68,6 @@ impl<'a> Runner<'a> {
         self.skipped_inputs = self.machine.skipped_inputs();
         let domain = &mut self.machine.domain;
         self.overhead += WORK_PER_RUN + WORK_PER_EDGE * domain.probe.edges().len() as u64;
-        self.lists_comparisons = lists_comparisons;
         domain.source.restart(script);
         domain.probe.restart(lists_comparisons);
         self.machine.state = self.snapshot.clone();
@@ -104,7 +100,8 @@ impl<'a> Runner<'a> {
             (self.snapshot, self.work_to_snapshot) = (self.machine.state.clone(), self.machine.work());
         } else {
             (self.stride, self.moves_left) = (self.stride / 4, 5);
-            self.start(self.machine.domain.source.script.clone(), self.lists_comparisons);
+            let Concrete { source, probe } = &self.machine.domain;
+            self.start(source.script.clone(), probe.lists_comparisons());
         }
     }
 }

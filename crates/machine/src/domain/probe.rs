@@ -47,7 +47,7 @@ impl Probe {
     }
 
     #[inline(always)]
-    pub(super) fn lists_comparisons(&self) -> bool {
+    pub fn lists_comparisons(&self) -> bool {
         self.lists_comparisons
     }
 

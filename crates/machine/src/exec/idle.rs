@@ -30,7 +30,7 @@ pub struct Anchor<D: Domain> {
 impl<D: Domain> Machine<'_, D> {
     #[inline(never)]
     pub(super) fn pass_loop_head(&mut self, code: &Code<D>) -> Step<()> {
-        let key = (self.state.point().edge(false) / 2 % ANCHOR_COUNT) as u64;
+        let key = (self.state.edge(false) / 2 % ANCHOR_COUNT) as u64;
         let decisions = self.domain.decisions();
         if let Some(anchor) = self.state.anchors.get(key) {
             let (age, has_decided) = (self.state.steps - anchor.state.steps, anchor.decisions != decisions);

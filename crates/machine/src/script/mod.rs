@@ -48,9 +48,12 @@ pub struct Reading {
 }
 
 impl Stream {
+    fn listed(&self, index: u64) -> Option<u64> {
+        self.values.get(index as usize).or_else(|| self.distant.get(&index)).copied()
+    }
+
     fn value(&self, id: StreamId, shape: Shape, index: u64) -> u64 {
-        let listed = self.values.get(index as usize).or_else(|| self.distant.get(&index));
-        listed.copied().unwrap_or_else(|| self.tail.value(id, shape, index))
+        self.listed(index).unwrap_or_else(|| self.tail.value(id, shape, index))
     }
 
     /// Lists at least `length` values, and changes none.
@@ -103,8 +106,7 @@ impl Script {
     }
 
     pub(crate) fn listed(&self, id: StreamId, index: u64) -> Option<u64> {
-        let stream = self.streams.get(&id)?;
-        stream.values.get(index as usize).or_else(|| stream.distant.get(&index)).copied()
+        self.streams.get(&id)?.listed(index)
     }
 
     pub fn stream_mut(&mut self, id: StreamId) -> &mut Stream {

@@ -4,7 +4,7 @@ use cinch_ir::{
     Body, CastOp, Constant, ControlFlow, EntityRef, FactUse, FunctionId, GlobalId, Kind, LocalFacts, LocalId,
     Op, Operand, Piece, SecondaryMap, Storage, Symbol, Terminator, Type, ValueId,
 };
-use cinch_machine::Summary;
+use cinch_machine::{Summary, direct_callees};
 use cinch_verdict::SliceRefusal;
 use rustc_hash::FxHashMap;
 
@@ -207,10 +207,8 @@ impl<'a> Builder<'a> {
     }
 
     fn calls_setjmp(&self, body: &Body) -> bool {
-        body.blocks.values().flat_map(|block| &block.instructions).any(|instruction| match &instruction.op {
-  Op::Call(call) => matches!(call.callee, Operand::Constant(Constant::Address { symbol: Symbol::Function(callee), .. }) if self.program.summaries[callee] == Summary::SetsJump),
-  _ => false,
- })
+        let mut callees = body.blocks.keys().flat_map(|block| direct_callees(body, block));
+        callees.any(|callee| self.program.summaries[callee] == Summary::SetsJump)
     }
 
     fn add_op(&mut self, spot: Spot, op: &'a Op) {
