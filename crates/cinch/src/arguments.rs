@@ -32,7 +32,7 @@ pub enum Command {
 /// What the program is, and what it means.
 #[derive(Args)]
 pub struct ProgramArguments {
-    /// .c, .i, .ll or .bc files to link, or one SV-COMP task (.yml)
+    /// .c, .i, .cvl, .ll or .bc files to link, or one SV-COMP task (.yml)
     #[arg(required_unless_present = "project", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Take files and flags from a compile_commands.json, or from the one in this folder
@@ -72,6 +72,12 @@ pub struct ProgramArguments {
     /// Let allocation return null
     #[arg(long, help_heading = "What to check")]
     pub malloc_may_fail: bool,
+    /// Require the size of each allocation to be right for any value of sizeof
+    #[arg(long, help_heading = "What to check")]
+    pub portable_sizes: bool,
+    /// Fix a CIVL-C $input
+    #[arg(long, value_name = "NAME=VALUE", value_parser = binding, help_heading = "What to check")]
+    pub input: Vec<(String, String)>,
     /// Whether a new object can have the address of one that has ended
     #[arg(long, value_name = "MODEL", default_value = "no-reuse", help_heading = "What to check")]
     pub memory_model: MemoryModel,
@@ -212,6 +218,12 @@ pub enum FailOn {
 
 fn kind(name: &str) -> Result<Kind, String> {
     Kind::from_name(name).ok_or_else(|| format!("the kinds are {}", Kind::ALL.map(Kind::name).join(", ")))
+}
+
+fn binding(text: &str) -> Result<(String, String), String> {
+    let parts = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
+    let (name, value) = parts.ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -38,6 +38,9 @@ impl Program {
             find_read_only_parameters: (!competition_rules).then_some(cinch_machine::is_external),
             entries: plan.entries.clone(),
             removed_bodies: plan.removed_bodies.clone(),
+            checks_allocation_sizes: plan.semantics.checks(Kind::AllocSize),
+            portable_sizes: plan.semantics.portable_sizes,
+            inputs: plan.inputs.clone(),
             ..Default::default()
         };
         let mut module = match &plan.project {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use cinch_ir::KindSet;
+use cinch_ir::{Kind, KindSet};
 use cinch_machine::{MemoryModel, Rules, Semantics};
 use cinch_report::Remark;
 
@@ -19,6 +19,7 @@ pub struct Plan {
     pub project: Option<PathBuf>,
     pub entries: Vec<String>,
     pub removed_bodies: Vec<String>,
+    pub inputs: Vec<(String, String)>,
     /// Neither `--check` nor a property chose the kinds.
     pub checks_default_kinds: bool,
     /// `-DCBMC`, with which projects turn their proof harnesses on.
@@ -41,11 +42,20 @@ impl Plan {
             }
         }
         let checks_default_kinds = property.is_none() && arguments.check.is_empty();
-        let chosen = match &property {
+        let is_civl = files.iter().any(|file| file.extension().is_some_and(|extension| extension == "cvl"));
+        let portable_sizes = arguments.portable_sizes || is_civl;
+        let mut chosen = match &property {
             Some(property) => property.kinds,
-            None if arguments.check.is_empty() => KindSet::standard(),
+            // Its processes interleave on shared variables by design.
+            None if checks_default_kinds && is_civl => {
+                KindSet::standard().without(Kind::DataRace).with(Kind::ProcessLeak).with(Kind::AllocSize)
+            }
+            None if checks_default_kinds => KindSet::standard(),
             None => arguments.check.iter().copied().collect(),
         };
+        if arguments.portable_sizes {
+            chosen = chosen.with(Kind::AllocSize);
+        }
         let checked = arguments.no_check.iter().copied().fold(chosen, KindSet::without);
         if checked == KindSet::default() {
             return Err(Error::NothingToCheck);
@@ -74,13 +84,14 @@ impl Plan {
                 arguments.entry.clone()
             },
             removed_bodies: arguments.remove_body.clone(),
+            inputs: arguments.input.clone(),
             checks_default_kinds,
             defines_cbmc: arguments
                 .macros
                 .0
                 .chunks(2)
                 .any(|option| option == ["-D", "CBMC"] || option == ["-D", "CBMC=1"]),
-            semantics: Semantics { checked, rules, memory_model, malloc_may_fail, unwind },
+            semantics: Semantics { checked, rules, memory_model, malloc_may_fail, portable_sizes, unwind },
         };
         Ok((plan, warning))
     }

@@ -21,9 +21,9 @@ struct Case {
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases").canonicalize().unwrap();
-    let pattern = format!("{}/*/*.c", glob::Pattern::escape(root.to_str().unwrap()));
+    let pattern = format!("{}/*/*.c*", glob::Pattern::escape(root.to_str().unwrap()));
     let mut trials = Vec::new();
-    for path in glob::glob(&pattern).unwrap().map(Result::unwrap) {
+    for path in glob::glob(&pattern).unwrap().map(Result::unwrap).filter(|path| is_case(path)) {
         for case in cases_in(&path) {
             let name = path.strip_prefix(&root).unwrap().display();
             let name =
@@ -32,6 +32,10 @@ fn main() {
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn is_case(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "c" || extension == "cvl")
 }
 
 fn cases_in(path: &Path) -> Vec<Case> {

@@ -58,6 +58,12 @@ pub struct Options {
     pub entries: Vec<String>,
     /// These functions lose the body that the user's files give them, unless a stub replaces it.
     pub removed_bodies: Vec<String>,
+    /// Whether the size of an allocation is checked, so that its element type must be kept.
+    pub checks_allocation_sizes: bool,
+    /// Whether `sizeof` stays apart from other constants.
+    pub portable_sizes: bool,
+    /// The names and values of CIVL-C's `$input` variables that the user has fixed.
+    pub inputs: Vec<(String, String)>,
 }
 
 /// Translates and links the files of one program. If it defines the entries, what they cannot reach is dropped.

@@ -18,10 +18,11 @@ pub enum Kind {
     DataRace,
     Deadlock,
     Nontermination,
+    ProcessLeak,
 }
 
 impl Kind {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 15] = [
         Self::Assertion,
         Self::InvalidDeref,
         Self::InvalidFree,
@@ -36,6 +37,7 @@ impl Kind {
         Self::DataRace,
         Self::Deadlock,
         Self::Nontermination,
+        Self::ProcessLeak,
     ];
 
     pub fn name(self) -> &'static str {
@@ -54,6 +56,7 @@ impl Kind {
             Self::DataRace => "data-race",
             Self::Deadlock => "deadlock",
             Self::Nontermination => "nontermination",
+            Self::ProcessLeak => "process-leak",
         }
     }
 
@@ -74,7 +77,7 @@ pub struct KindSet(u16);
 impl KindSet {
     /// What is checked unless the user says otherwise.
     pub fn standard() -> Self {
-        let optional = [Kind::UnfreedAtExit, Kind::AllocSize, Kind::Nontermination];
+        let optional = [Kind::UnfreedAtExit, Kind::AllocSize, Kind::Nontermination, Kind::ProcessLeak];
         Kind::ALL.into_iter().filter(|kind| !optional.contains(kind)).collect()
     }
 

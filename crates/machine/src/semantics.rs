@@ -8,6 +8,8 @@ pub struct Semantics {
     pub rules: Rules,
     pub memory_model: MemoryModel,
     pub malloc_may_fail: bool,
+    /// In allocation arithmetic, `sizeof` is a positive unknown.
+    pub portable_sizes: bool,
     /// A cap on the iterations of each loop and on the depth of each recursion.
     pub unwind: Option<u32>,
 }
