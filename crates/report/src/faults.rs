@@ -14,13 +14,13 @@ pub struct Description {
     pub related: Vec<(&'static str, String, Location)>,
 }
 
-fn plain(cwe: u32, label: &'static str, message: impl Into<String>) -> Description {
+pub fn plain(cwe: u32, label: &'static str, message: impl Into<String>) -> Description {
     Description { message: message.into(), label, cwe, related: Vec::new() }
 }
 
 impl Description {
     /// Adds where the object began and ended.
-    fn about(mut self, object: &ObjectInfo) -> Self {
+    pub fn about(mut self, object: &ObjectInfo) -> Self {
         let (role, began) = match (object.class, &object.name) {
             (ObjectClass::Arguments, _) => ("passed", "passed here".to_owned()),
             (ObjectClass::Library, _) => ("allocated", "created here".to_owned()),
@@ -37,7 +37,7 @@ impl Description {
     }
 }
 
-fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
@@ -53,7 +53,7 @@ fn sized(size_bytes: u64) -> String {
     format!("{} {digits}-byte", if digits.starts_with('8') || is_eleven_or_eighteen { "an" } else { "a" })
 }
 
-fn noun(object: &ObjectInfo) -> String {
+pub fn noun(object: &ObjectInfo) -> String {
     let size = sized(object.size_bytes);
     match (object.class, &object.name) {
         (ObjectClass::Function, Some(name)) => format!("the function `{name}`"),
@@ -126,6 +126,7 @@ pub fn describe(fault: &Fault) -> Description {
             format!("shift of a {width_bits}-bit value by {amount}"),
         ),
         Fault::Unwritten { used_as, source } => describe_unwritten(*used_as, source.as_ref()),
+        Fault::AllocationSize(problem) => crate::sizes::describe(problem),
         Fault::Vararg(problem) => describe_vararg(problem),
         Fault::Library { kind: Kind::Assertion, message } => plain(617, "in this call", message),
         Fault::Library { message, .. } => plain(628, "in this call", message),

@@ -8,7 +8,9 @@ mod faults;
 mod human;
 mod listing;
 mod model;
+mod sizes;
 mod source;
+mod threads;
 mod wording;
 
 pub use caveats::why_not_sliced;

@@ -173,6 +173,7 @@ pub enum Fault {
         source: Option<ObjectInfo>,
     },
     Vararg(VarargProblem),
+    AllocationSize(Box<crate::SizeProblem>),
     /// A misuse of the C library, in its words.
     Library {
         kind: Kind,
@@ -206,6 +207,7 @@ impl Fault {
             Self::ShiftAmount { .. } => Kind::Shift,
             Self::Unwritten { .. } => Kind::Uninitialized,
             Self::Vararg(_) => Kind::Vararg,
+            Self::AllocationSize(_) => Kind::AllocSize,
             Self::Library { kind, .. } | Self::Folded { kind, .. } => *kind,
         }
     }

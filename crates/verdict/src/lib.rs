@@ -2,6 +2,7 @@
 
 mod fault;
 mod findings;
+mod sizes;
 mod stop;
 mod violation;
 
@@ -10,5 +11,6 @@ pub use fault::{
     VarargProblem,
 };
 pub use findings::{Assumption, Findings, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning};
+pub use sizes::*;
 pub use stop::{Stop, StopReason};
 pub use violation::{Event, Input, InputSource, TraceStep, Violation};

@@ -35,6 +35,8 @@ pub enum Behaviour {
     Uninterpreted,
     EntryParameter,
     Primitive(Primitive),
+    /// What the front end leaves to keep `sizeof` and element types.
+    Size,
     Nothing,
     StartsThread,
     /// A function of the C library that has no model.
@@ -145,6 +147,7 @@ fn built_in(name: &str) -> Behaviour {
         "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end" => Behaviour::Nothing,
         "pthread_create" | "thrd_create" => Behaviour::StartsThread,
         _ if NONDET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => Behaviour::Nondet,
+        _ if name.starts_with("__cinch_size_") => Behaviour::Size,
         _ if name.starts_with("__CPROVER_uninterpreted_") => Behaviour::Uninterpreted,
         _ => match name.strip_prefix("__cinch_").and_then(primitive) {
             Some(primitive) => Behaviour::Primitive(primitive),

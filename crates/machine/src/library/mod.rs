@@ -10,6 +10,7 @@ mod libm;
 mod long_text;
 mod names;
 mod primitives;
+mod sizes;
 mod summary;
 
 use cinch_ir::{FunctionId, Type};
@@ -151,6 +152,7 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::Uninterpreted => return self.call_uninterpreted(call),
             Behaviour::EntryParameter => return self.entry_parameter(call),
             Behaviour::Primitive(primitive) => return self.call_primitive(primitive, call),
+            Behaviour::Size => return self.call_size_primitive(call),
             Behaviour::Nothing => return Ok(Returned::Nothing),
             Behaviour::StartsThread => return Err(StopReason::Threads.into()),
             Behaviour::Unmodelled => return Err(StopReason::LibraryCall(call.name.to_owned()).into()),

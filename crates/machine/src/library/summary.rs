@@ -62,6 +62,7 @@ fn summary_of(behaviour: Behaviour, semantics: &Semantics) -> Summary {
         Behaviour::AtExit => Summary::RegistersHandler,
         Behaviour::EntryParameter => Summary::GivesParameter,
         Behaviour::SetJump => Summary::SetsJump,
+        Behaviour::Size => super::sizes::SUMMARY,
         Behaviour::LongJump => READS,
         Behaviour::StartsThread => Summary::StartsThread,
         Behaviour::External if !semantics.is_competition() => WRITES,
