@@ -62,6 +62,8 @@ pub struct Options {
     pub checks_allocation_sizes: bool,
     /// Whether `sizeof` stays apart from other constants.
     pub portable_sizes: bool,
+    /// Whether data races are checked, so that a statement of CIVL-C is not one indivisible step.
+    pub checks_data_races: bool,
     /// The names and values of CIVL-C's `$input` variables that the user has fixed.
     pub inputs: Vec<(String, String)>,
 }
