@@ -258,6 +258,18 @@ pub struct Call {
     pub arguments: Vec<Operand>,
     /// What is passed to `...`, one entry for each C argument.
     pub variadic: Vec<VarArg>,
+    pub pointee: Pointee,
+}
+
+/// What is known of the memory that a call hands out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pointee {
+    /// The type of its elements; never `void`.
+    pub ty: Option<CTypeId>,
+    /// The call's number among the allocation sites.
+    pub site: Option<u32>,
+    /// The calling function passes it on untyped, so that its own caller is the site.
+    pub is_passed_on: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -4,6 +4,7 @@
 //! mutable register, because it holds its block against a leak until its scope ends and because traces
 //! name it. Operations are total; each way to misuse one is an explicit [`Check`].
 
+mod allocation;
 mod cfg;
 mod ctype;
 mod facts;
@@ -12,19 +13,22 @@ mod kind;
 mod module;
 mod rewrite;
 mod scalar;
+mod spelling;
 mod steps;
 mod text;
 mod typing;
 mod verify;
 mod visit;
 
+pub use allocation::{AllocationSite, allocation_sites};
 pub use cfg::ControlFlow;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use ctype::{CType, CTypeId, Field};
 pub use facts::{FactUse, LocalFacts};
 pub use instruction::{
     ArgClass, ArgType, BinaryOp, Block, Call, CastOp, Check, CompareOp, FloatCompareOp, FloatOp,
-    FloatUnaryOp, Instruction, Op, OverflowOp, Phi, Signedness, Terminator, UnaryOp, VarArg, VarArgSource,
+    FloatUnaryOp, Instruction, Op, OverflowOp, Phi, Pointee, Signedness, Terminator, UnaryOp, VarArg,
+    VarArgSource,
 };
 pub use kind::{Kind, KindSet};
 pub use module::{
@@ -32,6 +36,7 @@ pub use module::{
     Linkage, Local, LocalId, Module, Parameter, Piece, Place, SourceFile, Storage, Target, ValueId, Warning,
 };
 pub use scalar::{Constant, FloatFormat, Operand, Symbol, Type};
+pub use spelling::{size_identity, spell_type};
 pub use steps::Variable;
 pub use text::{Outline, ParseError, parse};
 pub use verify::{VerifyError, verify};

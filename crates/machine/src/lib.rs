@@ -16,6 +16,7 @@ mod memory;
 mod script;
 mod semantics;
 mod site;
+mod sizes;
 mod state;
 mod trace;
 mod value;

@@ -73,6 +73,7 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) sites: Sites,
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
+    pub(crate) sizes: crate::sizes::Sizes<D::Word>,
     /// Present while a replay is recorded.
     pub(crate) journal: Option<Journal<D>>,
 }
@@ -98,6 +99,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             sites,
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
+            sizes: Default::default(),
             journal: None,
         };
         machine.create_statics();

@@ -20,15 +20,20 @@ pub struct Site {
 
 #[derive(Default)]
 pub struct Sites {
-    sites: Interner<Site>,
+    /// A site of blocks comes with its number in the table of allocation sites.
+    sites: Interner<(Site, Option<u32>)>,
     fingerprints: Vec<u64>,
 }
 
 impl Sites {
     pub fn intern(&mut self, site: Site) -> SiteId {
-        let number = self.sites.intern(site);
+        self.intern_numbered(site, None)
+    }
+
+    pub fn intern_numbered(&mut self, site: Site, allocation: Option<u32>) -> SiteId {
+        let number = self.sites.intern((site, allocation));
         if number as usize == self.fingerprints.len() {
-            self.fingerprints.push(crate::script::fingerprint(self.sites.get(number)));
+            self.fingerprints.push(crate::script::fingerprint(&self.sites.get(number).0));
         }
         SiteId(NonZeroU32::MIN.saturating_add(number))
     }
@@ -38,7 +43,12 @@ impl Sites {
     }
 
     pub fn get(&self, id: SiteId) -> &Site {
-        self.sites.get(id.0.get() - 1)
+        &self.sites.get(id.0.get() - 1).0
+    }
+
+    /// The site's id among [`cinch_ir::allocation_sites`].
+    pub fn allocation(&self, id: SiteId) -> Option<u32> {
+        self.sites.get(id.0.get() - 1).1
     }
 
     /// Unlike the id, it is the same in every machine.

@@ -13,10 +13,12 @@ pub struct ObjectId(pub(crate) u32);
 /// - *Relative*: the bits are an offset, and the value is the object's address plus that offset. Most
 ///   programs never learn an address, so most runs never make one.
 /// - *Derived*: the bits are the value itself, computed from the addresses of a set of objects.
+/// - *Sized*: the bits are a number computed from `sizeof`, and a formula says what it is on other platforms.
+///   Derived from no object, it is such a number whose formula was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     object: u32,
-    /// Relative: a [`Confinement`]. Derived: the set's number.
+    /// Relative: a [`Confinement`]. Derived: the set's number. Sized: the formula's number.
     detail: u32,
 }
 
@@ -36,6 +38,7 @@ impl Origin {
     /// Marks a variable that has no value yet. It gets an arbitrary one when first read.
     const BLANK: Self = Self { object: 0, detail: u32::MAX };
     const FIRST_MEMBER: u32 = 3;
+    const FIRST_FORMULA: u32 = 1 << 31;
 
     pub fn relative(object: ObjectId) -> Self {
         Self { object: object.0, detail: 0 }
@@ -52,7 +55,15 @@ impl Origin {
     }
 
     pub fn derived_set(self) -> Option<u32> {
-        (self.object == 0 && self.detail != 0 && self != Self::BLANK).then(|| self.detail - 1)
+        (self.object == 0 && (1..Self::FIRST_FORMULA).contains(&self.detail)).then(|| self.detail - 1)
+    }
+
+    pub fn sized(formula: u32) -> Self {
+        Self { object: 0, detail: Self::FIRST_FORMULA + formula }
+    }
+
+    pub fn formula(self) -> Option<u32> {
+        self.detail.checked_sub(Self::FIRST_FORMULA).filter(|_| self.object == 0 && self != Self::BLANK)
     }
 
     #[inline(always)]

@@ -80,7 +80,13 @@ fn address_of(function: FunctionId) -> Operand {
 
 pub fn call_of(callee: Operand, arguments: Vec<Operand>, results: Vec<ValueId>) -> Instruction {
     Instruction {
-        op: Op::Call(Box::new(Call { results, callee, arguments, variadic: Vec::new() })),
+        op: Op::Call(Box::new(Call {
+            results,
+            callee,
+            arguments,
+            variadic: Vec::new(),
+            pointee: Default::default(),
+        })),
         place: None,
     }
 }

@@ -1,6 +1,6 @@
 //! Calls of functions.
 
-use cinch_ir::{Call, Constant, FloatFormat, Op, Operand, Signedness, Type, VarArg};
+use cinch_ir::{Call, Constant, FloatFormat, Op, Operand, Pointee, Signedness, Type, VarArg};
 use smallvec::smallvec;
 
 use super::function::{Builder, Scalars};
@@ -80,7 +80,13 @@ impl<'t> Builder<'_, 't> {
     ) -> Scalars {
         let results: Vec<_> = results.map(|ty| self.body.values.push(ty)).collect();
         let scalars = results.iter().copied().map(Operand::Value).collect();
-        self.emit(Op::Call(Box::new(Call { results, callee, arguments, variadic })));
+        self.emit(Op::Call(Box::new(Call {
+            results,
+            callee,
+            arguments,
+            variadic,
+            pointee: Pointee::default(),
+        })));
         scalars
     }
 

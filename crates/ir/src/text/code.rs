@@ -5,8 +5,8 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use super::scalars::Word;
 use super::{ParseError, Parser, Printer, Syntax};
 use crate::{
-    ArgType, Block, BlockId, Body, Call, Check, Instruction, Local, Op, Phi, Storage, Terminator, Type,
-    ValueId, VarArg, VarArgSource,
+    ArgType, Block, BlockId, Body, Call, Check, Instruction, Local, Op, Phi, Pointee, Storage, Terminator,
+    Type, ValueId, VarArg, VarArgSource,
 };
 
 macro_rules! print_fields {
@@ -48,7 +48,11 @@ macro_rules! operations {
                 Op::Check(check) => out.word("check").put(check),
                 Op::Call(call) => {
                     out.word("call").put(&call.callee).put(&call.arguments);
-                    if call.variadic.is_empty() { out } else { out.word("...").put(&call.variadic) }
+                    if !call.variadic.is_empty() {
+                        out.word("...").put(&call.variadic);
+                    }
+                    let Pointee { ty, site, is_passed_on } = &call.pointee;
+                    out.labelled("site", site).labelled("of", ty).flag("passed_on", *is_passed_on)
                 }
             };
         }
@@ -57,7 +61,9 @@ macro_rules! operations {
             if input.eat("call") {
                 let (callee, arguments) = (input.get()?, input.get()?);
                 let variadic = input.labelled("...")?.unwrap_or_default();
-                return Ok(Op::Call(Box::new(Call { results, callee, arguments, variadic })));
+                let (site, ty) = (input.labelled("site")?, input.labelled("of")?);
+                let pointee = Pointee { ty, site, is_passed_on: input.eat("passed_on") };
+                return Ok(Op::Call(Box::new(Call { results, callee, arguments, variadic, pointee })));
             }
             let name = input.peek();
             match results[..] {

@@ -171,7 +171,7 @@ impl<D: Domain> Compiler<'_, D> {
         let results =
             call.results.iter().map(|&result| (self.output(result), self.body.values[result])).collect();
         self.emit(Opcode::Call(self.code.calls.len() as u32), Slot::NONE, &[pointer]);
-        self.code.calls.push(CallSite { callee, arguments, variadic, results });
+        self.code.calls.push(CallSite { callee, arguments, variadic, results, pointee: call.pointee });
     }
 
     fn passed(&mut self, argument: &ir::VarArg) -> Passed {

@@ -220,6 +220,7 @@ pub struct CallSite {
     pub arguments: Vec<(Input, Type)>,
     pub variadic: Vec<Passed>,
     pub results: Vec<(Slot, Type)>,
+    pub pointee: cinch_ir::Pointee,
 }
 
 /// An argument to `...`.

@@ -30,6 +30,8 @@ pub enum Choice {
     /// The length of a string that the entry function is given.
     Extent(ObjectId),
     Parameter(u32),
+    /// The size of a type on some platform. Any later `sizeof` reads it again.
+    Size(u32),
 }
 
 impl Choice {
@@ -40,6 +42,7 @@ impl Choice {
             Self::Contents(object) => 2 << 32 | u64::from(object.0),
             Self::Extent(object) => 3 << 32 | u64::from(object.0),
             Self::Parameter(position) => 4 << 32 | u64::from(position),
+            Self::Size(ty) => 5 << 32 | u64::from(ty),
         })
     }
 }

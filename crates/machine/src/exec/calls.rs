@@ -50,6 +50,7 @@ impl<D: Domain> Machine<'_, D> {
                     arguments: Vec::new(),
                     variadic: Vec::new(),
                     results: Vec::new(),
+                    pointee: Default::default(),
                 };
                 let frame = self.frame_for(code, &bare, function)?;
                 self.state.push_frame(Frame { repeats_call: true, ..frame });

@@ -102,7 +102,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The same value with its bits spelled out, to be moved around but not decided on.
     pub(crate) fn absolute(&mut self, value: Value<D>) -> Value<D> {
-        let Some(object) = value.origin.object() else { return value };
+        let Some(object) = value.origin.object() else { return self.without_formula(value) };
         let address = self.address_of(object);
         let bits = self.domain.add(self.pointer_bits, address, value.bits);
         Value { bits, origin: self.united(Origin::NONE, value.origin), ..value }

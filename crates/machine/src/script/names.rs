@@ -63,7 +63,7 @@ impl Names {
             Choice::Address(object) | Choice::Contents(object) | Choice::Extent(object) => {
                 (&mut self.objects, object.0)
             }
-            Choice::Parameter(_) => return,
+            Choice::Parameter(_) | Choice::Size(_) => return,
         };
         names.resize(number as usize, Name::default());
         names.push(name);
@@ -84,6 +84,7 @@ impl Names {
             Choice::Contents(object) => (&self.objects[..], object.0, 2),
             Choice::Extent(object) => (&self.objects[..], object.0, 3),
             Choice::Parameter(position) => return (StreamId(scramble(position.into(), 0)), 0, false),
+            Choice::Size(ty) => return (StreamId(scramble(ty.into(), 1)), 0, false),
         };
         let name = names.get(number as usize).filter(|name| name.place != 0);
         let name = name.copied().unwrap_or(Name { place: 0, ordinal: number.into() });
