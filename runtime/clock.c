@@ -13,6 +13,8 @@ enum { BILLION = 1000000000 };
 
 /* The least that each clock can show next. */
 static struct timespec earliest[CLOCK_TAI + 1];
+/* Until then sleeping changes nothing, so a loop that polls and sleeps comes back to the same state. */
+static int was_read;
 
 static long any_between(long least, long most) {
   long value = __cinch_any_long();
@@ -44,6 +46,7 @@ static int read_clock(clockid_t clock, struct timespec *result) {
   if (!is_time_of_day(clock)) {
     __cinch_assume((now.tv_sec > least->tv_sec) | ((now.tv_sec == least->tv_sec) & (now.tv_nsec >= least->tv_nsec)));
     *least = now;
+    was_read = 1;
   }
   *result = now;
   return 0;
@@ -100,6 +103,7 @@ static void advance(struct timespec *least, unsigned long long seconds, unsigned
 
 static int pass_time(unsigned long long seconds, unsigned nanoseconds) {
   __cinch_output(seconds, nanoseconds);
+  if (!was_read) return 0;
   advance(&earliest[CLOCK_MONOTONIC], seconds, nanoseconds);
   advance(&earliest[CLOCK_BOOTTIME], seconds, nanoseconds);
   return 0;

@@ -119,4 +119,45 @@ float __cinch_libm_strtof(const char *text, size_t length);
  * or the precision depends on the input, the length and all `size` bytes, none zero, are arbitrary. */
 size_t __cinch_print_double(char *text, size_t size, const char *format, int precision, double value);
 
+/* Threads. A handle is never 0, and the first thread's is 1. Once a thread's parent has joined it, the parent's
+ * next child gets its handle. `run` gets the other arguments, which are pointers or integers. */
+unsigned __cinch_spawn(void *run, ...);
+unsigned __cinch_next_thread(void);
+unsigned __cinch_self(void);
+_Noreturn void __cinch_thread_exit(void *result);
+/* Waits for the end, and gives the result. A handle that names no thread gives null. */
+void *__cinch_join(unsigned thread);
+void __cinch_detach(unsigned thread);
+int __cinch_is_joinable(unsigned thread);
+int __cinch_has_ended(unsigned thread);
+
+/* No other thread runs within a section, but at a yield, and its accesses are atomic. Sections nest. */
+void __cinch_atomic_begin(void);
+void __cinch_weak_atomic_begin(void); /* also makes the report say that it assumes sequential consistency */
+void __cinch_atomic_end(void);
+void __cinch_atomic_yield(void);
+/* The section cannot run now, and is tried again from its beginning or its latest yield. If it has written shared
+ * memory since, that is a deadlock. `awaited` completes "waits for". */
+_Noreturn void __cinch_block(const char *awaited);
+int __cinch_load_atomically(const int *address);
+void __cinch_store_atomically(int *address, int value);
+
+/* A lock is any writable address, and starts free. With `is_shared`, many threads can hold it. */
+void __cinch_lock(void *lock, int is_shared);
+int __cinch_try_lock(void *lock, int is_shared);
+void __cinch_lock_again(void *lock);
+int __cinch_count_holds(void *lock, int is_shared); /* the caller's */
+void __cinch_unlock(void *lock);
+void __cinch_reset_lock(void *lock);
+/* A thread enlists at an address, and its sleep lasts until it is woken there, or wakes for no reason. */
+void __cinch_enlist(void *condition);
+void __cinch_sleep(int may_time_out);
+void __cinch_wake(void *condition, int wakes_all);
+
+/* An object can have another as its owner. The last is a `memory-leak` if the owner has a live block; for null, if
+ * there is any and no other thread runs. */
+void __cinch_set_owner(void *object, void *owner);
+void *__cinch_owner_of(const void *pointer);
+void __cinch_require_no_blocks(void *owner);
+
 #endif

@@ -117,8 +117,13 @@ static void clear_indicators(FILE *file) { stream_of(file)->file._flags &= ~(_IO
 WITH_LOCKING()
 WITH_LOCKING(_unlocked)
 
-void flockfile(FILE *file) { stream_of(file); }
-void funlockfile(FILE *file) { stream_of(file); }
+void flockfile(FILE *file) {
+  void *lock = stream_of(file);
+  if (__cinch_count_holds(lock, 0)) __cinch_lock_again(lock);
+  else __cinch_lock(lock, 0);
+}
+
+void funlockfile(FILE *file) { __cinch_unlock(stream_of(file)); }
 
 /* The contents of a buffer that a stream uses are indeterminate (C17 7.21.5.6). */
 static int set_buffer(FILE *file, char *buffer, size_t size) {

@@ -127,7 +127,16 @@ fn start_search(
         if semantics.checked.contains(Kind::AllocSize) {
             board.stop(StopReason::KindNotImplemented(Kind::AllocSize).into());
         }
-        let task = task.get_or_init(|| Task { module, start, semantics, keep_going, seed, dump_queries });
+        let task = task.get_or_init(|| Task {
+            module,
+            start,
+            semantics,
+            keep_going,
+            seed,
+            matches_states: true,
+            reduces: true,
+            dump_queries,
+        });
         let engines = match engine {
             Engine::Auto => Engines::Hybrid { jobs },
             Engine::Symex => Engines::Symex,

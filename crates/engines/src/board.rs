@@ -12,8 +12,8 @@ use cinch_verdict::{
 };
 
 use crate::Task;
+use crate::ledger::Proof;
 use crate::replay::Confirmed;
-use crate::symex::Proof;
 
 /// How many places are listed for one reason to stop.
 const MOST_PLACES_PER_REASON: usize = 3;

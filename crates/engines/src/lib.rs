@@ -5,8 +5,10 @@
 
 mod board;
 mod fuzz;
+mod ledger;
 mod portfolio;
 mod replay;
+mod schedules;
 mod subject;
 mod symex;
 
@@ -32,6 +34,9 @@ pub struct Task {
     /// Look for more violations after the first.
     pub keep_going: bool,
     pub seed: u64,
+    /// Only benchmarks turn these two off.
+    pub matches_states: bool,
+    pub reduces: bool,
     /// A folder for the queries that reach the SAT solver.
     pub dump_queries: Option<PathBuf>,
 }

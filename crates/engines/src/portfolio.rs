@@ -51,6 +51,9 @@ pub fn search(
     on_finish: impl FnOnce(),
 ) {
     let subject = Subject { task, board, slice };
+    if slice.is_none() && cinch_machine::may_start_threads(&task.module) {
+        return crate::schedules::search(subject, engines, on_finish);
+    }
     if engines == Engines::Fuzz {
         board.stop(StopReason::OnlyFuzzed.into());
         let mut hunt = Hunt::alone(subject);

@@ -1,6 +1,6 @@
 //! Runs a candidate on the concrete machine. Only this makes a violation.
 
-use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Script, Scrutiny, Source, Step};
+use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Schedule, Script, Scrutiny, Source, Step};
 use cinch_smt::Model;
 use cinch_verdict::{Fault, StopReason, Violation};
 
@@ -16,6 +16,7 @@ pub enum Choices {
 /// An execution that an engine believes to be faulty.
 pub struct Candidate {
     pub choices: Choices,
+    pub schedule: Schedule,
     /// The fault has happened once this many instructions have run, or happens in the next.
     pub step: u64,
 }
@@ -77,7 +78,9 @@ impl<'a> Replay<'a> {
             Choices::Model(model) => Source::of_model(model.clone()),
             Choices::Script(script) => Source::of_script(script.clone()),
         };
-        Machine::new(module, *start, semantics, Concrete::new(source))
+        let mut machine = Machine::new(module, *start, semantics, Concrete::new(source));
+        machine.follow(self.candidate.schedule.clone());
+        machine
     }
 
     /// `advance` runs a part of the way, and tells which step it has reached.

@@ -1,7 +1,7 @@
 //! The module that an engine runs, and the way from a fault in it to a violation of the whole program.
 
 use cinch_ir::Module;
-use cinch_machine::{Concrete, Domain, Halt, Machine, Script, Source};
+use cinch_machine::{Concrete, Domain, Halt, Machine, Schedule, Script, Source};
 use cinch_smt::Model;
 
 use crate::replay::{self, Candidate, Choices, Confirmed, Unconfirmed};
@@ -58,12 +58,12 @@ impl<'a> Subject<'a> {
     }
 
     /// For a model whose run of this subject has a fault at `step`.
-    pub fn confirm(self, model: Model, step: u64) -> Result<Confirmed, Unconfirmed> {
+    pub fn confirm(self, model: Model, schedule: Schedule, step: u64) -> Result<Confirmed, Unconfirmed> {
         if self.slice.is_none() {
             return replay::replay(
                 self.task,
                 self.board,
-                &Candidate { choices: Choices::Model(model), step },
+                &Candidate { choices: Choices::Model(model), schedule, step },
             );
         }
         let (script, work) = self.script_of(model, step);
@@ -84,7 +84,11 @@ impl<'a> Subject<'a> {
         let choices =
             if skips_inputs { Choices::Script(source.script) } else { Choices::Model(source.model) };
         match halt {
-            Some(Halt::Fault(_)) => replay::replay(self.task, self.board, &Candidate { choices, step }),
+            Some(Halt::Fault(_)) => replay::replay(
+                self.task,
+                self.board,
+                &Candidate { choices, schedule: Schedule::default(), step },
+            ),
             _ if self.board.is_cancelled() => Err(Unconfirmed::Cancelled),
             _ => Err(Unconfirmed::Refuted),
         }

@@ -12,6 +12,10 @@ pub enum Halt {
     Fork,
     /// The solver gave up on an assumption. Running again with more effort may get past it.
     NeedsEffort,
+    /// The running thread's turn is over.
+    Yield,
+    /// The running thread's turn cannot be taken now, and what it has done must be thrown away.
+    Blocked,
     /// A fault of a checked kind.
     Fault(Box<Fault>),
     /// The execution goes on, but the machine cannot follow it.
@@ -24,7 +28,7 @@ pub enum Halt {
 pub enum Ending {
     Exited,
     Aborted,
-    /// A loop came back to an earlier state, so the rest repeats what is covered.
+    /// A loop came back to an earlier state, or every thread is stuck, so nothing new can follow.
     Idle,
     /// An assumption is false.
     Excluded,

@@ -1,9 +1,10 @@
-//! What a C program means: values, memory, calls and variadic arguments.
+//! What a C program means: values, memory, calls, variadic arguments and threads.
 //!
 //! The semantics is written once, over a [`Domain`] of values. Search runs it on terms and replay on
 //! numbers, so the two cannot drift apart. Nothing here knows in which order paths are explored.
 
 mod c_types;
+mod canonical;
 mod code;
 mod domain;
 mod exec;
@@ -18,15 +19,18 @@ mod semantics;
 mod site;
 mod sizes;
 mod state;
+mod threads;
 mod trace;
 mod value;
 
+pub use canonical::{Visit, Visited};
 pub use domain::{Comparison, Concrete, Domain, EDGE_COUNT, Fork, OtherSide, Source, Symbolic};
 pub use halt::{Ending, Halt, Step};
-pub use library::{Summary, direct_callees, has_assertions, is_external, summaries};
+pub use library::{Summary, direct_callees, has_assertions, is_external, may_start_threads, summaries};
 pub use machine::{Machine, Observations};
 pub use memory::{Loss, Scrutiny};
 pub use script::{Reading, Script, Shape, Stream, StreamId, Tail};
 pub use semantics::{MemoryModel, Rules, Semantics};
 pub use state::{Point, State};
+pub use threads::{Reduction, Rivals, Schedule, Switch, ThreadId, Turn};
 pub use trace::Recorder;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use cinch_ir::{FunctionId, Kind, Module, PrimaryMap, SecondaryMap};
 use cinch_verdict::{Fault, ObjectInfo, StopReason, UnwrittenUse};
+use rustc_hash::FxHashSet;
 
 use crate::code::{Code, Compiler};
 use crate::domain::{Choice, Domain};
@@ -19,8 +20,9 @@ use crate::script::{Provenance, fingerprint};
 use crate::semantics::Semantics;
 use crate::site::{Interner, SiteId, Sites};
 use crate::state::{Frame, State};
+use crate::threads::{Intent, Scheduling, Sharing};
 use crate::trace::Journal;
-use crate::value::Value;
+use crate::value::{ObjectId, Value};
 
 /// How many instructions run between two looks at the work done.
 const STRIDE: u64 = 256;
@@ -74,6 +76,11 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
     pub(crate) sizes: crate::sizes::Sizes<D::Word>,
+    pub(crate) scheduling: Scheduling,
+    pub(crate) sharing: Sharing,
+    pub(crate) intent: Intent<D::Word>,
+    /// The variables that the C library keeps for itself. Listed when first needed.
+    pub(crate) library_globals: Option<FxHashSet<ObjectId>>,
     /// Present while a replay is recorded.
     pub(crate) journal: Option<Journal<D>>,
 }
@@ -100,6 +107,10 @@ impl<'m, D: Domain> Machine<'m, D> {
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
             sizes: Default::default(),
+            scheduling: Scheduling::None,
+            sharing: Sharing::default(),
+            intent: Intent::default(),
+            library_globals: None,
             journal: None,
         };
         machine.create_statics();
@@ -112,24 +123,44 @@ impl<'m, D: Domain> Machine<'m, D> {
         self.work + self.domain.work()
     }
 
+    /// Counts work that an engine does outside the machine.
+    pub fn charge(&mut self, work: u64) {
+        self.work += work;
+    }
+
+    /// Changes whenever operations that were taken to commute turn out not to.
+    pub fn sharing_revision(&self) -> u64 {
+        self.sharing.revision
+    }
+
     /// Runs until a halt, or until about `work` more is done. It looks for lost blocks now and then, and
     /// at the end of the path.
     pub fn run_for(&mut self, work: u64) -> Step<()> {
         let (limit, first) = (self.work() + work, self.state.steps);
         while self.work() < limit {
             self.look_for_loss_if_due()?;
-            match self.run_stride(self.state.steps - first >= STEPS_BEFORE_LEAP, LAST_STEP) {
-                Ok(()) => {}
-                Err(Halt::End(ending)) => {
-                    self.forbid_loss(Some(ending))?;
-                    self.forbid_unfreed(ending)?;
-                    return Err(Halt::End(ending));
-                }
-                Err(stop @ Halt::Stop(_)) => return self.forbid_loss(None).and(Err(stop)),
-                Err(halt) => return Err(halt),
-            }
+            let outcome = self.run_stride(self.state.steps - first >= STEPS_BEFORE_LEAP, LAST_STEP);
+            self.check_leftovers(outcome)?;
         }
         Ok(())
+    }
+
+    /// As [`Self::run_for`], for one instruction.
+    pub fn run_one_step(&mut self) -> Step<()> {
+        let outcome = self.run_to(self.state.steps + 1);
+        self.check_leftovers(outcome)
+    }
+
+    fn check_leftovers(&mut self, outcome: Step<()>) -> Step<()> {
+        match outcome {
+            Err(Halt::End(ending)) => {
+                self.forbid_loss(Some(ending))?;
+                self.forbid_unfreed(ending)?;
+            }
+            Err(Halt::Stop(_)) => self.forbid_loss(None)?,
+            Ok(()) | Err(_) => {}
+        }
+        outcome
     }
 
     /// As [`Self::run_to`], but it stops early after about `work`, and skips turns of loops where it can.
@@ -142,8 +173,10 @@ impl<'m, D: Domain> Machine<'m, D> {
     }
 
     fn run_stride(&mut self, may_leap: bool, last_step: u64) -> Step<()> {
-        if may_leap {
-            self.leap_if_due(last_step.max(self.state.steps))?;
+        if may_leap && !self.state.objects.is_watched {
+            self.leap_if_due(
+                last_step.min(self.next_scheduled_step().unwrap_or(last_step)).max(self.state.steps),
+            )?;
         }
         if self.must_tell_journal() {
             return Ok(());
@@ -165,8 +198,13 @@ impl<'m, D: Domain> Machine<'m, D> {
         Ok(())
     }
 
-    /// Runs until a halt or until `step`, and never looks for lost blocks. A recorded input ends it early.
+    /// Runs until a halt or until `step`, and never looks for lost blocks. A recorded input, a switch
+    /// and the end of a thread end it early.
     pub fn run_to(&mut self, step: u64) -> Step<()> {
+        self.take_due_switches()?;
+        if !self.state.threads.running.is_alive() {
+            return Err(Halt::Yield);
+        }
         if self.state.objects.tombstones >= self.state.next_sweep {
             self.sweep();
         }
@@ -176,7 +214,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             );
         }
         let first = self.state.steps;
-        self.pause_at = step;
+        self.pause_at = step.min(self.next_scheduled_step().unwrap_or(step));
         let outcome = self.interpret();
         self.work += 1 + (self.state.steps - first) / 2;
         outcome

@@ -10,6 +10,12 @@ use rustc_hash::FxHashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SiteId(NonZeroU32);
 
+impl SiteId {
+    pub fn number(self) -> u32 {
+        self.0.get()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub class: ObjectClass,

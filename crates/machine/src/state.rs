@@ -12,6 +12,7 @@ use crate::given::Extent;
 use crate::library::{Application, JumpTarget};
 use crate::memory::object::Objects;
 use crate::memory::trie::Trie;
+use crate::threads::{Thread, Threads};
 use crate::value::{ObjectId, Value};
 
 /// An instruction of the program.
@@ -62,6 +63,13 @@ impl<D: Domain> Frame<D> {
         }
     }
 
+    /// The objects that end with it, if they have not ended yet.
+    pub fn objects(&self) -> impl Iterator<Item = ObjectId> {
+        let locals =
+            self.code.memory_locals.iter().filter_map(|local| self.slots[local.index()].origin.object());
+        locals.chain(self.allocations.iter().copied()).chain(self.arguments)
+    }
+
     pub fn location(&self) -> Location {
         Location { function: Some(self.code.function), place: self.code.places[self.position as usize] }
     }
@@ -69,13 +77,52 @@ impl<D: Domain> Frame<D> {
 
 struct Caller<D: Domain> {
     frame: Frame<D>,
-    rest: Callers<D>,
+    rest: Stack<D>,
 }
 
-/// The suspended frames, innermost first.
-struct Callers<D: Domain>(Option<Rc<Caller<D>>>);
+/// Suspended frames, innermost first.
+pub(crate) struct Stack<D: Domain>(Option<Rc<Caller<D>>>);
 
-impl<D: Domain> Drop for Callers<D> {
+impl<D: Domain> Clone for Stack<D> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<D: Domain> Default for Stack<D> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl<D: Domain> Stack<D> {
+    pub const EMPTY: Self = Self(None);
+
+    pub fn of(frame: Frame<D>) -> Self {
+        Self::EMPTY.under(frame)
+    }
+
+    #[inline]
+    fn under(self, frame: Frame<D>) -> Self {
+        Self(Some(Rc::new(Caller { frame, rest: self })))
+    }
+
+    /// The innermost frame, and the rest.
+    #[inline]
+    fn split(mut self) -> (Frame<D>, Self) {
+        match Rc::try_unwrap(self.0.take().expect("an outermost frame never returns to a caller")) {
+            Ok(Caller { frame, rest }) => (frame, rest),
+            Err(shared) => (shared.frame.clone(), shared.rest.clone()),
+        }
+    }
+
+    fn frames(&self) -> impl Iterator<Item = &Frame<D>> {
+        std::iter::successors(self.0.as_deref(), |caller| caller.rest.0.as_deref())
+            .map(|caller| &caller.frame)
+    }
+}
+
+impl<D: Domain> Drop for Stack<D> {
     // Iterative, because the checked program may recurse millions of calls deep.
     fn drop(&mut self) {
         let mut next = self.0.take();
@@ -87,8 +134,11 @@ impl<D: Domain> Drop for Callers<D> {
 
 pub struct State<D: Domain> {
     pub(crate) frame: Frame<D>,
-    callers: Callers<D>,
+    callers: Stack<D>,
+    pub(crate) threads: Rc<Threads<D>>,
     pub(crate) objects: Objects<D>,
+    /// The program has been told the number of an object, so objects cannot be renumbered.
+    pub(crate) has_shown_object_ids: bool,
     /// How many instructions have run. A replay counts alike, so this names a moment of the path.
     pub(crate) steps: u64,
     /// How many numbered choices were made.
@@ -109,7 +159,8 @@ impl<D: Domain> Clone for State<D> {
     fn clone(&self) -> Self {
         Self {
             frame: self.frame.clone(),
-            callers: Callers(self.callers.0.clone()),
+            callers: self.callers.clone(),
+            threads: self.threads.clone(),
             objects: self.objects.clone(),
             anchors: self.anchors.clone(),
             exit_handlers: self.exit_handlers.clone(),
@@ -124,7 +175,9 @@ impl<D: Domain> State<D> {
     pub(crate) fn new(frame: Frame<D>) -> Self {
         Self {
             frame,
-            callers: Callers(None),
+            callers: Stack::EMPTY,
+            threads: Rc::new(Threads::new()),
+            has_shown_object_ids: false,
             objects: Objects::new(),
             steps: 0,
             choices: 0,
@@ -152,7 +205,9 @@ impl<D: Domain> State<D> {
 
     /// Where the user's code stands: in a library function, that is the call of it.
     pub fn location(&self) -> Location {
-        self.frames().find(|frame| !frame.code.in_runtime).map_or(Location::NOWHERE, Frame::location)
+        self.frames()
+            .find(|frame| !frame.code.in_runtime)
+            .map_or(self.threads.running.started_at, Frame::location)
     }
 
     /// Whether all but the objects and the running frame's slots is as in an earlier state of the path.
@@ -165,6 +220,7 @@ impl<D: Domain> State<D> {
             && lengths(self) == lengths(earlier)
             && (&self.frame.allocations, self.frame.arguments)
                 == (&earlier.frame.allocations, earlier.frame.arguments)
+            && self.threads.are_as_in(&earlier.threads)
             && self.exit_handlers == earlier.exit_handlers
     }
 
@@ -180,28 +236,43 @@ impl<D: Domain> State<D> {
         )
     }
 
-    /// Innermost first.
+    /// Those of the running thread, innermost first.
     pub(crate) fn frames(&self) -> impl Iterator<Item = &Frame<D>> {
-        let callers = std::iter::successors(self.callers.0.as_deref(), |caller| caller.rest.0.as_deref());
-        std::iter::once(&self.frame).chain(callers.map(|caller| &caller.frame))
+        std::iter::once(&self.frame).chain(self.callers.frames())
+    }
+
+    /// Innermost first. A thread that has ended has none.
+    pub(crate) fn frames_of<'a>(&'a self, thread: &'a Thread<D>) -> impl Iterator<Item = &'a Frame<D>> {
+        let is_running = thread.id == self.threads.running.id && thread.is_alive();
+        let suspended = if is_running { &self.callers } else { &thread.stack };
+        is_running.then_some(&self.frame).into_iter().chain(suspended.frames())
+    }
+
+    pub(crate) fn location_of(&self, thread: &Thread<D>) -> Location {
+        self.frames_of(thread).find(|frame| !frame.code.in_runtime).map_or(Location::NOWHERE, Frame::location)
+    }
+
+    pub(crate) fn is_in_outermost_frame(&self) -> bool {
+        self.callers.0.is_none()
     }
 
     #[inline]
     pub(crate) fn push_frame(&mut self, callee: Frame<D>) {
         let frame = std::mem::replace(&mut self.frame, callee);
-        let rest = Callers(self.callers.0.take());
-        self.callers.0 = Some(Rc::new(Caller { frame, rest }));
+        self.callers = std::mem::take(&mut self.callers).under(frame);
     }
 
     /// Returns to the caller, and yields the frame that ran.
     #[inline]
     pub(crate) fn pop_frame(&mut self) -> Frame<D> {
-        let caller = self.callers.0.take().expect("the start function never returns");
-        let (frame, rest) = match Rc::try_unwrap(caller) {
-            Ok(Caller { frame, rest }) => (frame, rest),
-            Err(shared) => (shared.frame.clone(), Callers(shared.rest.0.clone())),
-        };
-        self.callers = rest;
+        let frame;
+        (frame, self.callers) = std::mem::take(&mut self.callers).split();
         std::mem::replace(&mut self.frame, frame)
+    }
+
+    /// Makes another thread's frames the running ones, and yields those that were.
+    pub(crate) fn exchange_stack(&mut self, next: Stack<D>) -> Stack<D> {
+        let (frame, callers) = next.split();
+        std::mem::replace(&mut self.callers, callers).under(std::mem::replace(&mut self.frame, frame))
     }
 }

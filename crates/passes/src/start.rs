@@ -60,7 +60,7 @@ pub fn add_start(module: &mut Module, entry: FunctionId, role: EntryRole) -> Fun
     module.functions.push(Function { body: Some(body), ..declaration(START) })
 }
 
-fn declaration(name: &str) -> Function {
+pub fn declaration(name: &str) -> Function {
     Function {
         name: name.to_owned(),
         linkage: Linkage::Internal,
@@ -74,7 +74,7 @@ fn declaration(name: &str) -> Function {
     }
 }
 
-fn address_of(function: FunctionId) -> Operand {
+pub fn address_of(function: FunctionId) -> Operand {
     Operand::Constant(Constant::Address { symbol: Symbol::Function(function), offset: 0 })
 }
 

@@ -30,9 +30,11 @@ impl Wording<'_> {
             StopReason::Unsupported(what) => {
                 Remark::new("unsupported", format!("cinch has no model of {what}"))
             }
-            StopReason::Threads => {
-                Remark::new("threads", "the program starts a thread, and cinch has no model of threads")
-            }
+            StopReason::ManyThreads(most) => Remark::new(
+                "threads",
+                format!("over {most} threads can run at once, so their schedules were only sampled"),
+            )
+            .with_help("start fewer threads in the harness"),
             StopReason::LibraryCall(function) => Remark::new(
                 "library-call",
                 format!("cinch has no model of the library function `{function}`"),
@@ -125,7 +127,7 @@ pub fn assumption(assumption: &Assumption) -> Remark {
 
 pub fn why_not_sliced(refusal: SliceRefusal) -> &'static str {
     match refusal {
-        SliceRefusal::Threads => "it starts a thread",
+        SliceRefusal::Threads => "it uses threads, locks or scopes",
         SliceRefusal::TooCostly => "its pointers are too tangled to analyse in time",
         SliceRefusal::BareAddress => {
             "it reaches an object through a number that was not computed from its address"

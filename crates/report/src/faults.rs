@@ -127,6 +127,18 @@ pub fn describe(fault: &Fault) -> Description {
         ),
         Fault::Unwritten { used_as, source } => describe_unwritten(*used_as, source.as_ref()),
         Fault::AllocationSize(problem) => crate::sizes::describe(problem),
+        Fault::OutlivesScope { block, others } => {
+            let more =
+                if *others == 0 { String::new() } else { format!(" and {}", count(*others as u64, "other")) };
+            plain(
+                401,
+                "allocated here",
+                format!("a scope ends while its heap still holds {}{more}", noun(block)),
+            )
+        }
+        Fault::Race(race) => crate::threads::describe_race(race),
+        Fault::Deadlock(waits) => crate::threads::describe_deadlock(waits),
+        Fault::ProcessLeak { thread, .. } => crate::threads::describe_process_leak(*thread),
         Fault::Vararg(problem) => describe_vararg(problem),
         Fault::Library { kind: Kind::Assertion, message } => plain(617, "in this call", message),
         Fault::Library { message, .. } => plain(628, "in this call", message),

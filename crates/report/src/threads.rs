@@ -1,1 +1,75 @@
 //! The words for what goes wrong between threads.
+
+use cinch_verdict::{Action, Awaited, Part, Race, RacingAccess, Wait};
+
+use crate::faults::{Description, bytes, count, noun, plain};
+
+/// The message names so many of the threads in a deadlock.
+const MOST_NAMED_WAITS: usize = 8;
+
+pub fn thread_name(number: u32) -> String {
+    if number == 0 { "the main thread".to_owned() } else { format!("thread {number}") }
+}
+
+fn name_of(part: &Part) -> String {
+    match (&part.object.name, &part.path) {
+        (Some(name), Some(path)) => format!("`{name}{path}`"),
+        (None, Some(path)) if !path.is_empty() => format!("`{path}` of {}", noun(&part.object)),
+        _ => format!("offset {} of {}", part.offset, noun(&part.object)),
+    }
+}
+
+fn deed(access: &RacingAccess) -> String {
+    let manner = if access.is_atomic { " atomically" } else { "" };
+    let (thread, size) = (thread_name(access.thread), bytes(access.size_bytes));
+    match access.action {
+        Action::Read => format!("{thread} reads {size}{manner}"),
+        Action::Write => format!("{thread} writes {size}{manner}"),
+        Action::Free => format!("{thread} frees it"),
+    }
+}
+
+pub fn describe_race(race: &Race) -> Description {
+    let message = format!(
+        "data race on {} at {}: {} while {}",
+        bytes(race.common_bytes),
+        name_of(&race.part),
+        deed(&race.running),
+        deed(&race.waiting)
+    );
+    let mut description = plain(362, "nothing orders this access with the other", message);
+    description.related.push(("racing", deed(&race.waiting), race.waiting.location));
+    description.about(&race.part.object)
+}
+
+fn waiting(wait: &Wait) -> String {
+    let awaited = match &wait.awaited {
+        Awaited::Lock { lock, holders } => {
+            let holders: Vec<String> = holders.iter().map(|&holder| thread_name(holder)).collect();
+            match &holders[..] {
+                [] => format!("{}, which a thread held when it ended", name_of(lock)),
+                [only] if *only == thread_name(wait.thread) => format!("{}, which it holds", name_of(lock)),
+                _ => format!("{}, held by {}", name_of(lock), holders.join(" and ")),
+            }
+        }
+        Awaited::Signal(condition) => format!("a signal on {}", name_of(condition)),
+        Awaited::EndOf(thread) if *thread == wait.thread => "its own end".to_owned(),
+        Awaited::EndOf(thread) => format!("{} to end", thread_name(*thread)),
+        Awaited::Other(text) => text.clone(),
+    };
+    format!("{} waits for {awaited}", thread_name(wait.thread))
+}
+
+pub fn describe_deadlock(waits: &[Wait]) -> Description {
+    let mut named: Vec<String> = waits.iter().take(MOST_NAMED_WAITS).map(waiting).collect();
+    let unnamed = (waits.len() - named.len()) as u64;
+    named.extend((unnamed > 0).then(|| format!("and so on for {}", count(unnamed, "more thread"))));
+    let mut description = plain(833, "this waits for ever", format!("deadlock: {}", named.join("; ")));
+    let others = waits.iter().take(MOST_NAMED_WAITS).skip(1);
+    description.related.extend(others.map(|wait| ("waiting", waiting(wait), wait.location)));
+    description
+}
+
+pub fn describe_process_leak(thread: u32) -> Description {
+    plain(772, "started here", format!("{} still runs when `main` ends", thread_name(thread)))
+}

@@ -173,6 +173,18 @@ pub enum Fault {
         source: Option<ObjectInfo>,
     },
     Vararg(VarargProblem),
+    /// A CIVL-C scope ends while its heap holds this block, and `others` more.
+    OutlivesScope {
+        block: ObjectInfo,
+        others: usize,
+    },
+    Race(Box<crate::Race>),
+    /// The first is the thread that the report stands at.
+    Deadlock(Vec<crate::Wait>),
+    ProcessLeak {
+        thread: u32,
+        started: Location,
+    },
     AllocationSize(Box<crate::SizeProblem>),
     /// A misuse of the C library, in its words.
     Library {
@@ -190,7 +202,10 @@ impl Fault {
     /// What tells it from other faults of its kind: where the block was made, or else `current`.
     pub fn place_or(&self, current: Location) -> Location {
         match self {
-            Self::Lost { block, .. } | Self::Unfreed { block, .. } => block.created,
+            Self::Lost { block, .. } | Self::Unfreed { block, .. } | Self::OutlivesScope { block, .. } => {
+                block.created
+            }
+            Self::ProcessLeak { started, .. } => *started,
             _ => current,
         }
     }
@@ -200,7 +215,10 @@ impl Fault {
             Self::Assertion { .. } | Self::ErrorCalled { .. } | Self::Unreachable => Kind::Assertion,
             Self::Access { .. } | Self::Subscript { .. } | Self::OverlappingCopy { .. } => Kind::InvalidDeref,
             Self::Free(_) => Kind::InvalidFree,
-            Self::Lost { .. } => Kind::MemoryLeak,
+            Self::Lost { .. } | Self::OutlivesScope { .. } => Kind::MemoryLeak,
+            Self::Race(_) => Kind::DataRace,
+            Self::Deadlock(_) => Kind::Deadlock,
+            Self::ProcessLeak { .. } => Kind::ProcessLeak,
             Self::Unfreed { .. } => Kind::UnfreedAtExit,
             Self::Overflow { .. } | Self::FloatOutOfRange { .. } => Kind::Overflow,
             Self::DivisionByZero => Kind::DivisionByZero,

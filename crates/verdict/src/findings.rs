@@ -62,6 +62,10 @@ pub struct Statistics {
     pub search_time: Duration,
     pub fuzzer_runs: u64,
     pub fuzzer_edges: u64,
+    /// The canonical states that the search has stored.
+    pub states: u64,
+    /// The random schedules that were run.
+    pub schedules: u64,
     pub slice: SliceStatistics,
 }
 

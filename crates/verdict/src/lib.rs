@@ -4,6 +4,7 @@ mod fault;
 mod findings;
 mod sizes;
 mod stop;
+mod threads;
 mod violation;
 
 pub use fault::{
@@ -13,4 +14,5 @@ pub use fault::{
 pub use findings::{Assumption, Findings, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning};
 pub use sizes::*;
 pub use stop::{Stop, StopReason};
+pub use threads::{Action, Awaited, Part, Race, RacingAccess, Wait};
 pub use violation::{Event, Input, InputSource, TraceStep, Violation};

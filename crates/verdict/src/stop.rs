@@ -27,7 +27,8 @@ pub enum StopReason {
     },
     /// A construct with no model, by name.
     Unsupported(String),
-    Threads,
+    /// Over so many threads could run at once, so their schedules were only sampled.
+    ManyThreads(usize),
     /// A C library function with no model.
     LibraryCall(String),
     /// A fault whose kind is not checked, after which the execution has no meaning.

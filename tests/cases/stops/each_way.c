@@ -4,20 +4,16 @@
 // expect: unknown unwind | --unwind 9 -DENDLESS
 // expect: unknown unwind | --unwind 9 -DHOARDS
 // expect: unknown unsupported | -DASSEMBLY
-// expect: unknown threads | -DTHREADS
 // expect: unknown library-call | -DLIBRARY
 // expect: unsafe assertion | --keep-going --timeout 2 -DENDLESS -DBUG
 // expect: unsafe assertion | --keep-going --memory 150 -DHOARDS -DBUG
 // expect: unsafe assertion | --keep-going --timeout 2 -DFACTORS -DBUG
 // expect: unsafe assertion | --keep-going --unwind 9 -DENDLESS -DBUG
 // expect: unsafe assertion | --keep-going -DASSEMBLY -DBUG
-// expect: unsafe assertion | --keep-going -DTHREADS -DBUG
 // A stop never gives `safe`, and never loses a violation that was found.
 #include <assert.h>
-#include <pthread.h>
 #include <sys/ptrace.h>
 extern unsigned long __VERIFIER_nondet_ulong(void);
-static void *idle(void *argument) { return argument; }
 static unsigned long deep(unsigned long depth) { return deep(depth + 1) / (depth + 1); }
 int main(void) {
   unsigned long a = __VERIFIER_nondet_ulong(), b = __VERIFIER_nondet_ulong();
@@ -32,9 +28,6 @@ int main(void) {
   if ((unsigned __int128)a * b == (unsigned __int128)18446744073709551557u * 12764787846358441471u) return 1;
 #elif defined ASSEMBLY
   __asm__ volatile("cpuid" : "+a"(a) : : "rbx", "rcx", "rdx");
-#elif defined THREADS
-  pthread_t thread;
-  pthread_create(&thread, 0, idle, 0);
 #elif defined LIBRARY
   ptrace(PTRACE_TRACEME, 0, 0, 0);
 #endif

@@ -70,7 +70,7 @@ impl<'a> Guide<'a> {
             // The solver has got the path past an assumption that the script had failed.
             Ok(()) if self.machine.state.steps() > steps => self.machine.domain.path.model().clone(),
             Err(Halt::Fault(_) | Halt::End(_)) => self.machine.domain.path.model().clone(),
-            Ok(()) | Err(Halt::NeedsEffort | Halt::Stop(_)) => return None,
+            Ok(()) | Err(Halt::NeedsEffort | Halt::Stop(_) | Halt::Yield | Halt::Blocked) => return None,
         };
         let (script, work) = self.subject.script_of(model, steps.max(self.machine.state.steps()));
         self.other_work += work;

@@ -1,19 +1,16 @@
 //! Symbolic execution: follows each path of the program, forking where the input decides.
 
 mod frontier;
-mod ledger;
+mod matching;
 
-use cinch_ir::Kind;
-use cinch_machine::{Domain, Ending, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
+use cinch_machine::{Domain, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
 use cinch_smt::{Effort, Extension, Model, Path, Solver, SolverOptions, TermId};
-use cinch_verdict::{Fault, Location, SliceRefusal, Stop, StopReason};
-use rustc_hash::FxHashSet;
+use cinch_verdict::{Location, SliceRefusal, StopReason};
 
-use crate::replay::Unconfirmed;
+use crate::ledger::Ledger;
 use crate::subject::Subject;
 use frontier::{Frontier, Order};
-use ledger::Ledger;
-pub use ledger::Proof;
+use matching::Matching;
 
 /// The work, about a millisecond's worth, after which a path that does not fork gives way.
 const QUANTUM: u64 = 100_000;
@@ -32,6 +29,8 @@ struct Pending {
     depth: u32,
     /// Which way the last decision went.
     side: bool,
+    /// The step of its latest fork or pause, at which it must not be compared with itself.
+    compared_at: u64,
 }
 
 pub fn solver_for(subject: Subject) -> Solver {
@@ -46,10 +45,11 @@ pub struct Search<'a> {
     machine: Machine<'a, Symbolic>,
     frontier: Frontier,
     ledger: Ledger<'a>,
-    /// The faults that are confirmed, so that another path to one needs no replay.
-    replayed: FxHashSet<(Kind, Location)>,
+    matching: Matching,
     /// Set once the slice turns out not to stand for the program.
     distrust: Option<SliceRefusal>,
+    /// That of the running path.
+    compared_at: u64,
     has_forked: bool,
     /// Inputs that take a branch for the first time, each with its step, and the work of handing such on.
     seeds: Vec<(Model, u64)>,
@@ -60,12 +60,14 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
+        let machine = subject.machine(Symbolic::new(solver_for(subject)));
         let mut search = Self {
             subject,
-            machine: subject.machine(Symbolic::new(solver_for(subject))),
+            matching: Matching::new(subject.task, &machine),
+            machine,
+            compared_at: 0,
             frontier: Frontier::new(subject.task.seed),
-            ledger: Ledger::new(subject.board),
-            replayed: FxHashSet::default(),
+            ledger: Ledger::new(subject),
             distrust: None,
             has_forked: false,
             seeds: Vec::new(),
@@ -109,8 +111,7 @@ impl<'a> Search<'a> {
     /// Gives the board the proof, or what stands in its way.
     pub fn finish(&mut self) {
         self.explain_what_is_left();
-        if let Some(proof) = self.ledger.proof(&self.frontier, self.subject.task, &self.machine.observations)
-        {
+        if let Some(proof) = self.ledger.proof(self.frontier.len(), &self.machine.observations) {
             self.subject.board.prove(proof);
         }
     }
@@ -129,13 +130,9 @@ impl<'a> Search<'a> {
     }
 
     fn publish(&self) {
-        let solver = self.machine.domain.solver.statistics();
-        self.subject.board.publish(&self.machine.observations, |statistics| {
-            statistics.paths_finished = self.ledger.paths_finished();
-            statistics.paths_pending = self.frontier.len() as u64;
-            statistics.ir_instructions = self.machine.observations.ir_instructions;
-            statistics.solver_queries = solver.queries;
-            (statistics.sat_calls, statistics.sat_time) = (solver.sat_calls, solver.sat_time);
+        self.ledger.publish(&self.machine, |statistics| {
+            (statistics.paths_pending, statistics.states) =
+                (self.frontier.len() as u64, self.matching.count());
         });
     }
 
@@ -145,7 +142,7 @@ impl<'a> Search<'a> {
             return;
         }
         for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
-            self.ledger.stop(Stop { reason: StopReason::SolverGaveUp, location: pending.state.location() });
+            self.ledger.stop(StopReason::SolverGaveUp, pending.state.location());
         }
         // The path with the shortest inputs, each at its shortest, bounds what was covered.
         let mut shortest: Option<(u128, &str)> = None;
@@ -163,7 +160,8 @@ impl<'a> Search<'a> {
         }
         if let Some((length, name)) = shortest {
             self.ledger.stop(
-                StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 }.into(),
+                StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 },
+                Location::NOWHERE,
             );
         }
     }
@@ -171,7 +169,7 @@ impl<'a> Search<'a> {
     /// A copy of the machine's path.
     fn suspend(&self, depth: u32, effort: Effort, side: bool) -> Pending {
         let (state, path) = (self.machine.state.clone(), self.machine.domain.path.clone());
-        Pending { state, path, condition: None, effort, depth, side }
+        Pending { state, path, condition: None, effort, depth, side, compared_at: self.compared_at }
     }
 
     /// Puts a path into the machine, if it turns out to be possible.
@@ -191,7 +189,7 @@ impl<'a> Search<'a> {
                 }
             }
         };
-        self.machine.state = pending.state;
+        (self.machine.state, self.compared_at) = (pending.state, pending.compared_at);
         true
     }
 
@@ -208,9 +206,13 @@ impl<'a> Search<'a> {
             depth += 1;
             let mut must_go_on = false;
             match outcome {
+                Ok(()) if self.is_covered(None) => return,
                 Ok(()) => {}
                 Err(Halt::Fork) => {
                     let fork = self.machine.domain.take_fork();
+                    if self.is_covered(Some(&fork.before)) {
+                        return;
+                    }
                     let is_suspect = fork.suspect;
                     side = self.fork(order, fork, depth);
                     must_go_on = is_suspect && side;
@@ -218,29 +220,40 @@ impl<'a> Search<'a> {
                 Err(Halt::NeedsEffort) => {
                     return self.frontier.push(self.suspend(depth, Effort(effort.0 + 1), side));
                 }
-                Err(Halt::Fault(fault)) => return self.confirm(&fault),
+                Err(Halt::Fault(fault)) => {
+                    if self.ledger.fault(&fault, &self.machine).is_err() {
+                        self.distrust = Some(SliceRefusal::NotConfirmed);
+                    }
+                    return;
+                }
                 // The whole program takes over.
                 Err(Halt::Stop(_))
                     if self.subject.slice.is_some() && self.machine.observations.used_bare_address =>
                 {
                     return;
                 }
-                Err(Halt::Stop(reason)) => {
-                    return self
-                        .ledger
-                        .stop(Stop { reason: *reason, location: self.machine.state.location() });
-                }
-                Err(Halt::End(ending)) => {
-                    if let Ending::Undefined(kind) = ending {
-                        self.subject.board.note_undefined(kind, self.machine.state.location());
-                    }
-                    return self.ledger.end(ending);
-                }
+                Err(Halt::Stop(reason)) => return self.ledger.stop(*reason, self.machine.state.location()),
+                Err(Halt::End(ending)) => return self.ledger.end(ending, &self.machine),
+                Err(Halt::Yield | Halt::Blocked) => unreachable!("there is no other thread"),
             }
             if !must_go_on && (self.machine.work() >= turn_ends || self.subject.board.is_cancelled()) {
                 return self.frontier.push(self.suspend(depth, Effort(0), side));
             }
         }
+    }
+
+    /// Whether another path has been where this one stands. `before` is the condition without a fork just made.
+    fn is_covered(&mut self, before: Option<&Path>) -> bool {
+        let step = self.machine.state.steps();
+        if std::mem::replace(&mut self.compared_at, step) == step || self.subject.board.is_short_of_memory() {
+            return false;
+        }
+        let own = before.map(|before| std::mem::replace(&mut self.machine.domain.path, before.clone()));
+        let is_covered = self.matching.is_covered(&mut self.machine, &mut self.ledger);
+        if let Some(own) = own {
+            self.machine.domain.path = own;
+        }
+        is_covered
     }
 
     /// Leaves one side of a fork in the machine and the other in the frontier. Returns the machine's side.
@@ -272,30 +285,5 @@ impl<'a> Search<'a> {
         self.frontier.note_taken(point, side);
         self.frontier.push(other);
         side
-    }
-
-    fn confirm(&mut self, fault: &Fault) {
-        self.ledger.fault();
-        let location = fault.place_or(self.machine.state.location());
-        if self.replayed.contains(&(fault.kind(), location)) {
-            return;
-        }
-        match self.subject.confirm(self.machine.domain.path.model().clone(), self.machine.state.steps()) {
-            Ok(confirmed) => {
-                self.publish();
-                self.subject.board.report(confirmed, self.subject.task);
-                self.replayed.insert((fault.kind(), location));
-            }
-            Err(Unconfirmed::Refuted) if self.subject.slice.is_some() => {
-                self.distrust = Some(SliceRefusal::NotConfirmed)
-            }
-            Err(Unconfirmed::Refuted) => {
-                self.ledger.stop(Stop { reason: StopReason::ReplayFailed(fault.kind()), location })
-            }
-            Err(Unconfirmed::Inexact(what)) => {
-                self.ledger.stop(Stop { reason: StopReason::InexactModel(what), location })
-            }
-            Err(Unconfirmed::Cancelled) => {}
-        }
     }
 }

@@ -162,8 +162,15 @@ impl<'t> Reader<'t> {
             operation
         };
         let location = location.map(NodeId);
-        let mut instruction =
-            Instruction { result, operation, align_bytes: None, location, is_instrumentation: false, line };
+        let mut instruction = Instruction {
+            result,
+            operation,
+            align_bytes: None,
+            location,
+            is_instrumentation: false,
+            is_sequentially_consistent: None,
+            line,
+        };
         while location.is_none() && !input.is_at_line_end() && input.peek() != b'}' {
             if input.eat(b'!') {
                 match input.word() {
@@ -171,6 +178,10 @@ impl<'t> Reader<'t> {
                     "nosanitize" => instruction.is_instrumentation = true,
                     _ => {}
                 }
+            } else if ["seq_cst", "acq_rel", "acquire", "release", "monotonic", "unordered"]
+                .contains(&input.peek_word())
+            {
+                *instruction.is_sequentially_consistent.get_or_insert(true) &= input.word() == "seq_cst";
             } else if input.eat_word("align") {
                 instruction.align_bytes = Some(alignment(input)?);
             } else {
@@ -253,8 +264,9 @@ impl<'t> Reader<'t> {
                 Operation::AtomicUpdate { op, address: self.typed(input)?, operand: self.next_typed(input)? }
             }
             "cmpxchg" => {
+                let is_weak = input.eat_word("weak");
                 Self::skip_to_type(input)?;
-                Operation::CompareExchange(self.operands(input, 3)?)
+                Operation::CompareExchange { operands: self.operands(input, 3)?, is_weak }
             }
             "va_arg" => {
                 let list = self.typed(input)?;

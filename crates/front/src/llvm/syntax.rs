@@ -142,8 +142,12 @@ pub enum Operation<'t> {
         address: Typed<'t>,
         operand: Typed<'t>,
     },
-    /// The address, the expected value and the new one.
-    CompareExchange(Vec<Typed<'t>>),
+    CompareExchange {
+        /// The address, the expected value and the new one.
+        operands: Vec<Typed<'t>>,
+        /// It may fail for no reason.
+        is_weak: bool,
+    },
     Fence,
     VaArg {
         list: Typed<'t>,
@@ -205,7 +209,7 @@ impl<'t> Operation<'t> {
             | Self::ExtractElement(all)
             | Self::InsertElement(all)
             | Self::Shuffle(all)
-            | Self::CompareExchange(all) => all.iter().for_each(visit),
+            | Self::CompareExchange { operands: all, .. } => all.iter().for_each(visit),
             Self::ElementAddress { base, indices, .. } => [base].into_iter().chain(indices).for_each(visit),
             Self::Allocate { count: optional, .. } | Self::Return(optional) => {
                 optional.iter().for_each(visit);
@@ -229,6 +233,8 @@ pub struct Instruction<'t> {
     pub location: Option<NodeId>,
     /// Marked `!nosanitize`: part of a sanitizer's check.
     pub is_instrumentation: bool,
+    /// Present if it is atomic.
+    pub is_sequentially_consistent: Option<bool>,
     /// In the LLVM text.
     pub line: u32,
 }

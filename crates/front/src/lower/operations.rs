@@ -39,7 +39,18 @@ impl<'t> Builder<'_, 't> {
                 },
                 _,
             ) if self.local(name).is_some() => self.slots[name.0].clone(),
-            (operation, _) => Slot::Scalars(self.compute(operation, Some(position))?),
+            (Operation::Fence, _) => return Ok(()),
+            (operation, _) => Slot::Scalars(match instruction.is_sequentially_consistent {
+                None => self.compute(operation, Some(position))?,
+                Some(is_consistent) => {
+                    let begin =
+                        if is_consistent { "__cinch_atomic_begin" } else { "__cinch_weak_atomic_begin" };
+                    self.call_library(begin, &[], &[])?;
+                    let results = self.compute(operation, Some(position))?;
+                    self.call_library("__cinch_atomic_end", &[], &[])?;
+                    results
+                }
+            }),
         };
         if let Some(name) = instruction.result {
             self.slots[name.0] = slot;
@@ -117,11 +128,16 @@ impl<'t> Builder<'_, 't> {
                 Ok(Scalars::new())
             }
             Operation::AtomicUpdate { op, address, operand } => self.atomic_update(op, address, operand),
-            Operation::CompareExchange(operands) => {
+            Operation::CompareExchange { operands, is_weak } => {
                 let address = self.scalar(&operands[0])?;
                 let (expected, new) = (self.scalar(&operands[1])?, self.scalar(&operands[2])?);
                 let old = self.load(self.type_of(new), address);
-                let agrees = self.compare(CompareOp::Eq, old, expected);
+                let mut agrees = self.compare(CompareOp::Eq, old, expected);
+                if *is_weak {
+                    let fails = self.call_library("__cinch_choose_bool", &[], &[Type::Int(1)])?[0];
+                    let goes_through = self.not(fails);
+                    agrees = self.binary(BinaryOp::And, agrees, goes_through);
+                }
                 let value = self.select(agrees, new, old);
                 self.emit(Op::Store { address, value });
                 Ok(smallvec![old, agrees])

@@ -2,7 +2,7 @@
 
 use cinch_ir::{
     BlockId, Body, Constant, ControlFlow, EntityRef, FunctionId, LocalFacts, LocalId, Module, Op, Operand,
-    Place, PrimaryMap, SecondaryMap, Storage, Type, ValueId,
+    Place, PrimaryMap, SecondaryMap, Storage, Symbol, Type, ValueId,
 };
 use cinch_verdict::{Location, ObjectClass};
 use rustc_hash::FxHashMap;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::assigned;
 use super::{Code, Input, Instruction, LocalInfo, Opcode, Slot};
 use crate::domain::Domain;
-use crate::library::{Behaviour, direct_callees};
+use crate::library::{Behaviour, direct_callees, may_start_threads};
 use crate::memory::statics;
 use crate::semantics::Semantics;
 use crate::site::{Site, Sites};
@@ -33,6 +33,7 @@ pub struct Compiler<'a, D: Domain> {
     slots: SecondaryMap<ValueId, Option<Slot>>,
     /// For a value that stays within its block, the index of the last instruction that reads it.
     last_use: SecondaryMap<ValueId, Option<usize>>,
+    has_threads: Option<bool>,
     next_temporary: u32,
     free_temporaries: Vec<Slot>,
     /// With `--unwind`, the counter of each loop, by its head.
@@ -66,6 +67,7 @@ impl<'a, D: Domain> Compiler<'a, D> {
             constants: FxHashMap::default(),
             slots: SecondaryMap::new(),
             last_use: SecondaryMap::new(),
+            has_threads: None,
             next_temporary: 0,
             free_temporaries: Vec::new(),
             counters: FxHashMap::default(),
@@ -235,6 +237,18 @@ impl<'a, D: Domain> Compiler<'a, D> {
             }
             Operand::Constant(constant) => constant,
         };
+        let input = self.constant(constant);
+        let is_thread_local = matches!(constant, Constant::Address { symbol: Symbol::Global(global), .. }
+            if self.module.globals[global].thread_local);
+        if !is_thread_local || !*self.has_threads.get_or_insert_with(|| may_start_threads(self.module)) {
+            return input;
+        }
+        let slot = self.temporary();
+        self.emit(Opcode::ThreadLocal, slot, &[input]);
+        slot.into()
+    }
+
+    fn constant(&mut self, constant: Constant) -> Input {
         if let Some(&input) = self.constants.get(&constant) {
             return input;
         }
@@ -305,6 +319,6 @@ fn empty_code<D: Domain>(module: &Module, function: FunctionId, body: &Body, sit
         returns: Vec::new(),
         faults: Vec::new(),
         unsupported: Vec::new(),
-        known_liveness: Default::default(),
+        liveness: Default::default(),
     }
 }

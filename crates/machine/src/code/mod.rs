@@ -9,12 +9,9 @@ mod edges;
 mod liveness;
 mod lower;
 
-use std::cell::RefCell;
-
 use cinch_ir::{ArgType, FloatUnaryOp, FunctionId, Place, Signedness, Type, UnaryOp};
 use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
 use cinch_verdict::Fault;
-use rustc_hash::FxHashMap;
 
 pub use compile::Compiler;
 pub(crate) use lower::float_format;
@@ -124,6 +121,8 @@ pub enum Opcode {
         width: u8,
     },
 
+    /// The running thread's counterpart of an address within a thread-local variable.
+    ThreadLocal,
     Index,
     Member,
     Narrow,
@@ -267,7 +266,7 @@ pub struct Code<D: Domain> {
     pub returns: Vec<Vec<(Input, Type)>>,
     pub faults: Vec<Fault>,
     pub unsupported: Vec<String>,
-    known_liveness: RefCell<FxHashMap<(u32, Slot), bool>>,
+    liveness: liveness::Liveness,
 }
 
 impl CallSite {

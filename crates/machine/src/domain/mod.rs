@@ -13,6 +13,7 @@ use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, Fl
 pub use concrete::Concrete;
 pub use probe::{Comparison, EDGE_COUNT};
 pub use source::Source;
+pub(crate) use symbolic::Word;
 pub use symbolic::{Fork, OtherSide, Symbolic};
 
 use crate::halt::Step;
@@ -35,7 +36,7 @@ pub enum Choice {
 }
 
 impl Choice {
-    fn symbol(self) -> Symbol {
+    pub(crate) fn symbol(self) -> Symbol {
         Symbol(match self {
             Self::Numbered(number) => u64::from(number),
             Self::Address(object) => 1 << 32 | u64::from(object.0),

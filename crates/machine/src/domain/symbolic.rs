@@ -25,6 +25,8 @@ pub struct Fork {
     /// The condition's value on the side that was taken.
     pub taken: bool,
     pub other: OtherSide,
+    /// The path with neither side added.
+    pub before: Path,
     /// The side on which the condition holds ends in a fault.
     pub suspect: bool,
 }
@@ -47,6 +49,8 @@ pub struct Symbolic {
     /// Takes the model's side of each decision, and leaves the other undecided.
     pub follows_model: bool,
     fork: Option<Fork>,
+    /// The variables that mean the same on every path, and that any later step may read.
+    lasting: Vec<TermId>,
 }
 
 impl Symbolic {
@@ -58,12 +62,17 @@ impl Symbolic {
             effort: Effort(0),
             follows_model: false,
             fork: None,
+            lasting: Vec::new(),
         }
     }
 
     /// The fork behind a [`Halt::Fork`].
     pub fn take_fork(&mut self) -> Fork {
         self.fork.take().expect("a fork is recorded before the halt that announces it")
+    }
+
+    pub(crate) fn lasting_symbols(&self) -> &[TermId] {
+        &self.lasting
     }
 
     fn term(&mut self, width: u32, word: Word) -> TermId {
@@ -112,10 +121,10 @@ impl Symbolic {
             Split::Both { taken, other } => (taken, OtherSide::Feasible(other)),
             Split::GaveUp { taken } => {
                 let condition = if taken { self.terms.not(condition) } else { condition };
-                (taken, OtherSide::Undecided { path: before, condition })
+                (taken, OtherSide::Undecided { path: before.clone(), condition })
             }
         };
-        self.fork = Some(Fork { taken, other, suspect });
+        self.fork = Some(Fork { taken, other, before, suspect });
         Err(Halt::Fork)
     }
 }
@@ -248,7 +257,11 @@ impl Domain for Symbolic {
     }
 
     fn choose(&mut self, choice: Choice, width: u32) -> Word {
-        Word::Term(self.terms.variable(choice.symbol(), width))
+        let variable = self.terms.variable(choice.symbol(), width);
+        if matches!(choice, Choice::Size(_)) && !self.lasting.contains(&variable) {
+            self.lasting.push(variable);
+        }
+        Word::Term(variable)
     }
 
     fn choose_byte(&mut self, choice: Choice, offset_width: u32, offset: Word) -> Word {

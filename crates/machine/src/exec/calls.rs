@@ -44,18 +44,7 @@ impl<D: Domain> Machine<'_, D> {
             }
             Returned::Value(value, ty) => (value, ty),
             Returned::Stored => return Ok(Flow::Next),
-            Returned::AfterRunning(function) => {
-                let bare = CallSite {
-                    callee: None,
-                    arguments: Vec::new(),
-                    variadic: Vec::new(),
-                    results: Vec::new(),
-                    pointee: Default::default(),
-                };
-                let frame = self.frame_for(code, &bare, function)?;
-                self.state.push_frame(Frame { repeats_call: true, ..frame });
-                return Ok(Flow::Transferred);
-            }
+            Returned::AfterRunning(function) => return self.run_first(code, function),
         };
         for (&(slot, wanted), given) in
             site.results.iter().zip([Some(result)].into_iter().chain(std::iter::repeat(None)))
@@ -149,6 +138,29 @@ impl<D: Domain> Machine<'_, D> {
         Ok(frame)
     }
 
+    fn return_from_thread(&mut self, code: &Code<D>, values: &[(Input, Type)]) -> Step<Flow> {
+        let given = values.first().map(|&(input, ty)| (*input.read(&self.state.frame.slots, code), ty));
+        let result = if given.is_some() { self.passed_as(Type::Pointer, given) } else { Value::ZERO };
+        match self.finish_thread(result)? {
+            Returned::AfterRunning(function) => self.run_first(code, function),
+            _ => Ok(Flow::Transferred),
+        }
+    }
+
+    /// Calls the function, and then runs the present instruction again.
+    fn run_first(&mut self, code: &Code<D>, function: FunctionId) -> Step<Flow> {
+        let bare = CallSite {
+            callee: None,
+            arguments: Vec::new(),
+            variadic: Vec::new(),
+            results: Vec::new(),
+            pointee: Default::default(),
+        };
+        let frame = self.frame_for(code, &bare, function)?;
+        self.state.push_frame(Frame { repeats_call: true, ..frame });
+        Ok(Flow::Transferred)
+    }
+
     #[inline(never)]
     pub(super) fn return_from(&mut self, code: &Code<D>, values: &[(Input, Type)]) -> Step<Flow> {
         if let Some(&(input, ty)) = values.first() {
@@ -156,6 +168,9 @@ impl<D: Domain> Machine<'_, D> {
             if !value.is_written() && self.module.functions[code.function].name == "main" {
                 self.require_written(ty.width_bits(self.module.target), &value, UnwrittenUse::Output)?;
             }
+        }
+        if self.state.is_in_outermost_frame() {
+            return self.return_from_thread(code, values);
         }
         self.end_frame(code);
         let finished = self.state.pop_frame();

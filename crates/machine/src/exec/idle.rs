@@ -30,6 +30,10 @@ pub struct Anchor<D: Domain> {
 impl<D: Domain> Machine<'_, D> {
     #[inline(never)]
     pub(super) fn pass_loop_head(&mut self, code: &Code<D>) -> Step<()> {
+        self.yield_if_looping()?;
+        if self.state.objects.is_watched {
+            return Ok(());
+        }
         let key = (self.state.edge(false) / 2 % ANCHOR_COUNT) as u64;
         let decisions = self.domain.decisions();
         if let Some(anchor) = self.state.anchors.get(key) {

@@ -45,7 +45,7 @@ impl<D: Domain> Machine<'_, D> {
                 let position = self.state.frame.position;
                 let instruction = &code.instructions[position as usize];
                 let choices = self.state.choices;
-                let flow = self.execute(&code, instruction).inspect_err(|_| self.state.choices = choices)?;
+                let flow = self.execute(&code, instruction).map_err(|halt| self.halted(halt, choices))?;
                 self.state.steps += 1;
                 self.observations.ir_instructions += u64::from(instruction.ir_count);
                 match flow {
@@ -70,6 +70,9 @@ impl<D: Domain> Machine<'_, D> {
                 $step;
                 return Ok(Flow::Next);
             }};
+        }
+        if self.state.objects.is_watched {
+            self.prepare_instruction(code, instruction)?;
         }
         let output = instruction.output;
         let result = match instruction.opcode {
@@ -112,6 +115,7 @@ impl<D: Domain> Machine<'_, D> {
             Opcode::PointerToInteger => pointers::without_member_bounds(input!(0)),
             Opcode::Select { width } => self.select(width.into(), &{ input!(0) }, input!(1), input!(2))?,
 
+            Opcode::ThreadLocal => self.localized(input!(0)),
             Opcode::Index => self.index(input!(0), input!(1), input!(2).bits)?,
             Opcode::Member => self.member(input!(0), input!(1).bits, input!(2).bits)?,
             Opcode::Narrow => self.narrow(input!(0), input!(1).bits)?,

@@ -57,10 +57,17 @@ impl<D: Domain> Machine<'_, D> {
                 && self.is_untouched(id, scalar.offset)?
             {
                 let pointer = self.build_pointer(shape, id, &scalar, pointee)?;
-                self.state.objects.get_mut(id).contents.write(D::small(scalar.offset), width / 8, &pointer);
+                self.fill_in(id, scalar.offset, &pointer);
             }
         }
         Ok(())
+    }
+
+    fn fill_in(&mut self, id: ObjectId, offset: u64, pointer: &Value<D>) {
+        if self.state.objects.is_contested(id) {
+            self.share(pointer.origin);
+        }
+        self.state.objects.get_mut(id).contents.write(D::small(offset), self.pointer_bits / 8, pointer);
     }
 
     fn is_confined_to_numbers(&self, element: CTypeId, origin: Origin) -> bool {
@@ -86,7 +93,7 @@ impl<D: Domain> Machine<'_, D> {
             if self.is_untouched(id, at)? {
                 let string =
                     self.give_string(ObjectClass::Library, &shape.expression(&format!("[{index}]")))?;
-                self.state.objects.get_mut(id).contents.write(D::small(at), pointer_bytes, &string);
+                self.fill_in(id, at, &string);
             }
         }
         Ok(())

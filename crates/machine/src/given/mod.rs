@@ -37,6 +37,15 @@ pub struct Shape {
     is_array: bool,
 }
 
+impl Shape {
+    pub fn element_type(&self) -> Option<CTypeId> {
+        match self.element {
+            Element::Typed(ty) => Some(ty),
+            Element::Strings => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Element {
     Typed(CTypeId),

@@ -164,6 +164,7 @@ impl<D: Domain> Machine<'_, D> {
             | Opcode::Extend { .. }
             | Opcode::Convert(_)
             | Opcode::PointerToInteger
+            | Opcode::ThreadLocal
             | Opcode::Select { .. }
             | Opcode::Index
             | Opcode::Member

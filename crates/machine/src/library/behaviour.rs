@@ -3,6 +3,7 @@
 use cinch_ir::{FunctionId, Kind, Module, PrimaryMap};
 
 use super::names;
+use super::threads::ThreadPrimitive;
 use crate::memory::access::Overlap;
 use crate::semantics::{Rules, Semantics};
 
@@ -37,8 +38,7 @@ pub enum Behaviour {
     Primitive(Primitive),
     /// What the front end leaves to keep `sizeof` and element types.
     Size,
-    Nothing,
-    StartsThread,
+    Thread(ThreadPrimitive),
     /// A function of the C library that has no model.
     Unmodelled,
     /// Any other function with no body.
@@ -92,6 +92,10 @@ pub fn behaviours(module: &Module, semantics: &Semantics) -> PrimaryMap<Function
     functions.map(|function| behaviour_of(&function.name, function.body.is_some(), semantics)).collect()
 }
 
+pub fn may_start_threads(module: &Module) -> bool {
+    module.functions.values().any(|function| function.name == "__cinch_spawn")
+}
+
 /// Whether a function of this name, if it has no body, is taken to do anything that its type allows.
 pub fn is_external(name: &str) -> bool {
     built_in(name) == Behaviour::External
@@ -109,7 +113,8 @@ fn behaviour_of(name: &str, has_body: bool, semantics: &Semantics) -> Behaviour 
     if is_error && counts_assertions {
         return Behaviour::Error;
     }
-    if has_body {
+    // A harness may define these two, so that it also links natively.
+    if has_body && !matches!(name, "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end") {
         return Behaviour::Body;
     }
     match built_in(name) {
@@ -144,13 +149,15 @@ fn built_in(name: &str) -> Behaviour {
         }
         "__VERIFIER_assume" | "__CPROVER_assume" | "__cinch_assume" => Behaviour::Assume,
         "__cinch_entry_parameter" => Behaviour::EntryParameter,
-        "__VERIFIER_atomic_begin" | "__VERIFIER_atomic_end" => Behaviour::Nothing,
-        "pthread_create" | "thrd_create" => Behaviour::StartsThread,
+        "__VERIFIER_atomic_begin" => Behaviour::Thread(ThreadPrimitive::BeginAtomic),
+        "__VERIFIER_atomic_end" => Behaviour::Thread(ThreadPrimitive::EndAtomic),
         _ if NONDET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => Behaviour::Nondet,
         _ if name.starts_with("__cinch_size_") => Behaviour::Size,
         _ if name.starts_with("__CPROVER_uninterpreted_") => Behaviour::Uninterpreted,
-        _ => match name.strip_prefix("__cinch_").and_then(primitive) {
-            Some(primitive) => Behaviour::Primitive(primitive),
+        _ => match name.strip_prefix("__cinch_").and_then(|name| {
+            primitive(name).map(Behaviour::Primitive).or(ThreadPrimitive::named(name).map(Behaviour::Thread))
+        }) {
+            Some(behaviour) => behaviour,
             None if names::is_in_c_library(name) => Behaviour::Unmodelled,
             None => Behaviour::External,
         },

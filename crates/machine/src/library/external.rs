@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use cinch_ir::{FunctionId, Type};
-use cinch_verdict::{InputSource, ObjectClass};
+use cinch_verdict::{Action, InputSource, ObjectClass};
 
 use super::{Invocation, Returned};
 use crate::domain::Domain;
@@ -11,15 +11,16 @@ use crate::halt::{Ending, Halt, Step};
 use crate::machine::Machine;
 use crate::memory::object::Permission;
 use crate::memory::page::ByteSet;
+use crate::threads::Touch;
 use crate::value::{Confinement, Origin, Value};
 
 /// An earlier call of a function of which only this is known: equal arguments give equal results.
 #[derive(Clone)]
 pub struct Application<Word> {
     /// The callee, and which of the functions that it stands for.
-    function: (FunctionId, usize),
-    arguments: Vec<(u32, Word)>,
-    result: (u32, Word),
+    pub function: (FunctionId, usize),
+    pub arguments: Vec<(u32, Word)>,
+    pub result: (u32, Word),
 }
 
 impl<D: Domain> Machine<'_, D> {
@@ -69,7 +70,9 @@ impl<D: Domain> Machine<'_, D> {
                     );
                 }
             }
+            let mut ranges = Vec::new();
             for (id, confinement) in targets {
+                self.announce_whole(id, Touch::Check)?;
                 let object = self.state.objects.get(id);
                 if object.permission != Permission::ReadWrite || object.class == ObjectClass::Arguments {
                     continue;
@@ -81,6 +84,11 @@ impl<D: Domain> Machine<'_, D> {
                     }
                     _ => (D::ZERO, object.size),
                 };
+                self.announce(id, start, length, Touch::Plain(Action::Write))?;
+                ranges.push((id, start, length));
+            }
+            self.give_way()?;
+            for (id, start, length) in ranges {
                 self.overwrite(id, start, length, ByteSet::EMPTY);
             }
         }

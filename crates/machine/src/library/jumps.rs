@@ -22,6 +22,12 @@ pub struct JumpTarget {
     next_object: ObjectId,
 }
 
+impl JumpTarget {
+    pub fn parts(&self) -> [u64; 4] {
+        [self.token, self.position.into(), self.allocations as u64, self.next_object.0.into()]
+    }
+}
+
 impl<D: Domain> Machine<'_, D> {
     pub(super) fn set_jump(&mut self, call: &Invocation<D>) -> Step<Returned<D>> {
         let [buffer] = self.words(call)?;
@@ -55,6 +61,8 @@ impl<D: Domain> Machine<'_, D> {
             let is_zero = domain.equal(32, status, D::ZERO);
             domain.select(32, is_zero, D::small(1), status)
         })?;
+        self.announce_unwinding(depth + 1)?;
+        self.give_way()?;
         for _ in 0..depth {
             self.end_frame(&self.state.frame.code.clone());
             self.state.pop_frame();

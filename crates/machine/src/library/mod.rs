@@ -12,14 +12,16 @@ mod names;
 mod primitives;
 mod sizes;
 mod summary;
+mod threads;
 
 use cinch_ir::{FunctionId, Type};
 use cinch_verdict::{StopReason, UnwrittenUse};
 
 pub use assertions::{direct_callees, has_assertions, leads_to_failure};
-pub use behaviour::{Behaviour, behaviours, is_external};
+pub use behaviour::{Behaviour, behaviours, is_external, may_start_threads};
 pub use external::Application;
 pub use jumps::JumpTarget;
+pub(crate) use primitives::PAGE_ALIGNMENT;
 pub use summary::{Summary, summaries};
 
 use crate::code::CallSite;
@@ -76,7 +78,10 @@ impl<D: Domain> Machine<'_, D> {
         let mut bytes = Vec::new();
         for offset in 0..LONGEST_MESSAGE {
             let at = self.advanced(*start, D::small(offset));
-            match self.load_simple(&at, 1).and_then(|byte| D::as_small(byte.bits)) {
+            let object = at.origin.object().map(|id| self.state.objects.get(id));
+            let byte =
+                object.zip(D::as_small(at.bits)).and_then(|(object, at)| object.contents.read_simple(at, 1));
+            match byte.and_then(|byte| D::as_small(byte.bits)) {
                 Some(0) | None => break,
                 Some(byte) => bytes.push(byte as u8),
             }
@@ -136,6 +141,7 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::AtExit => {
                 let [handler] = self.words(call)?;
                 let handler = self.function_of(&handler)?;
+                self.announce_exit_handlers(true)?;
                 self.state.exit_handlers.push(handler);
                 return Ok(Returned::Value(Value::ZERO, Type::Int(32)));
             }
@@ -146,6 +152,13 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::Assert => return self.assert(call).map(nothing),
             Behaviour::Assume => {
                 let holds = self.truth_of(call)?;
+                // Other threads can still run, and fail, while this one stands before a false assumption.
+                if self.state.objects.is_watched
+                    && !self.state.frame.code.in_runtime
+                    && !self.domain.decide(holds)?
+                {
+                    return Err(Halt::End(Ending::Excluded));
+                }
                 return self.domain.assume(holds).map(nothing);
             }
             Behaviour::Nondet => return Ok(self.return_input(call)),
@@ -153,8 +166,7 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::EntryParameter => return self.entry_parameter(call),
             Behaviour::Primitive(primitive) => return self.call_primitive(primitive, call),
             Behaviour::Size => return self.call_size_primitive(call),
-            Behaviour::Nothing => return Ok(Returned::Nothing),
-            Behaviour::StartsThread => return Err(StopReason::Threads.into()),
+            Behaviour::Thread(primitive) => return self.call_thread_primitive(primitive, call),
             Behaviour::Unmodelled => return Err(StopReason::LibraryCall(call.name.to_owned()).into()),
             Behaviour::External => return self.call_external(call),
         };
@@ -168,8 +180,9 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn exit(&mut self, runs_handlers: bool) -> Step<Returned<D>> {
+        self.announce_exit_handlers(false)?;
         match self.state.exit_handlers.last().copied().filter(|_| runs_handlers) {
-            None => Err(Halt::End(Ending::Exited)),
+            None => Err(self.find_process_leak().unwrap_or(Halt::End(Ending::Exited))),
             Some(handler) if self.behaviours[handler] == Behaviour::Body => {
                 self.state.exit_handlers.pop();
                 Ok(Returned::AfterRunning(handler))

@@ -13,9 +13,10 @@ use crate::machine::Machine;
 use crate::memory::object::Permission;
 use crate::memory::page::ByteSet;
 use crate::site::Site;
+use crate::threads::Touch;
 use crate::value::{ObjectId, Origin, Value};
 
-const PAGE_ALIGNMENT: u32 = 4096;
+pub const PAGE_ALIGNMENT: u32 = 4096;
 
 /// An object, an offset and a length.
 type CheckedRange<Word> = (ObjectId, Word, Word);
@@ -45,14 +46,24 @@ impl<D: Domain> Machine<'_, D> {
             }
             Primitive::MakeReadOnly | Primitive::Destroy => {
                 let [pointer] = self.words(call)?;
-                let (object, _) = self.check_access(&pointer, D::ZERO, Permission::Read)?;
+                let (object, _) = self.check_range(&pointer, D::ZERO, Permission::Read)?;
+                self.announce_whole(object, Touch::End)?;
+                self.give_way()?;
                 match primitive {
                     Primitive::Destroy => self.state.objects.end(object, self.state.location()),
                     _ => self.state.objects.get_mut(object).permission = Permission::Read,
                 }
             }
             Primitive::RequireReadable => drop(self.range_argument(call, Permission::Read)?),
-            Primitive::RequireWritable => drop(self.range_argument(call, Permission::ReadWrite)?),
+            Primitive::RequireWritable => {
+                let [start, length] = self.words(call)?;
+                let length = self.size_of(&length)?;
+                if !self.touches_nothing(&[&start], length)? {
+                    let (object, _) = self.check_range(&start, length, Permission::ReadWrite)?;
+                    self.announce_whole(object, Touch::Check)?;
+                    self.give_way()?;
+                }
+            }
             Primitive::Span => return self.span_of(call).map(size),
             Primitive::CommonSpan => {
                 let [left, right, limit] = self.words(call)?;
@@ -219,7 +230,10 @@ impl<D: Domain> Machine<'_, D> {
         let (class, size, permission) = (object.class, object.size, object.permission);
         let needs = match fact {
             Primitive::ObjectOffset => return Ok(offset),
-            Primitive::ObjectNumber => return Ok(D::small(id.0.into())),
+            Primitive::ObjectNumber => {
+                self.state.has_shown_object_ids = true;
+                return Ok(D::small(id.0.into()));
+            }
             _ if class == ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
             Primitive::ObjectSize => return Ok(size),
             Primitive::IsOnHeap => {
@@ -230,6 +244,8 @@ impl<D: Domain> Machine<'_, D> {
         };
         let [_, length] = self.words(call)?;
         let length = self.size_of(&length)?;
+        self.announce_whole(id, Touch::Check)?;
+        self.give_way()?;
         let fits = if permission >= needs {
             self.domain.fits(self.pointer_bits, offset, length, size)
         } else {

@@ -30,6 +30,7 @@ pub enum Summary {
     SetsJump,
     /// Only requires that its arguments were written.
     Outputs,
+    /// Starts a thread, or works on locks or on the owners of blocks.
     StartsThread,
     /// Returns numbers, and may end the path. What it writes is numbers too.
     Opaque {
@@ -64,11 +65,10 @@ fn summary_of(behaviour: Behaviour, semantics: &Semantics) -> Summary {
         Behaviour::SetJump => Summary::SetsJump,
         Behaviour::Size => super::sizes::SUMMARY,
         Behaviour::LongJump => READS,
-        Behaviour::StartsThread => Summary::StartsThread,
+        Behaviour::Thread(primitive) if primitive.is_only_a_bracket() => Summary::Arbitrary,
+        Behaviour::Thread(_) => Summary::StartsThread,
         Behaviour::External if !semantics.is_competition() => WRITES,
-        Behaviour::External | Behaviour::Nondet | Behaviour::Nothing | Behaviour::Unmodelled => {
-            Summary::Arbitrary
-        }
+        Behaviour::External | Behaviour::Nondet | Behaviour::Unmodelled => Summary::Arbitrary,
         // The text of a message is taken from the replay, which has the whole program.
         Behaviour::Error
         | Behaviour::AssertFail

@@ -2,7 +2,9 @@
 
 use cinch_ir::{Kind, Type};
 use cinch_smt::eval;
-use cinch_verdict::{Access, AccessProblem, Fault, ObjectClass, ObjectInfo, StopReason, UnwrittenUse};
+use cinch_verdict::{
+    Access, AccessProblem, Action, Fault, ObjectClass, ObjectInfo, StopReason, UnwrittenUse,
+};
 
 use super::address::GUARD_BYTES;
 use super::contents::Contents;
@@ -12,6 +14,7 @@ use crate::halt::{Halt, Step};
 use crate::machine::Machine;
 use crate::memory::page::ByteSet;
 use crate::site::Interner;
+use crate::threads::Touch;
 use crate::value::{Confinement, ObjectId, Origin, Value};
 
 /// The member array that a pointer is confined to.
@@ -30,7 +33,8 @@ pub enum Overlap {
     Freely,
 }
 
-/// The object of an access whose offset and bounds are constants and evidently valid.
+/// The object of an access whose offset and bounds are constants and evidently valid, and that no other
+/// thread can notice.
 #[inline(always)]
 pub fn evidently_valid<'a, D: Domain>(
     objects: &'a Objects<D>,
@@ -54,7 +58,10 @@ pub fn evidently_valid<'a, D: Domain>(
         Confinement::Cursor | Confinement::EndedCursor => return None,
     }
     let object = objects.get(id);
-    let valid = pointer.is_written() && object.permission >= needs && end <= D::as_small(object.size)?;
+    let valid = pointer.is_written()
+        && object.permission >= needs
+        && end <= D::as_small(object.size)?
+        && !(objects.is_watched && object.label.is_some());
     valid.then_some((id, object, offset))
 }
 
@@ -89,7 +96,14 @@ impl<D: Domain> Machine<'_, D> {
             Permission::ReadWrite,
         ) {
             Some((id, _, _)) => (id, pointer.bits),
-            None => self.check_access(pointer, D::small(size.into()), Permission::ReadWrite)?,
+            None => {
+                let (id, offset) =
+                    self.check_access(pointer, D::small(size.into()), Permission::ReadWrite)?;
+                if self.state.objects.is_contested(id) {
+                    self.share(value.origin);
+                }
+                (id, offset)
+            }
         };
         self.state.objects.get_mut(id).contents.write(offset, size, value);
         Ok(())
@@ -113,7 +127,7 @@ impl<D: Domain> Machine<'_, D> {
             self.overwrite(id, offset, length, ByteSet::EMPTY);
             return Ok(());
         }
-        let (source_id, from) = self.check_access(source, length, Permission::Read)?;
+        let (source_id, from) = self.announce_access(source, length, Permission::Read)?;
         let (target_id, to) = self.check_access(target, length, Permission::ReadWrite)?;
         if source_id == target_id && overlap != Overlap::Freely && !self.semantics.is_competition() {
             self.check_overlap(target_id, to, from, length, overlap)?;
@@ -121,6 +135,7 @@ impl<D: Domain> Machine<'_, D> {
         self.build_pointers(source_id, source.origin, from, length, None)?;
         let source = self.state.objects.get(source_id);
         let (contents, copies_all) = (source.contents.clone(), source.size == length);
+        self.share_through(target_id, &contents);
         let target = self.state.objects.get_mut(target_id);
         // A valid range as long as its object is the whole object.
         if target.size == length {
@@ -221,8 +236,34 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
-    /// Checks that `length` bytes at `pointer` can be accessed, and returns their object and offset.
+    /// Checks that `length` bytes at `pointer` can be accessed, lets other threads go first, and returns the
+    /// object and offset.
     pub(crate) fn check_access(
+        &mut self,
+        pointer: &Value<D>,
+        length: D::Word,
+        needs: Permission,
+    ) -> Step<(ObjectId, D::Word)> {
+        let place = self.announce_access(pointer, length, needs)?;
+        self.give_way()?;
+        Ok(place)
+    }
+
+    /// As [`Self::check_access`], for an instruction that has another access to check before it gives way.
+    pub(crate) fn announce_access(
+        &mut self,
+        pointer: &Value<D>,
+        length: D::Word,
+        needs: Permission,
+    ) -> Step<(ObjectId, D::Word)> {
+        let (id, offset) = self.check_range(pointer, length, needs)?;
+        let action = if needs == Permission::Read { Action::Read } else { Action::Write };
+        self.announce(id, offset, length, Touch::Plain(action))?;
+        Ok((id, offset))
+    }
+
+    /// Only checks that the range could be accessed.
+    pub(crate) fn check_range(
         &mut self,
         pointer: &Value<D>,
         length: D::Word,
@@ -231,7 +272,8 @@ impl<D: Domain> Machine<'_, D> {
         let problem = match self.resolve(pointer)? {
             Some((id, offset)) => {
                 match self.find_access_problem(id, offset, length, pointer.origin, needs)? {
-                    Some(problem) => problem,
+                    // Under another schedule the object may still be there.
+                    Some(problem) => self.announce_whole(id, Touch::Check).map(|()| problem)?,
                     None => return Ok((id, self.pinned(offset))),
                 }
             }

@@ -28,10 +28,14 @@ impl<D: Domain> Machine<'_, D> {
         self.state.objects.get(object).align_bytes.trailing_zeros().min(16)
     }
 
+    pub(crate) fn free_address_bits(&self, object: ObjectId) -> u32 {
+        self.address_bits() - self.address_zeros(object)
+    }
+
     /// The object's address. Until the object is [placed](Self::place), only its alignment is known.
     fn address_of(&mut self, object: ObjectId) -> D::Word {
         let zeros = self.address_zeros(object);
-        let free_bits = self.address_bits() - zeros;
+        let free_bits = self.free_address_bits(object);
         let mut address = self.domain.choose(Choice::Address(object), free_bits);
         if zeros > 0 {
             address = self.domain.concat(free_bits, address, zeros, D::ZERO);
@@ -77,6 +81,10 @@ impl<D: Domain> Machine<'_, D> {
         self.domain.assume(valid)?;
         self.state.objects.get_mut(object).placed = true;
         Rc::make_mut(&mut self.state.objects.placed).push(object);
+        // A number can get anywhere.
+        if self.state.objects.is_watched {
+            self.share(Origin::relative(object));
+        }
         Ok(())
     }
 

@@ -12,6 +12,7 @@ use crate::halt::Step;
 use crate::machine::Machine;
 use crate::script::Provenance;
 use crate::site::SiteId;
+use crate::threads::Touch;
 use crate::value::{ObjectId, Origin, Value};
 
 impl<D: Domain> Machine<'_, D> {
@@ -78,6 +79,7 @@ impl<D: Domain> Machine<'_, D> {
                 FreeProblem::Wild { address: self.domain.example(pointer.bits) as u64 }
             }
             Some((id, offset)) => {
+                self.announce_whole(id, Touch::Check)?;
                 let is_interior = self.domain.non_zero(width, offset);
                 let &Object { class, end, .. } = self.state.objects.get(id);
                 if self.domain.decide_fault(is_interior)? {
@@ -100,7 +102,9 @@ impl<D: Domain> Machine<'_, D> {
                     ObjectClass::Heap | ObjectClass::Given if end.is_some() => {
                         FreeProblem::AlreadyFreed(self.describe(id))
                     }
-                    ObjectClass::Heap | ObjectClass::Given => return Ok(Some(id)),
+                    ObjectClass::Heap | ObjectClass::Given => {
+                        return self.prepare_free(id).map(|()| Some(id));
+                    }
                     _ => FreeProblem::NotHeap(self.describe(id)),
                 }
             }

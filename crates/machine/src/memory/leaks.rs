@@ -59,7 +59,7 @@ impl Reach {
 }
 
 impl<D: Domain> Machine<'_, D> {
-    fn watches_blocks(&self) -> bool {
+    pub(crate) fn watches_blocks(&self) -> bool {
         self.semantics.checks(Kind::MemoryLeak) || self.semantics.checks(Kind::UnfreedAtExit)
     }
 
@@ -95,7 +95,7 @@ impl<D: Domain> Machine<'_, D> {
         Err(self.raise(fault))
     }
 
-    fn live_blocks(&self) -> Vec<ObjectId> {
+    pub(crate) fn live_blocks(&self) -> Vec<ObjectId> {
         let mut blocks = Vec::new();
         if self.state.objects.live_blocks > 0 {
             self.state.objects.for_each(|id, object| blocks.extend(object.is_live_block().then_some(id)));
@@ -119,14 +119,19 @@ impl<D: Domain> Machine<'_, D> {
                 reach.add(id);
             }
         });
-        for (depth, frame) in self.state.frames().enumerate() {
+        let threads = self.state.threads.all();
+        for result in threads.iter().filter(|thread| !thread.is_detached).flat_map(|thread| &thread.result) {
+            self.objects_of(result.origin).into_iter().for_each(|object| reach.add(object));
+        }
+        self.work += 4 * threads.len() as u64;
+        for (depth, frame) in threads.iter().flat_map(|thread| self.state.frames_of(thread).enumerate()) {
             for (index, value) in
                 frame.slots.iter().enumerate().filter(|(_, value)| value.origin != Origin::NONE)
             {
                 let slot = Slot(index as u32);
                 let is_live = || match depth {
                     0 => frame.code.is_live(frame.position, slot),
-                    _ => frame.code.is_live_during_call(frame.position, slot),
+                    _ => frame.code.is_live_while_waiting(frame.position, slot),
                 };
                 if !value.is_blank() && is_live() {
                     self.objects_of(value.origin).into_iter().for_each(|object| reach.add(object));

@@ -10,7 +10,7 @@ pub mod page;
 mod read;
 mod scan;
 pub mod statics;
-mod sweep;
+pub(crate) mod sweep;
 pub mod trie;
 
 pub use leaks::{Loss, Scrutiny};

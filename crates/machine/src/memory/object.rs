@@ -10,6 +10,7 @@ use super::trie::Trie;
 use crate::domain::Domain;
 use crate::given::Shape;
 use crate::site::SiteId;
+use crate::threads::Label;
 use crate::value::ObjectId;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +44,10 @@ pub struct Object<D: Domain> {
     pub end: Option<End>,
     /// The path condition says where the object lies.
     pub placed: bool,
+    /// Present if another thread may reach it.
+    pub label: Option<Label>,
+    /// In CIVL-C, the scope that it belongs to.
+    pub owner: Option<ObjectId>,
     pub contents: Contents<D>,
     pub arguments: Option<Rc<[PassedArgument]>>,
     /// Present if the pointers in it get their objects when they are first read.
@@ -86,6 +91,8 @@ impl<D: Domain> Object<D> {
             permission,
             end: None,
             placed: false,
+            label: None,
+            owner: None,
             contents,
             arguments: None,
             shape: None,
@@ -107,6 +114,8 @@ pub struct Objects<D: Domain> {
     next: ObjectId,
     pub live_blocks: u32,
     pub tombstones: u32,
+    /// There are other threads, so accesses to objects with labels must be announced.
+    pub is_watched: bool,
     /// The objects whose addresses the program has observed.
     pub placed: Rc<Vec<ObjectId>>,
 }
@@ -124,6 +133,7 @@ impl<D: Domain> Objects<D> {
             next: ObjectId(1),
             live_blocks: 0,
             tombstones: 0,
+            is_watched: false,
             placed: Rc::default(),
         }
     }
@@ -144,6 +154,16 @@ impl<D: Domain> Objects<D> {
     #[inline(always)]
     pub fn get(&self, id: ObjectId) -> &Object<D> {
         self.table.get(id.0.into()).expect("an object stays while a value points to it")
+    }
+
+    #[inline(always)]
+    pub fn is_contested(&self, id: ObjectId) -> bool {
+        self.is_watched && self.get(id).label.is_some()
+    }
+
+    /// Visits those up to `last` that may differ from what they were in an earlier copy, which had them all.
+    pub fn for_each_changed(&self, earlier: &Self, last: ObjectId, mut visit: impl FnMut(ObjectId)) {
+        self.table.for_each_changed(&earlier.table, last.0.into(), |key| visit(ObjectId(key as u32)));
     }
 
     /// Also for an id that a dead temporary holds, whose object may be gone.
@@ -190,7 +210,8 @@ impl<D: Domain> Objects<D> {
             && self.table.agrees_with(&earlier.table, |new, old| {
                 match [new, old].map(|object| object.filter(|object| object.is_live())) {
                     [Some(new), Some(old)] => {
-                        new.permission == old.permission && new.contents.is_same_as(&old.contents)
+                        (new.permission, new.owner) == (old.permission, old.owner)
+                            && new.contents.is_same_as(&old.contents)
                     }
                     [new, old] => new.is_none() && old.is_none(),
                 }

@@ -159,6 +159,19 @@ impl<D: Domain> Page<D> {
             && self.cells.iter().all(|ours| other.cells.iter().any(|theirs| same_cell(ours, theirs)))
     }
 
+    /// Which bytes are plain, and their values with zeros for the rest.
+    pub fn plain_words(&self) -> (u64, [u64; 8]) {
+        let words = std::array::from_fn(|index| {
+            let (word, plain) = (self.word_at(8 * index as u64), (self.plain >> (8 * index)) as u8);
+            match plain {
+                0 => 0,
+                u8::MAX => word,
+                _ => word & u64::from_le_bytes(std::array::from_fn(|byte| (plain >> byte & 1) * u8::MAX)),
+            }
+        });
+        (self.plain, words)
+    }
+
     pub fn cells(&self) -> &[Cell<D>] {
         &self.cells
     }

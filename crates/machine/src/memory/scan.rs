@@ -133,7 +133,7 @@ impl<D: Domain> Machine<'_, D> {
         }
         let (mut lanes, mut bounds) = (SmallVec::new(), SmallVec::new());
         for start in &starts {
-            let (id, start) = self.check_access(start, element_size, Permission::Read)?;
+            let (id, start) = self.check_range(start, element_size, Permission::Read)?;
             let object = self.state.objects.get(id);
             let room = self.domain.sub(width, object.size, start);
             bounds.push(self.domain.binary(cinch_smt::BinaryOp::UDiv, width, room, element_size));
@@ -151,8 +151,9 @@ impl<D: Domain> Machine<'_, D> {
         let read = self.domain.add(width, end.index, ending_element);
         let read_bytes = self.domain.binary(cinch_smt::BinaryOp::Mul, width, read, element_size);
         for start in &starts {
-            self.check_access(start, read_bytes, Permission::Read)?;
+            self.announce_access(start, read_bytes, Permission::Read)?;
         }
+        self.give_way()?;
         self.require_written(1, &end.verdict, UnwrittenUse::Branch)?;
         Ok(end.index)
     }

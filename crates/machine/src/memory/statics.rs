@@ -10,6 +10,7 @@ use super::page::{Arbitrary, ByteSet};
 use crate::domain::{Choice, Domain};
 use crate::machine::Machine;
 use crate::site::Site;
+use crate::threads::Label;
 use crate::value::{ObjectId, Value};
 
 pub fn address_of<D: Domain>(module: &Module, symbol: Symbol, offset: i64) -> Value<D> {
@@ -38,7 +39,9 @@ pub fn function_at(module: &Module, object: ObjectId) -> Option<FunctionId> {
 impl<D: Domain> Machine<'_, D> {
     pub(crate) fn create_statics(&mut self) {
         for global in self.module.globals.values() {
-            let object = self.global_object(global);
+            let mut object = self.global_object(global);
+            let is_shared = object.permission == Permission::ReadWrite && !global.thread_local;
+            object.label = is_shared.then(|| Label::exact(self.state.objects.next_id()));
             self.state.objects.add(object);
         }
         for (id, function) in self.module.functions.iter() {
@@ -50,7 +53,7 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
-    fn global_object(&mut self, global: &Global) -> Object<D> {
+    pub(crate) fn global_object(&mut self, global: &Global) -> Object<D> {
         let class = if global.size_bytes.is_some() { ObjectClass::Static } else { ObjectClass::Unmodelled };
         let name =
             global.source_name.clone().or_else(|| global.initializer.is_none().then(|| global.name.clone()));

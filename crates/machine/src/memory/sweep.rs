@@ -20,12 +20,16 @@ impl<D: Domain> Machine<'_, D> {
         let mut kept: FxHashSet<ObjectId> = FxHashSet::default();
         if objects.tombstones > 0 {
             let mut origins: Vec<Origin> = objects.placed.iter().map(|&id| Origin::relative(id)).collect();
-            for frame in self.state.frames() {
-                origins.extend(frame.slots.iter().map(|value| value.origin));
+            origins.extend(self.state.threads.holds.iter().map(|hold| Origin::relative(hold.object)));
+            for thread in self.state.threads.all() {
+                let values =
+                    self.state.frames_of(thread).flat_map(|frame| &frame.slots).chain(&thread.result);
+                origins.extend(values.map(|value| value.origin));
             }
             let mut seen_layers = FxHashSet::default();
             objects.for_each(|id, object| {
                 visited += 1;
+                origins.extend(object.owner.map(Origin::relative));
                 if object.is_live() {
                     push_origins(&object.contents, &mut seen_layers, &mut origins);
                 } else {
@@ -54,7 +58,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 }
 
-fn push_origins<D: Domain>(
+pub fn push_origins<D: Domain>(
     contents: &Contents<D>,
     seen_layers: &mut FxHashSet<*const ()>,
     origins: &mut Vec<Origin>,

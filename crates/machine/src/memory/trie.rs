@@ -116,6 +116,50 @@ impl<T: Clone> Trie<T> {
         Node::Branch(Rc::new(children))
     }
 
+    pub fn take(&mut self, key: u64) -> Option<T> {
+        self.get(key)?;
+        let Node::Leaf(leaf) = self.node_mut(key).clone() else { return None };
+        self.remove(key);
+        Some(Rc::unwrap_or_clone(leaf))
+    }
+
+    /// Visits the keys up to `last` whose entries it does not share with an earlier copy, in ascending order.
+    pub fn for_each_changed(&self, earlier: &Self, last: u64, mut visit: impl FnMut(u64)) {
+        fn walk<T>(
+            ours: &Node<T>,
+            theirs: &Node<T>,
+            start: u64,
+            bits: u32,
+            last: u64,
+            visit: &mut impl FnMut(u64),
+        ) {
+            match (ours, theirs) {
+                _ if start > last => {}
+                (Node::Leaf(ours), Node::Leaf(theirs)) if !Rc::ptr_eq(ours, theirs) => visit(start),
+                (Node::Branch(ours), Node::Branch(theirs)) if !Rc::ptr_eq(ours, theirs) => {
+                    for (index, (ours, theirs)) in ours.iter().zip(theirs.iter()).enumerate() {
+                        walk(
+                            ours,
+                            theirs,
+                            start + ((index as u64) << (bits - BITS)),
+                            bits - BITS,
+                            last,
+                            visit,
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        let (mut root, mut bits) = (&self.root, self.key_bits);
+        while bits > earlier.key_bits
+            && let Node::Branch(children) = root
+        {
+            (root, bits) = (&children[0], bits - BITS);
+        }
+        walk(root, &earlier.root, 0, bits, last, &mut visit);
+    }
+
     pub fn remove(&mut self, key: u64) {
         fn remove_below<T>(node: &mut Node<T>, key: u64, key_bits: u32) {
             if let Node::Branch(children) = node {

@@ -121,6 +121,7 @@ impl<'m> Recorder<'m> {
     }
 
     fn watch_one_step(&mut self) -> Step<()> {
+        self.machine.take_due_switches()?;
         let frame = &self.machine.state.frame;
         let (code, position, location) = (frame.code.clone(), frame.position, frame.location());
         let instruction = code.instructions[position as usize];
@@ -219,8 +220,9 @@ impl<'m> Recorder<'m> {
             state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
         let innermost = user_frames.next();
         let location = match &fault {
-            Fault::Unfreed { block, lost: false, .. } => block.created,
-            _ => innermost.unwrap_or(Location::NOWHERE),
+            Fault::Unfreed { block, lost: false, .. } | Fault::OutlivesScope { block, .. } => block.created,
+            Fault::ProcessLeak { started, .. } => *started,
+            _ => state.location(),
         };
         let library_function = self.machine.library_function().map(str::to_owned);
         let callers =

@@ -76,6 +76,15 @@ impl Groups {
         self.roots(terms, inputs).into_iter().flat_map(|root| self.group(root).members.iter()).collect()
     }
 
+    /// Enough of the array's constrained reads to lead to all their groups.
+    pub fn reads_of(&self, array: &Symbol) -> Vec<TermId> {
+        match self.arrays.get(array) {
+            Some(Reads::Entangled(read)) => vec![*read],
+            Some(Reads::AtConstants(reads)) => reads.iter().collect(),
+            None => Vec::new(),
+        }
+    }
+
     pub fn is_free_input(&self, terms: &Terms, term: TermId) -> bool {
         let stands_alone = match terms.kind(term) {
             Kind::Variable(_) => true,

@@ -6,7 +6,7 @@
 
 mod groups;
 
-use crate::node::{Kind, TermId};
+use crate::node::{Kind, Symbol, TermId};
 use crate::persistent::Map;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
@@ -99,6 +99,12 @@ impl Path {
     /// Whether the term is an input that nothing but its own set constrains.
     pub(crate) fn is_free_input(&self, terms: &Terms, term: TermId) -> bool {
         self.groups.is_free_input(terms, term)
+    }
+
+    /// The members that are tied to any of the inputs, or to any byte of the arrays.
+    pub(crate) fn members_about(&self, terms: &Terms, inputs: &[TermId], arrays: &[Symbol]) -> Vec<TermId> {
+        let reads = arrays.iter().flat_map(|array| self.groups.reads_of(array));
+        self.groups.members(terms, &inputs.iter().copied().chain(reads).collect::<Vec<_>>())
     }
 
     /// The members whose values may change if those of the goal's inputs do.

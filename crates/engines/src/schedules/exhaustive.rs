@@ -1,0 +1,239 @@
+//! Visits every state that the reduction leaves, those behind the fewest preemptions first.
+
+use std::collections::VecDeque;
+
+use cinch_ir::Kind;
+use cinch_machine::{Visit, Visited};
+use cinch_smt::Effort;
+use cinch_verdict::StopReason;
+
+use super::Workbench;
+use super::persistent::Attempts;
+use super::turns::Path;
+
+/// Schedules with more preemptions are not told apart.
+const MOST_PREEMPTIONS: usize = 3;
+/// Beyond this many waiting states the search goes depth first, which adds few.
+const COMFORTABLE_SIZE: usize = 50_000;
+/// With more threads than this, each state costs too much to compare and has too many successors.
+const MOST_THREADS: usize = 200;
+/// A pass that is known to be unsound goes on for this much work at first, to learn more before the next.
+const FIRST_GRACE: u64 = 20_000;
+
+struct Node {
+    path: Path,
+    /// Greater than its predecessor's, and equal for most schedules that lead to it.
+    rank: u64,
+    /// Its number among the visited.
+    number: Option<usize>,
+    preemptions: usize,
+    effort: Effort,
+}
+
+/// What is kept of a visited state.
+#[derive(Clone, Copy)]
+struct Record {
+    rank: u64,
+    /// Every thread's turn from it was followed.
+    is_complete: bool,
+}
+
+pub struct Exhaustive {
+    root: Path,
+    visited: Visited,
+    records: Vec<Record>,
+    states: u64,
+    by_preemptions: [Vec<Node>; MOST_PREEMPTIONS + 1],
+    /// Those that the solver gave up on, to be tried with more effort when no other is left.
+    postponed: VecDeque<Node>,
+    /// What the machine knew of sharing when this pass began.
+    revision: u64,
+    spent: u64,
+    grace: u64,
+    has_given_up: bool,
+}
+
+impl Exhaustive {
+    pub fn new(bench: &Workbench, root: Path) -> Self {
+        let (records, states, by_preemptions, postponed, revision, spent, has_given_up) = Default::default();
+        let visited = Visited::new(&bench.machine);
+        let mut search = Self {
+            root,
+            visited,
+            records,
+            states,
+            by_preemptions,
+            postponed,
+            revision,
+            spent,
+            grace: FIRST_GRACE,
+            has_given_up,
+        };
+        search.restart(bench);
+        search
+    }
+
+    /// In the present pass.
+    pub fn states(&self) -> u64 {
+        self.states
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.has_given_up
+    }
+
+    /// A pass that relied on too little knowledge leaves the first state waiting.
+    pub fn waiting(&self, bench: &Workbench) -> usize {
+        self.queued() + usize::from(self.revision != bench.machine.sharing_revision())
+    }
+
+    fn queued(&self) -> usize {
+        self.by_preemptions.iter().map(Vec::len).sum::<usize>() + self.postponed.len()
+    }
+
+    fn clear(&mut self) {
+        self.visited.forget_all();
+        (self.records, self.by_preemptions, self.postponed) = Default::default();
+    }
+
+    fn restart(&mut self, bench: &Workbench) {
+        self.clear();
+        (self.revision, self.spent, self.states) = (bench.machine.sharing_revision(), 0, 1);
+        self.by_preemptions[0].push(Node {
+            path: self.root.clone(),
+            rank: 0,
+            number: None,
+            preemptions: 0,
+            effort: Effort(0),
+        });
+    }
+
+    /// Does about `work` more. Tells whether there is more to do.
+    pub fn advance(&mut self, bench: &mut Workbench, work: u64) -> bool {
+        let (board, limit) = (bench.subject.board, bench.machine.work() + work);
+        while bench.machine.work() < limit && !board.is_cancelled() && !self.has_given_up {
+            if self.revision != bench.machine.sharing_revision()
+                && (self.spent > self.grace || self.queued() == 0)
+            {
+                self.grace += self.spent.min(self.grace) / 4;
+                self.restart(bench);
+            }
+            let goes_deep = board.is_short_of_memory() || self.queued() > COMFORTABLE_SIZE;
+            let mut queues = self.by_preemptions.iter_mut();
+            let next = if goes_deep { queues.rev().find_map(Vec::pop) } else { queues.find_map(Vec::pop) };
+            let Some(node) = next.or_else(|| self.postponed.pop_front()) else { return false };
+            let started = bench.machine.work();
+            self.expand(bench, node);
+            self.spent += bench.machine.work() - started;
+        }
+        true
+    }
+
+    fn expand(&mut self, bench: &mut Workbench, node: Node) {
+        if node.path.state.live_thread_count() > MOST_THREADS {
+            bench.ledger.stop(StopReason::ManyThreads(MOST_THREADS), node.path.state.location());
+            self.has_given_up = true;
+            return self.clear();
+        }
+        let revision = bench.machine.sharing_revision();
+        let mut attempts = Attempts::new(&node.path, node.effort);
+        let chosen = if bench.subject.task.reduces { attempts.choose(bench) } else { None };
+        let mut is_decided = true;
+        let mut is_complete = chosen.is_none();
+        let mut followed = vec![false; attempts.threads.len()];
+        for (position, &member) in chosen.iter().flatten().enumerate() {
+            // Some state on every cycle must be complete, or a thread could be put off for ever.
+            let makes_progress = self.follow(bench, &node, &mut attempts, member, position == 0);
+            is_complete |= position == 0 && !makes_progress;
+            followed[member] = true;
+        }
+        for (index, is_followed) in followed.into_iter().enumerate() {
+            if is_complete && !is_followed {
+                self.follow(bench, &node, &mut attempts, index, false);
+            }
+            if is_complete || is_followed {
+                is_decided &= !attempts.get(bench, index).is_undecided;
+            }
+        }
+        if let Some(number) = node.number {
+            self.records[number].is_complete = is_complete;
+        }
+        if chosen.is_none() && is_decided {
+            is_decided = look_for_deadlock(bench, &node.path, &mut attempts, revision);
+        }
+        if !is_decided {
+            self.postponed.push_back(Node { effort: Effort(node.effort.0 + 1), ..node });
+        }
+    }
+
+    /// Queues the new states that a thread's turn leads to. Tells whether they all lead on to a complete one.
+    fn follow(
+        &mut self,
+        bench: &mut Workbench,
+        node: &Node,
+        attempts: &mut Attempts,
+        index: usize,
+        is_first_choice: bool,
+    ) -> bool {
+        let running =
+            attempts.position_of(node.path.state.running_thread()).filter(|&running| running != index);
+        let preempts =
+            !is_first_choice && running.is_some_and(|running| attempts.get(bench, running).is_certain);
+        let mut makes_progress = true;
+        for path in std::mem::take(&mut attempts.get(bench, index).moves) {
+            let cost = usize::from(preempts) + usize::from(path.state.turn().is_spurious);
+            let rank = path.state.steps().max(node.rank + 1);
+            path.put_into(&mut bench.machine);
+            let visit = if bench.subject.task.matches_states {
+                self.visited.visit(&mut bench.machine)
+            } else {
+                Visit::Unmatched
+            };
+            let number = match visit {
+                Visit::First(number) => {
+                    self.records.push(Record { rank, is_complete: false });
+                    Some(number)
+                }
+                Visit::Unmatched => None,
+                Visit::Again(number) => {
+                    let known = self.records[number];
+                    let may_be_cycle = known.rank <= node.rank;
+                    if may_be_cycle && bench.subject.task.semantics.checks(Kind::Nontermination) {
+                        bench.ledger.stop(StopReason::MayNotEnd, bench.machine.state.location());
+                    }
+                    bench.ledger.merge(may_be_cycle);
+                    makes_progress &= !may_be_cycle || known.is_complete;
+                    continue;
+                }
+            };
+            self.states += 1;
+            let preemptions = (node.preemptions + cost).min(MOST_PREEMPTIONS);
+            let path = Path::of(&bench.machine);
+            self.by_preemptions[preemptions].push(Node {
+                path,
+                rank,
+                number,
+                preemptions,
+                effort: Effort(0),
+            });
+        }
+        makes_progress
+    }
+}
+
+/// Tells whether the solver could decide. `revision` is from before the attempts, which are void if it has changed.
+pub fn look_for_deadlock(bench: &mut Workbench, path: &Path, attempts: &mut Attempts, revision: u64) -> bool {
+    let Ok(stuck) = attempts.find_deadlock(bench) else { return false };
+    if let Some(condition) = stuck.filter(|_| revision == bench.machine.sharing_revision()) {
+        Path { state: path.state.clone(), condition }.put_into(&mut bench.machine);
+        let semantics = &bench.subject.task.semantics;
+        if semantics.checks(Kind::Deadlock) {
+            bench.ledger.deadlock(&bench.machine);
+        } else if semantics.checks(Kind::Nontermination) {
+            bench.ledger.stop(StopReason::MayNotEnd, path.state.location());
+        } else {
+            bench.ledger.end(cinch_machine::Ending::Idle, &bench.machine);
+        }
+    }
+    true
+}

@@ -1,0 +1,76 @@
+//! The search of a program with threads. `docs/threads.md` explains the method.
+//!
+//! Random schedules find bugs, and teach the machine what the threads share. The exhaustive search relies on
+//! that, and starts again whenever there turns out to be more.
+
+mod dives;
+mod exhaustive;
+mod persistent;
+mod turns;
+
+use cinch_machine::{Machine, Reduction, Symbolic};
+use cinch_verdict::StopReason;
+
+use crate::ledger::Ledger;
+use crate::portfolio::Engines;
+use crate::subject::Subject;
+use crate::symex::solver_for;
+use dives::Dives;
+use exhaustive::Exhaustive;
+use turns::Path;
+
+/// The work of one method before the other has its turn, about a millisecond.
+const SHARE: u64 = 100_000;
+/// Random schedules get half of the work for so long, and for as long again after they last found something
+/// new. Otherwise they get one part in so many.
+const PATIENCE: u64 = 100_000_000;
+const SEARCHING_PER_STALE_DIVING: u64 = 3;
+
+/// What both methods work with.
+struct Workbench<'a> {
+    subject: Subject<'a>,
+    machine: Machine<'a, Symbolic>,
+    ledger: Ledger<'a>,
+}
+
+/// Runs until the verdict is settled or the board says to end. `on_finish` is called before the memory is freed.
+pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
+    let Subject { task, board, .. } = subject;
+    let mut machine = subject.machine(Symbolic::new(solver_for(subject)));
+    machine.search_schedules(if task.reduces { Reduction::On } else { Reduction::Off });
+    let mut bench = Workbench { subject, machine, ledger: Ledger::new(subject) };
+    if engines == Engines::Fuzz {
+        bench.ledger.stop(StopReason::OnlyFuzzed, cinch_verdict::Location::NOWHERE);
+    }
+    let root = Path::of(&bench.machine);
+    let mut exhaustive = Exhaustive::new(&bench, root.clone());
+    let mut dives = (engines != Engines::Symex).then(|| Dives::new(task.seed, root));
+    let (mut diving, mut searching) = (0, 0);
+    while !board.is_cancelled() {
+        let started = bench.machine.work();
+        let can_search = engines != Engines::Fuzz && !exhaustive.has_given_up();
+        let is_stale = |dives: &Dives| started > PATIENCE.max(2 * dives.last_discovery());
+        match &mut dives {
+            Some(dives) if !can_search || diving < searching => {
+                dives.advance(&mut bench, SHARE);
+                diving += (bench.machine.work() - started)
+                    * if is_stale(dives) { SEARCHING_PER_STALE_DIVING } else { 1 };
+            }
+            _ if !can_search || !exhaustive.advance(&mut bench, SHARE) => break,
+            _ => searching += bench.machine.work() - started,
+        }
+        publish(&bench, &exhaustive, dives.as_ref());
+    }
+    publish(&bench, &exhaustive, dives.as_ref());
+    if let Some(proof) = bench.ledger.proof(exhaustive.waiting(&bench), &bench.machine.observations) {
+        board.prove(proof);
+    }
+    on_finish();
+}
+
+fn publish(bench: &Workbench, exhaustive: &Exhaustive, dives: Option<&Dives>) {
+    bench.ledger.publish(&bench.machine, |statistics| {
+        statistics.paths_pending = exhaustive.waiting(bench) as u64;
+        (statistics.states, statistics.schedules) = (exhaustive.states(), dives.map_or(0, Dives::count));
+    });
+}

@@ -1,0 +1,129 @@
+//! Chooses the threads whose turns must be followed from a state.
+//!
+//! A set of threads will do if it holds the rivals of each member's turn, and one member that can certainly move.
+//! Whatever the others do while the members stand still then commutes with that move, so it can be done after it.
+
+use cinch_machine::{Rivals, ThreadId};
+use cinch_smt::Effort;
+
+use super::Workbench;
+use super::turns::{Outcome, Path, Turn};
+
+/// All the outcomes of a thread's turn.
+pub struct Attempt {
+    pub moves: Vec<Path>,
+    /// The conditions under which it is blocked, or has only a wake-up with no cause.
+    pub stuck: Vec<cinch_smt::Path>,
+    pub is_undecided: bool,
+    rivals: Rivals,
+    /// It moves whatever the input, and lets the others run afterwards.
+    pub is_certain: bool,
+}
+
+impl Attempt {
+    pub fn make(bench: &mut Workbench, from: &Path, thread: ThreadId, effort: Effort) -> Self {
+        let (mut moves, mut stuck, mut is_undecided, mut is_certain) = (Vec::new(), Vec::new(), false, true);
+        let mut turn = Turn::start(bench, from, thread, effort);
+        let mut next = Some(turn.run(bench, |_| false));
+        while let Some(outcome) = next {
+            let (is_spurious, is_exclusive) =
+                (bench.machine.state.turn().is_spurious, bench.machine.state.turn().is_exclusive);
+            is_certain &= outcome == Outcome::Moved && !is_spurious && !is_exclusive;
+            is_undecided |= outcome == Outcome::Undecided;
+            if outcome == Outcome::Blocked || is_spurious {
+                stuck.push(bench.machine.domain.path.clone());
+            }
+            if outcome == Outcome::Moved {
+                moves.push(Path::of(&bench.machine));
+            }
+            next = turn.next_outcome(bench, |_| false);
+        }
+        let rivals = Rivals { is_everyone: turn.rivals.is_everyone || is_undecided, ..turn.rivals };
+        Self { moves, stuck, is_undecided, rivals, is_certain }
+    }
+}
+
+/// The turns from one state, each tried when it is first needed.
+pub struct Attempts<'p> {
+    from: &'p Path,
+    effort: Effort,
+    /// Ascending.
+    pub threads: Vec<ThreadId>,
+    made: Vec<Option<Attempt>>,
+}
+
+impl<'p> Attempts<'p> {
+    pub fn new(from: &'p Path, effort: Effort) -> Self {
+        let threads = from.state.eligible_threads();
+        Self { from, effort, made: threads.iter().map(|_| None).collect(), threads }
+    }
+
+    pub fn get(&mut self, bench: &mut Workbench, index: usize) -> &mut Attempt {
+        self.made[index]
+            .get_or_insert_with(|| Attempt::make(bench, self.from, self.threads[index], self.effort))
+    }
+
+    pub fn position_of(&self, thread: ThreadId) -> Option<usize> {
+        self.threads.binary_search(&thread).ok()
+    }
+
+    /// The set with the fewest threads that move, its certain one first. Absent if only all will do.
+    pub fn choose(&mut self, bench: &mut Workbench) -> Option<Vec<usize>> {
+        let (count, first) =
+            (self.threads.len(), self.position_of(self.from.state.running_thread()).unwrap_or(0));
+        let mut best: Option<(usize, Vec<usize>)> = None;
+        for seed in (first..count).chain(0..first) {
+            if !self.get(bench, seed).is_certain {
+                continue;
+            }
+            let Some(set) = self.close(bench, seed) else { continue };
+            let movers = set.iter().filter(|&&member| !self.get(bench, member).moves.is_empty()).count();
+            if movers == 1 {
+                return Some(set);
+            }
+            if best.as_ref().is_none_or(|best| movers < best.0) {
+                best = Some((movers, set));
+            }
+        }
+        best.map(|best| best.1)
+    }
+
+    fn close(&mut self, bench: &mut Workbench, seed: usize) -> Option<Vec<usize>> {
+        let (mut set, mut next) = (vec![seed], 0);
+        while let Some(&member) = set.get(next) {
+            let rivals = self.get(bench, member).rivals.clone();
+            if rivals.is_everyone {
+                return None;
+            }
+            for rival in rivals.threads.iter().filter_map(|&rival| self.position_of(rival)) {
+                if !set.contains(&rival) {
+                    set.push(rival);
+                }
+            }
+            next += 1;
+        }
+        Some(set)
+    }
+
+    /// A condition under which every thread is stuck, or none. An error if the solver gave up.
+    pub fn find_deadlock(&mut self, bench: &mut Workbench) -> Result<Option<cinch_smt::Path>, ()> {
+        if (0..self.threads.len()).any(|index| self.get(bench, index).stuck.is_empty()) {
+            return Ok(None);
+        }
+        let mut candidates = vec![(0, self.from.condition.clone())];
+        while let Some((index, condition)) = candidates.pop() {
+            let Some(&thread) = self.threads.get(index) else { return Ok(Some(condition)) };
+            let attempt = Attempt::make(
+                bench,
+                &Path { state: self.from.state.clone(), condition },
+                thread,
+                self.effort,
+            );
+            if attempt.is_undecided {
+                return Err(());
+            }
+            candidates.extend(attempt.stuck.into_iter().map(|condition| (index + 1, condition)));
+        }
+        Ok(None)
+    }
+}

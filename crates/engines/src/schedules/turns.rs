@@ -1,0 +1,130 @@
+//! One turn of one thread, and the ways in which the input can make it end.
+
+use cinch_machine::{Fork, Halt, Machine, OtherSide, Rivals, State, Symbolic, ThreadId};
+use cinch_smt::{Effort, Extension};
+
+use super::Workbench;
+
+/// A turn with nothing to yield for is cut after this much work,
+const LONGEST_TURN: u64 = 50_000;
+/// or after so many forks.
+const MOST_FORKS: u32 = 12;
+
+/// A state, and the condition under which it is reached.
+#[derive(Clone)]
+pub struct Path {
+    pub state: State<Symbolic>,
+    pub condition: cinch_smt::Path,
+}
+
+impl Path {
+    pub fn of(machine: &Machine<Symbolic>) -> Self {
+        Self { state: machine.state.clone(), condition: machine.domain.path.clone() }
+    }
+
+    pub fn put_into(self, machine: &mut Machine<Symbolic>) {
+        (machine.state, machine.domain.path) = (self.state, self.condition);
+    }
+}
+
+/// The machine holds the path of the outcome.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Moved,
+    Blocked,
+    /// The ledger has been told why.
+    Ended,
+    /// The solver gave up.
+    Undecided,
+}
+
+/// The outcomes of a turn that are still to be run.
+pub struct Turn {
+    sides: Vec<Side>,
+    forks: u32,
+    effort: Effort,
+    /// Of all its outcomes so far.
+    pub rivals: Rivals,
+}
+
+struct Side {
+    path: Path,
+    /// What the solver has yet to show possible.
+    unproved: Option<cinch_smt::TermId>,
+}
+
+impl Turn {
+    pub fn start(bench: &mut Workbench, from: &Path, thread: ThreadId, effort: Effort) -> Self {
+        from.clone().put_into(&mut bench.machine);
+        bench.machine.start_turn(thread);
+        Self { sides: Vec::new(), forks: 0, effort, rivals: Rivals::default() }
+    }
+
+    /// Puts the next side of a fork into the machine. Absent if none is left.
+    pub fn next_outcome(
+        &mut self,
+        bench: &mut Workbench,
+        prefer: impl FnMut(&State<Symbolic>) -> bool,
+    ) -> Option<Outcome> {
+        loop {
+            let Side { path, unproved } = self.sides.pop()?;
+            path.put_into(&mut bench.machine);
+            let Symbolic { solver, terms, path, .. } = &mut bench.machine.domain;
+            match unproved.map(|condition| {
+                (self.effort.0 > 0).then(|| solver.extend(terms, path, condition, self.effort))
+            }) {
+                None => {}
+                Some(Some(Extension::Feasible(extended))) => *path = extended,
+                Some(Some(Extension::Infeasible)) => continue,
+                Some(Some(Extension::GaveUp) | None) => return Some(Outcome::Undecided),
+            }
+            return Some(self.run(bench, prefer));
+        }
+    }
+
+    /// Runs the machine's path to its outcome. At a fork it goes where `prefer` says that the condition should.
+    pub fn run(
+        &mut self,
+        bench: &mut Workbench,
+        mut prefer: impl FnMut(&State<Symbolic>) -> bool,
+    ) -> Outcome {
+        let Workbench { machine, ledger, .. } = bench;
+        machine.domain.effort = self.effort;
+        let outcome = loop {
+            // An instruction that has forked is finished, so that no other thread gets the choices that it made.
+            let halt =
+                if self.forks > MOST_FORKS { machine.run_one_step() } else { machine.run_for(LONGEST_TURN) };
+            match halt {
+                Ok(()) | Err(Halt::Yield) => break Outcome::Moved,
+                Err(Halt::Blocked) => break Outcome::Blocked,
+                Err(Halt::NeedsEffort) => break Outcome::Undecided,
+                Err(Halt::Fork) => {
+                    let fork = machine.domain.take_fork();
+                    let side = fork.suspect || prefer(&machine.state);
+                    self.fork(machine, fork, side);
+                    continue;
+                }
+                // Programs with threads are not sliced.
+                Err(Halt::Fault(fault)) => drop(ledger.fault(&fault, machine)),
+                Err(Halt::Stop(reason)) => ledger.stop(*reason, machine.state.location()),
+                Err(Halt::End(ending)) => ledger.end(ending, machine),
+            }
+            break Outcome::Ended;
+        };
+        let turn = machine.state.turn();
+        self.rivals.include(&turn.rivals);
+        // What the rest of the section touches is not known yet.
+        self.rivals.is_everyone |= outcome == Outcome::Moved && turn.is_exclusive;
+        outcome
+    }
+
+    fn fork(&mut self, machine: &mut Machine<Symbolic>, fork: Fork, side: bool) {
+        self.forks += 1;
+        let (condition, unproved) = match fork.other {
+            OtherSide::Undecided { path, condition } => (path, Some(condition)),
+            OtherSide::Feasible(other) if side == fork.taken => (other, None),
+            OtherSide::Feasible(other) => (std::mem::replace(&mut machine.domain.path, other), None),
+        };
+        self.sides.push(Side { path: Path { state: machine.state.clone(), condition }, unproved });
+    }
+}

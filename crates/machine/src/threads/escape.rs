@@ -1,0 +1,137 @@
+//! Which objects more than one thread may reach: global variables, and what has been stored where another
+//! thread can load it. Accesses to any other object need no care.
+
+use std::num::NonZeroU64;
+
+use cinch_ir::{Constant, EntityRef, Operand, Symbol};
+use cinch_verdict::ObjectClass;
+use rustc_hash::FxHashSet;
+
+use super::sharing::MOST_DISTINCT_CHILDREN;
+use crate::domain::Domain;
+use crate::machine::Machine;
+use crate::memory::contents::Contents;
+use crate::memory::object::Permission;
+use crate::memory::sweep::push_origins;
+use crate::script::fingerprint;
+use crate::value::{ObjectId, Origin};
+
+/// Names a shared object alike on all paths. Objects that have one name only seem to conflict more than they do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Label(pub NonZeroU64);
+
+impl Label {
+    const IS_INEXACT: u64 = 1 << 32;
+    /// Has a byte for what is left when the program ends, and one for the exit handlers.
+    pub(super) const PROCESS: Self = Self::inexact(0);
+    /// Has two bytes for each thread: whether it can be joined, and whether it has ended.
+    pub(super) const THREADS: Self = Self::inexact(1);
+
+    /// For an object that is older than the second thread.
+    pub fn exact(object: ObjectId) -> Self {
+        Self(NonZeroU64::new(object.0.into()).expect("objects are numbered from 1"))
+    }
+
+    const fn inexact(number: u32) -> Self {
+        Self(NonZeroU64::new(Self::IS_INEXACT | number as u64).expect("a bit is set"))
+    }
+
+    /// Whether no state has two objects of this name.
+    pub(super) fn is_exact(self) -> bool {
+        self.0.get() & Self::IS_INEXACT == 0
+    }
+}
+
+impl<D: Domain> Machine<'_, D> {
+    /// Call when a value is put where another thread can find it.
+    pub(crate) fn share(&mut self, origin: Origin) {
+        if origin != Origin::NONE {
+            self.share_all(vec![origin]);
+        }
+    }
+
+    /// Call when contents are copied into an object.
+    pub(crate) fn share_through(&mut self, target: ObjectId, contents: &Contents<D>) {
+        if self.state.objects.is_contested(target) {
+            let mut origins = Vec::new();
+            push_origins(contents, &mut FxHashSet::default(), &mut origins);
+            self.share_all(origins);
+        }
+    }
+
+    fn share_all(&mut self, mut origins: Vec<Origin>) {
+        let mut seen_layers = FxHashSet::default();
+        while let Some(origin) = origins.pop() {
+            for id in self.objects_of(origin) {
+                let object = self.state.objects.get(id);
+                let is_constant =
+                    id.0 as usize <= self.module.globals.len() && object.permission < Permission::ReadWrite;
+                if object.label.is_some() || is_constant || object.class == ObjectClass::Function {
+                    continue;
+                }
+                push_origins(&object.contents, &mut seen_layers, &mut origins);
+                origins.extend(object.owner.map(Origin::relative));
+                let label = self.new_label(id);
+                self.state.objects.get_mut(id).label = Some(label);
+                self.work += 5;
+            }
+        }
+    }
+
+    /// What a thread prepares for each of its children gets a name of its own.
+    fn new_label(&self, id: ObjectId) -> Label {
+        let threads = &self.state.threads;
+        if threads.first_young_object.is_none_or(|first| id < first) {
+            return Label::exact(id);
+        }
+        let thread = &threads.running;
+        let sharer = (thread.lineage.map(|_| thread.id), thread.ordinals_used.min(MOST_DISTINCT_CHILDREN));
+        Label::inexact(fingerprint((self.state.objects.get(id).site, sharer)) as u32 | 2)
+    }
+
+    /// Catches up with what one thread has done alone.
+    pub(super) fn start_watching(&mut self) {
+        let mut origins: Vec<Origin> =
+            self.state.objects.placed.iter().map(|&id| Origin::relative(id)).collect();
+        let mut seen_layers = FxHashSet::default();
+        self.state.objects.for_each(|_, object| {
+            self.work += 1;
+            if object.label.is_some() {
+                push_origins(&object.contents, &mut seen_layers, &mut origins);
+            }
+        });
+        self.share_all(origins);
+        self.state.objects.is_watched = true;
+        self.state.anchors = Default::default();
+    }
+
+    /// Whether it is the C library's own state, which the real one guards with locks.
+    pub(super) fn belongs_to_library(&mut self, id: ObjectId) -> bool {
+        let object = self.state.objects.get(id);
+        match object.class {
+            ObjectClass::Library => object.align_bytes < crate::library::PAGE_ALIGNMENT,
+            ObjectClass::Static => {
+                let module = self.module;
+                self.library_globals.get_or_insert_with(|| globals_named_by_library(module)).contains(&id)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn globals_named_by_library(module: &cinch_ir::Module) -> FxHashSet<ObjectId> {
+    let mut globals = FxHashSet::default();
+    let mut note = |operand: &Operand| {
+        if let Operand::Constant(Constant::Address { symbol: Symbol::Global(global), .. }) = *operand {
+            globals.insert(ObjectId(global.index() as u32 + 1));
+        }
+    };
+    let bodies =
+        module.functions.values().filter(|function| function.in_runtime).flat_map(|function| &function.body);
+    for block in bodies.flat_map(|body| body.blocks.values()) {
+        block.phis.iter().flat_map(|phi| &phi.incoming).for_each(|incoming| note(&incoming.1));
+        block.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut note));
+        block.terminator.for_each_operand(&mut note);
+    }
+    globals
+}
