@@ -8,7 +8,7 @@ use std::time::Duration;
 use cinch_ir::Kind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-/// Proves that C code has no memory error, leak, overflow or failed assertion, or shows one.
+/// Proves that C code has no memory error, leak, overflow, failed assertion, data race or deadlock, or shows one.
 #[derive(Parser)]
 #[command(name = "cinch", version, args_override_self = true)]
 pub struct Arguments {
@@ -18,10 +18,13 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Verify one program
+    /// Verify one program in C or CIVL-C, on every input and under every schedule of its threads
     #[command(after_help = "Exit status: 0 safe, 1 unsafe, 2 error, 3 unknown.")]
     Check(CheckArguments),
-    /// Print a program's IR, or its slice
+    /// Run a reported violation again, and print the state at each step
+    #[command(after_help = "Exit status: 0 if the violation happened again, else 2.")]
+    Replay(ReplayArguments),
+    /// Print a program's functions, control flow and allocation sites, or its IR, or its slice
     Show(ShowArguments),
     /// Print cinch.h, to compile a harness without cinch
     Header,
@@ -32,7 +35,7 @@ pub enum Command {
 /// What the program is, and what it means.
 #[derive(Args)]
 pub struct ProgramArguments {
-    /// .c, .i, .cvl, .ll or .bc files to link, or one SV-COMP task (.yml)
+    /// C (.c, .i), CIVL-C (.cvl) or LLVM (.ll, .bc) files to link, or one SV-COMP task (.yml)
     #[arg(required_unless_present = "project", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Take files and flags from a compile_commands.json, or from the one in this folder
@@ -60,19 +63,19 @@ pub struct ProgramArguments {
     /// Treat these functions as having no body
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "What to check")]
     pub remove_body: Vec<String>,
-    /// Check only these kinds of violation
+    /// Check only these kinds of violation, such as assertion, data-race or deadlock
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind, conflicts_with = "property", help_heading = "What to check")]
     pub check: Vec<Kind>,
     /// Do not check these kinds
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kind, help_heading = "What to check")]
     pub no_check: Vec<Kind>,
-    /// One SV-COMP property, by name or as a .prp file
+    /// One SV-COMP property, by name (such as valid-memsafety or no-data-race) or as a .prp file
     #[arg(long, help_heading = "What to check")]
     pub property: Option<PathBuf>,
     /// Let allocation return null
     #[arg(long, help_heading = "What to check")]
     pub malloc_may_fail: bool,
-    /// Require the size of each allocation to be right for any value of sizeof
+    /// Require the size of each allocation to be right for any value of sizeof [default for CIVL-C]
     #[arg(long, help_heading = "What to check")]
     pub portable_sizes: bool,
     /// Fix a CIVL-C $input
@@ -94,9 +97,41 @@ pub struct ShowArguments {
     /// Print the source, with the lines that the slice drops dimmed
     #[arg(long, help_heading = "Output")]
     pub slice: bool,
-    /// With --slice, print the slice's IR
+    /// Print the IR, of the slice if --slice is given
     #[arg(long, help_heading = "Output")]
     pub ir: bool,
+    /// Print the control flow as a graph for Graphviz
+    #[arg(long, conflicts_with_all = ["slice", "ir"], help_heading = "Output")]
+    pub dot: bool,
+}
+
+#[derive(Args)]
+pub struct ReplayArguments {
+    /// What `cinch check --format json` printed
+    #[arg(value_name = "REPORT")]
+    pub report: PathBuf,
+    /// Arguments for clang, in place of the report's
+    #[arg(last = true, value_name = "CLANG_ARGS")]
+    pub clang_arguments: Vec<OsString>,
+
+    /// Which of the report's violations to run [default: 1]
+    #[arg(long, value_name = "N")]
+    pub violation: Option<NonZeroUsize>,
+    /// Choose among the violations found from this function
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// Print the last N steps
+    #[arg(long, value_name = "N", default_value = "100", overrides_with = "all")]
+    pub last: NonZeroUsize,
+    /// Print every step
+    #[arg(long, overrides_with = "last")]
+    pub all: bool,
+    /// Print only what each step changed, and the state at the end
+    #[arg(long)]
+    pub changes: bool,
+    /// Seconds in which the run must reach the violation
+    #[arg(long, value_name = "S", default_value = "60", value_parser = seconds)]
+    pub timeout: Duration,
 }
 
 #[derive(Args)]
@@ -129,6 +164,15 @@ pub struct CheckArguments {
     /// Report every distinct violation, not only the first
     #[arg(long, help_heading = "Search")]
     pub keep_going: bool,
+    /// Print the state after each step of the search to standard error; implies --engine symex, --no-slice and --jobs 1
+    #[arg(long, help_heading = "Search")]
+    pub show_states: bool,
+    /// Explore a state again each time that it is reached, to measure what matching saves
+    #[arg(long, hide = true)]
+    pub no_matching: bool,
+    /// Try every order of the threads' shared accesses, to measure what reduction saves
+    #[arg(long, hide = true)]
+    pub no_reduction: bool,
     /// Write each query that reaches the SAT solver to DIR
     #[arg(long, value_name = "DIR", hide = true)]
     pub dump_queries: Option<PathBuf>,

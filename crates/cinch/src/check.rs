@@ -1,19 +1,21 @@
 //! `cinch check`: loads the program once, and searches it from each entry.
 
-use std::sync::{Arc, OnceLock};
+use std::io::Write;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use cinch_engines::{Board, Engines, Task};
 use cinch_ir::{FunctionId, Kind, Module};
-use cinch_report::{Limits, Report};
+use cinch_machine::StepSink;
+use cinch_report::{Detail, Limits, Report, StepPrinter};
 use cinch_verdict::{SliceStatistics, StopReason};
 
 use crate::arguments::{CheckArguments, Engine};
 use crate::error::Error;
 use crate::load::{self, Program};
-use crate::memory;
 use crate::plan::Plan;
 use crate::supervisor::{Stage, Supervisor, Worker};
+use crate::{memory, recipe};
 
 pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     let memory_mb = arguments.memory.map_or_else(memory::default_limit_mb, u64::from);
@@ -22,13 +24,21 @@ pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     if let Some(path) = &arguments.dump_queries {
         std::fs::create_dir_all(path).map_err(|source| Error::Unwritable { path: path.clone(), source })?;
     }
-    let (jobs, checked) = (jobs_of(arguments), plan.semantics.checked);
+    if arguments.show_states {
+        supervisor.hide_progress();
+    }
+    let (jobs, checked, to_load) = (jobs_of(arguments), plan.semantics.checked, plan.clone());
 
     let mut loader = [supervisor.start(arguments.timeout, move |board, deliver| {
-        deliver(Program::load(&plan, jobs, board.interrupt()))
+        deliver(Program::load(&to_load, jobs, board.interrupt()))
     })?];
     let mut report = match supervisor.wait(&mut loader, Stage::Compiling).1 {
-        Some(Ok(program)) => search_entries(&mut supervisor, Arc::new(program), arguments, jobs)?,
+        Some(Ok(program)) => {
+            let program = Arc::new(program);
+            let mut report = search_entries(&mut supervisor, &program, arguments, jobs)?;
+            report.add_recipe(|| recipe::recipe_of(&plan, &program));
+            report
+        }
         Some(Err(error)) if !loader[0].board.is_cancelled() => return Err(error),
         _ => Report::new(
             &loader[0].board.findings(checked, None),
@@ -42,7 +52,7 @@ pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
 }
 
 fn jobs_of(arguments: &CheckArguments) -> usize {
-    arguments.jobs.map_or_else(load::every_core, usize::from)
+    if arguments.show_states { 1 } else { arguments.jobs.map_or_else(load::every_core, usize::from) }
 }
 
 /// A search that is under way.
@@ -56,7 +66,7 @@ struct Running {
 /// Searches `jobs` entries at a time. Each gets an equal share of the time that is left when it starts.
 fn search_entries(
     supervisor: &mut Supervisor,
-    program: Arc<Program>,
+    program: &Arc<Program>,
     arguments: &CheckArguments,
     jobs: usize,
 ) -> Result<Report, Error> {
@@ -77,7 +87,7 @@ fn search_entries(
             workers.push(start_search(
                 supervisor,
                 started + share,
-                &program,
+                program,
                 entry,
                 arguments,
                 search.task.clone(),
@@ -89,13 +99,14 @@ fn search_entries(
         let mut findings = worker.board.findings(program.semantics.checked, search.task.get());
         findings.statistics.translation_time = translation_time;
         findings.statistics.search_time = supervisor.elapsed() - search.started.max(translation_time);
-        let report = match result {
+        let mut report = match result {
             Some(Err(error)) if findings.violations.is_empty() => error.report(),
             _ => {
                 let module = search.task.get().map(|task| &task.module);
                 Report::new(&findings, module, supervisor.limits, supervisor.elapsed() - search.started)
             }
         };
+        report.set_entry(program.name_of(program.entries[search.position]));
         reports.push((search.position, report));
         if waiting.len() > 0 && findings.stops.iter().any(|stop| stop.reason == StopReason::MemoryLimit) {
             supervisor.wait_for_memory();
@@ -119,7 +130,8 @@ fn start_search(
     arguments: &CheckArguments,
     task: Arc<OnceLock<Task>>,
 ) -> Result<Worker<()>, Error> {
-    let CheckArguments { keep_going, seed, engine, no_slice, .. } = *arguments;
+    let CheckArguments { keep_going, seed, engine, no_slice, show_states, no_matching, no_reduction, .. } =
+        *arguments;
     let jobs = (jobs_of(arguments) / program.entries.len()).max(1);
     let (program, dump_queries) = (program.clone(), arguments.dump_queries.clone());
     supervisor.start(deadline, move |board, deliver| {
@@ -133,17 +145,27 @@ fn start_search(
             semantics,
             keep_going,
             seed,
-            matches_states: true,
-            reduces: true,
+            matches_states: !no_matching,
+            reduces: !no_reduction,
+            step_sink: show_states.then(printer_of_states),
             dump_queries,
         });
         let engines = match engine {
+            Engine::Auto if show_states => Engines::Symex,
             Engine::Auto => Engines::Hybrid { jobs },
             Engine::Symex => Engines::Symex,
             Engine::Fuzz => Engines::Fuzz,
         };
-        let slice = if no_slice { None } else { slice_of(task, board) };
+        let slice = if no_slice || show_states { None } else { slice_of(task, board) };
         cinch_engines::search(task, slice.as_ref(), board, engines, || deliver(Ok(())));
+    })
+}
+
+fn printer_of_states() -> StepSink {
+    let printer = Mutex::new(StepPrinter::new(crate::colour_for(&std::io::stderr()), Detail::States));
+    Arc::new(move |module, step| {
+        let text = printer.lock().unwrap_or_else(PoisonError::into_inner).text(module, &step);
+        let _ = std::io::stderr().write_all(text.as_bytes());
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use cinch_report::stored::{FORMAT, Unusable};
 use cinch_report::{Remark, Report};
 
 #[derive(Debug, thiserror::Error)]
@@ -22,8 +23,39 @@ pub enum Error {
     NoEntry(String),
     #[error("no kind of violation is left to check")]
     NothingToCheck,
+    #[error("this is not a JSON report of cinch, or it is damaged: {0}")]
+    DamagedReport(String),
+    #[error("the report has no violation to replay: its verdict is `{0}`")]
+    NothingToReplay(String),
+    #[error("the report does not say how its program was built")]
+    ReportTooOld,
+    #[error("the report is in format {0}, and this release of cinch reads up to {FORMAT}")]
+    ReportTooNew(u64),
+    #[error("the report has no such violation; it has{0}")]
+    NoSuchViolation(String),
+    #[error("cannot read `{path}`: {source}")]
+    MissingSource { path: String, source: std::io::Error, directory: String },
+    #[error("`{0}` has changed since the report was written")]
+    ChangedSource(String),
+    #[error("the run does not lead to the reported violation: {}", cause.as_deref().unwrap_or("the report is damaged, or another build of cinch wrote it"))]
+    NotRepeated { cause: Option<String> },
+    #[error("the violation was not reached within {} s", .0.as_secs_f64())]
+    ReplayTimeout(std::time::Duration),
+    #[error("cannot write to standard output: {0}")]
+    Output(std::io::Error),
     #[error("cinch failed: {0}")]
     Internal(String),
+}
+
+impl From<Unusable> for Error {
+    fn from(unusable: Unusable) -> Self {
+        match unusable {
+            Unusable::Damaged(problem) => Self::DamagedReport(problem),
+            Unusable::NoViolation { verdict } => Self::NothingToReplay(verdict),
+            Unusable::TooOld => Self::ReportTooOld,
+            Unusable::TooNew { format } => Self::ReportTooNew(format),
+        }
+    }
 }
 
 impl Error {
@@ -42,6 +74,21 @@ impl Error {
             Self::NoEntry(_) => remark("no-entry")
                 .with_help("add the file that defines it, or name another function with `--entry`"),
             Self::NothingToCheck => remark("usage").with_help("take a kind off `--no-check`"),
+            Self::DamagedReport(_) | Self::ReportTooOld | Self::NotRepeated { .. } => {
+                remark("report").with_help("write a new report with `cinch check --format json`")
+            }
+            Self::NothingToReplay(_) => remark("report"),
+            Self::ReportTooNew(_) => remark("report").with_help("replay it with the release that wrote it"),
+            Self::NoSuchViolation(_) => {
+                remark("usage").with_help("choose one with `--violation` or `--entry`")
+            }
+            Self::MissingSource { directory, .. } => remark("file")
+                .with_help(format!("paths count from the working directory, which was `{directory}`")),
+            Self::ChangedSource(_) => {
+                remark("file").with_help("restore the file, or run `cinch check` again")
+            }
+            Self::ReplayTimeout(_) => remark("timeout").with_help("raise `--timeout`"),
+            Self::Output(_) => remark("output"),
             Self::Internal(_) => {
                 remark("internal").with_help("this is a defect in cinch; please report it with the program")
             }

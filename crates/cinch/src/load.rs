@@ -6,15 +6,18 @@ use std::sync::atomic::AtomicBool;
 use cinch_ir::{FunctionId, Kind, Linkage, Module};
 use cinch_machine::Semantics;
 use cinch_passes::{CheckPolicy, EntryRole};
+use cinch_report::stored::SourceDigest;
 
 use crate::error::Error;
 use crate::plan::Plan;
-use crate::runtime;
+use crate::{recipe, runtime};
 
 const DEFAULT_ENTRIES: [&str; 2] = ["main", "LLVMFuzzerTestOneInput"];
 
 pub struct Program {
-    module: Module,
+    pub module: Module,
+    /// The user's files, as they were when they were compiled.
+    pub sources: Vec<SourceDigest>,
     pub semantics: Semantics,
     /// Never empty.
     pub entries: Vec<FunctionId>,
@@ -54,10 +57,11 @@ impl Program {
         if is_cbmc_harness && plan.checks_default_kinds {
             semantics.checked = semantics.checked.without(Kind::Uninitialized);
         }
+        let sources = recipe::sources_of(plan, &module);
         runtime::link(&mut module, &options)?;
         cinch_passes::simplify(&mut module, CheckPolicy { checked: semantics.checked, competition_rules });
         let entries_form_a_table = plan.entries.iter().any(|entry| entry.contains(['*', '?']));
-        Ok(Self { module, semantics, entries, entries_form_a_table, is_cbmc_harness })
+        Ok(Self { module, sources, semantics, entries, entries_form_a_table, is_cbmc_harness })
     }
 
     pub fn name_of(&self, function: FunctionId) -> &str {

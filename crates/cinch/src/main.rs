@@ -8,6 +8,8 @@ mod memory;
 mod plan;
 mod progress;
 mod property;
+mod recipe;
+mod replay;
 mod runtime;
 mod show;
 mod supervisor;
@@ -42,6 +44,10 @@ fn main() -> ExitCode {
                 code => code,
             }
         }
+        Command::Replay(arguments) => match replay::replay(&arguments, colour_for(&std::io::stdout())) {
+            Ok(()) => 0,
+            Err(error) => print(&error.report(), Format::Human),
+        },
         Command::Bench(arguments) => match cinch_bench::bench(&arguments) {
             Ok(text) => write_out(&text, 0),
             Err(error) => print(&Report::error(Remark::new("bench", error.to_string())), Format::Human),
@@ -71,8 +77,7 @@ fn write_out(text: &str, exit_code: u8) -> u8 {
     let mut out = std::io::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            let reason = Remark::new("output", format!("cannot write to standard output: {error}"));
-            print(&Report::error(reason), Format::Human)
+            print(&error::Error::Output(error).report(), Format::Human)
         }
         _ => exit_code,
     }

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::property::Property;
 use crate::task_file::{TaskFile, is_task_file};
 
+#[derive(Clone)]
 pub struct Plan {
     pub files: Vec<PathBuf>,
     pub data_model: Option<cinch_ir::DataModel>,

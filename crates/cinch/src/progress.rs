@@ -23,6 +23,10 @@ impl Progress {
         Self { next_drawing: can_redraw.then_some(FIRST_DRAWING), is_drawn: false }
     }
 
+    pub fn hide(&mut self) {
+        self.next_drawing = None;
+    }
+
     /// There are no statistics while the program is being compiled.
     pub fn update(&mut self, elapsed: Duration, statistics: Option<Statistics>, memory_mb: u64) {
         if self.next_drawing.is_none_or(|due| elapsed < due) {

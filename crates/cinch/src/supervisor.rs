@@ -64,6 +64,11 @@ impl Supervisor {
         Ok(Self { limits, started: Instant::now(), signalled, progress: Progress::new(), last_panic })
     }
 
+    /// For a run that writes to standard error itself.
+    pub fn hide_progress(&mut self) {
+        self.progress.hide();
+    }
+
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }

@@ -253,7 +253,7 @@ fn an_interrupt_gives_unknown_and_keeps_what_was_found() {
 
 #[test]
 fn what_show_prints_parses_again() {
-    let output = cinch(&folder(&[("jobs.c", USE_AFTER_FREE)]), &["show", "jobs.c"]).output().unwrap();
+    let output = cinch(&folder(&[("jobs.c", USE_AFTER_FREE)]), &["show", "--ir", "jobs.c"]).output().unwrap();
     let module = cinch_ir::parse(&String::from_utf8(output.stdout).unwrap()).unwrap();
     cinch_ir::verify(&module).unwrap();
     assert!(module.functions.values().any(|function| function.name == "cost_of"));
@@ -302,7 +302,7 @@ fn the_report_says_why_a_program_was_not_sliced() {
     let (_, report) = check(&folder(&[("spawn.c", program)]), &["spawn.c"]);
     assert_eq!(
         report["notes"],
-        json!([{"code": "not-sliced", "message": "the whole program was searched, because it starts a thread"}])
+        json!([{"code": "not-sliced", "message": "the whole program was searched, because it uses threads, locks or scopes"}])
     );
 }
 

@@ -7,6 +7,7 @@ mod board;
 mod fuzz;
 mod ledger;
 mod portfolio;
+mod repetition;
 mod replay;
 mod schedules;
 mod subject;
@@ -15,10 +16,11 @@ mod symex;
 use std::path::PathBuf;
 
 use cinch_ir::{FunctionId, Module};
-use cinch_machine::Semantics;
+use cinch_machine::{Semantics, StepSink};
 
 pub use board::Board;
 pub use portfolio::{Engines, search};
+pub use repetition::{Repetition, RepetitionError};
 
 /// The stack of a thread that runs an engine.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -39,4 +41,23 @@ pub struct Task {
     pub reduces: bool,
     /// A folder for the queries that reach the SAT solver.
     pub dump_queries: Option<PathBuf>,
+    /// Is told of each step of symbolic execution.
+    pub step_sink: Option<StepSink>,
+}
+
+impl Task {
+    /// With the usual settings of a search.
+    pub fn new(module: Module, start: FunctionId, semantics: Semantics) -> Self {
+        Self {
+            module,
+            start,
+            semantics,
+            keep_going: false,
+            seed: 0,
+            matches_states: true,
+            reduces: true,
+            dump_queries: None,
+            step_sink: None,
+        }
+    }
 }

@@ -1,17 +1,10 @@
 //! Runs a candidate on the concrete machine. Only this makes a violation.
 
-use cinch_machine::{Concrete, Halt, Loss, Machine, Recorder, Schedule, Script, Scrutiny, Source, Step};
-use cinch_smt::Model;
+use cinch_machine::{Choices, Concrete, Halt, Loss, Machine, Recorder, Schedule, Scrutiny, Source, Step};
 use cinch_verdict::{Fault, StopReason, Violation};
 
+use crate::repetition::execution_of;
 use crate::{Board, STRIDE, Task};
-
-/// Every input, address and never-written byte.
-pub enum Choices {
-    Model(Model),
-    /// For a run with more inputs than could be listed.
-    Script(Script),
-}
 
 /// An execution that an engine believes to be faulty.
 pub struct Candidate {
@@ -19,6 +12,18 @@ pub struct Candidate {
     pub schedule: Schedule,
     /// The fault has happened once this many instructions have run, or happens in the next.
     pub step: u64,
+}
+
+impl Candidate {
+    pub fn machine<'t>(&self, task: &'t Task) -> Machine<'t, Concrete> {
+        let source = match &self.choices {
+            Choices::Model(model) => Source::of_model(model.clone()),
+            Choices::Script(script) => Source::of_script(script.clone()),
+        };
+        let mut machine = Machine::new(&task.module, task.start, &task.semantics, Concrete::new(source));
+        machine.follow(self.schedule.clone());
+        machine
+    }
 }
 
 pub struct Confirmed(Violation);
@@ -60,7 +65,7 @@ pub fn replay(task: &Task, board: &Board, candidate: &Candidate) -> Result<Confi
         other => other,
     };
     match fault {
-        Some(Halt::Fault(fault)) => Ok(Confirmed(recorder.finish(*fault))),
+        Some(Halt::Fault(fault)) => Ok(Confirmed(recorder.finish(*fault, execution_of(candidate)))),
         _ => Err(Unconfirmed::Refuted),
     }
 }
@@ -73,14 +78,7 @@ struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     fn machine(&self) -> Machine<'a, Concrete> {
-        let Task { module, start, semantics, .. } = self.task;
-        let source = match &self.candidate.choices {
-            Choices::Model(model) => Source::of_model(model.clone()),
-            Choices::Script(script) => Source::of_script(script.clone()),
-        };
-        let mut machine = Machine::new(module, *start, semantics, Concrete::new(source));
-        machine.follow(self.candidate.schedule.clone());
-        machine
+        self.candidate.machine(self.task)
     }
 
     /// `advance` runs a part of the way, and tells which step it has reached.
@@ -118,8 +116,11 @@ impl<'a> Replay<'a> {
         let fault = self.loss_at(&mut machine, after, loss)?.ok_or(Unconfirmed::Refuted)?;
         let mut recorder = Recorder::new(self.machine(), after);
         match self.record(&mut recorder, before.steps())? {
-            None => Ok(Confirmed(recorder.finish(fault))),
-            Some(_) => Err(Unconfirmed::Refuted),
+            // The instruction that loses them may be the first of a turn.
+            None if recorder.take_due_switches().is_ok() => {
+                Ok(Confirmed(recorder.finish(fault, execution_of(self.candidate))))
+            }
+            _ => Err(Unconfirmed::Refuted),
         }
     }
 

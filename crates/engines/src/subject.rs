@@ -1,10 +1,10 @@
 //! The module that an engine runs, and the way from a fault in it to a violation of the whole program.
 
 use cinch_ir::Module;
-use cinch_machine::{Concrete, Domain, Halt, Machine, Schedule, Script, Source};
+use cinch_machine::{Choices, Concrete, Domain, Halt, Machine, Schedule, Script, Source};
 use cinch_smt::Model;
 
-use crate::replay::{self, Candidate, Choices, Confirmed, Unconfirmed};
+use crate::replay::{self, Candidate, Confirmed, Unconfirmed};
 use crate::{Board, STRIDE, Task};
 
 /// What the whole program may take to get where its slice got: half a second, and so many times as much.

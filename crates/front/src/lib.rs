@@ -32,7 +32,7 @@ use cinch_ir::{DataModel, Module};
 pub use error::Error;
 pub use library::is_c_library;
 pub use link::link_runtime;
-pub use project::translate_project;
+pub use project::{harmless_flags, translate_project};
 
 /// The text of `cinch.h`.
 pub const CINCH_H: &str = include_str!("../../../include/cinch.h");

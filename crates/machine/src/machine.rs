@@ -21,7 +21,7 @@ use crate::semantics::Semantics;
 use crate::site::{Interner, SiteId, Sites};
 use crate::state::{Frame, State};
 use crate::threads::{Intent, Scheduling, Sharing};
-use crate::trace::Journal;
+use crate::trace::{Journal, Watcher};
 use crate::value::{ObjectId, Value};
 
 /// How many instructions run between two looks at the work done.
@@ -83,6 +83,8 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) library_globals: Option<FxHashSet<ObjectId>>,
     /// Present while a replay is recorded.
     pub(crate) journal: Option<Journal<D>>,
+    /// Present while the states of a search are shown.
+    pub(crate) watcher: Option<Box<dyn Watcher<D>>>,
 }
 
 impl<'m, D: Domain> Machine<'m, D> {
@@ -112,6 +114,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             intent: Intent::default(),
             library_globals: None,
             journal: None,
+            watcher: None,
         };
         machine.create_statics();
         machine.work = WORK_PER_STATIC * (module.globals.len() + module.functions.len()) as u64;
@@ -180,6 +183,11 @@ impl<'m, D: Domain> Machine<'m, D> {
         }
         if self.must_tell_journal() {
             return Ok(());
+        }
+        if let Some(mut watcher) = self.watcher.take() {
+            let outcome = watcher.run_a_step(self);
+            self.watcher = Some(watcher);
+            return outcome;
         }
         let step = self.state.steps + STRIDE;
         self.run_to(if last_step == LAST_STEP { step } else { step.min(last_step) })

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet, Title};
 use anstyle::{AnsiColor, Style};
+use cinch_verdict::thread_label;
 
-use crate::model::{EntryReport, Location, Remark, Report, Verdict, Violation};
+use crate::faults::count;
+use crate::model::{EntryReport, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation};
 use crate::source::Source;
 
 const SHOWN_INPUTS: usize = 12;
 const SHOWN_CALLERS: usize = 8;
 const SHOWN_STEPS: usize = 12;
+const SHOWN_TURNS: usize = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
@@ -47,8 +50,16 @@ impl Report {
     }
 }
 
+impl Violation {
+    pub(crate) fn to_text(&self, colour: Colour) -> String {
+        let mut page = Page { colour, sources: BTreeMap::new(), text: String::new() };
+        page.violation(self);
+        page.text.trim_end().to_owned() + "\n"
+    }
+}
+
 /// Keeps the user's text from acting on the terminal.
-pub(crate) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c }).collect()
 }
 
@@ -92,7 +103,7 @@ impl Page {
                 .iter()
                 .map(|related| (AnnotationKind::Context, &related.location, related.message.as_str())),
         );
-        let notes = [inputs(violation), call_stack(violation), trace(violation)];
+        let notes = [inputs(violation), call_stack(violation), schedule(violation), trace(violation)];
         let notes = notes.into_iter().flatten().map(|note| (Level::NOTE.no_name(), note)).collect();
         self.diagnostic(Level::ERROR.primary_title(&violation.message).id(violation.kind), &marks, notes);
     }
@@ -137,12 +148,19 @@ impl Page {
 
     fn summary(&mut self, report: &Report) {
         let stats = &report.stats;
-        let plural = |number: u64| if number == 1 { "" } else { "s" };
-        let (finished, found) = (stats.paths_finished, report.violations.len() as u64);
-        let paths = format!("{finished} path{}", plural(finished));
+        let (paths, states) = (count(stats.paths_finished, "path"), count(stats.states, "state"));
+        let schedules = (stats.schedules > 0).then(|| count(stats.schedules, "random schedule"));
         let statement = match report.verdict {
+            Verdict::Safe if stats.has_threads => {
+                "no execution has a violation, under any schedule".to_owned()
+            }
             Verdict::Safe => format!("no execution has a violation; {paths} followed to the end"),
-            Verdict::Unsafe => format!("{found} violation{}, confirmed by a concrete run", plural(found)),
+            Verdict::Unsafe => {
+                format!("{}, confirmed by a concrete run", count(report.violations.len() as u64, "violation"))
+            }
+            Verdict::Unknown if stats.has_threads => {
+                "no violation under the schedules that were tried".to_owned()
+            }
             Verdict::Unknown if stats.fuzzer_runs > 0 => format!(
                 "no violation on {paths} followed or in {} fuzzed runs; {} still open",
                 stats.fuzzer_runs, stats.paths_pending
@@ -151,7 +169,10 @@ impl Page {
                 format!("no violation on {paths} followed; {} still open", stats.paths_pending)
             }
         };
-        self.text += &format!("{}: {statement} ({:.2} s)\n", self.verdict(report.verdict, 0), stats.seconds);
+        let costs =
+            [(stats.states > 0).then_some(states), schedules, Some(format!("{:.2} s", stats.seconds))];
+        let costs: Vec<String> = costs.into_iter().flatten().collect();
+        self.text += &format!("{}: {statement} ({})\n", self.verdict(report.verdict, 0), costs.join(", "));
     }
 
     fn verdict(&self, verdict: Verdict, width: usize) -> String {
@@ -205,7 +226,10 @@ impl Page {
 
 fn inputs(violation: &Violation) -> Option<String> {
     let shown = violation.inputs.iter().take(SHOWN_INPUTS).map(|input| {
-        let place = place_of(&input.location);
+        let mut place = place_of(&input.location);
+        if input.thread != 0 && !place.is_empty() {
+            place += &format!(" in {}", thread_label(input.thread));
+        }
         match &input.name {
             Some(name) if place.is_empty() => (format!("{name} = {}", input.value), input.source.clone()),
             Some(name) => (format!("{name} = {}", input.value), format!("{} at {place}", input.source)),
@@ -225,12 +249,35 @@ fn call_stack(violation: &Violation) -> Option<String> {
     (rows.len() > 1).then(|| table("call stack:", &rows))
 }
 
+fn schedule(violation: &Violation) -> Option<String> {
+    let skipped = violation.schedule.len().saturating_sub(SHOWN_TURNS);
+    let earlier = skipped as u64 + violation.turns_omitted;
+    let turns = violation.schedule[skipped..].iter().map(|turn| {
+        let course = match turn.until.as_ref().map(place_of) {
+            None => "runs to its end".to_owned(),
+            Some(place) if place.is_empty() => "runs in the C library".to_owned(),
+            Some(place) => format!("runs until {place}"),
+        };
+        (thread_label(turn.thread), course)
+    });
+    let rows: Vec<_> = turns.collect();
+    let heading =
+        if earlier > 0 { format!("schedule, after {earlier} more turns:") } else { "schedule:".to_owned() };
+    (!rows.is_empty()).then(|| table(&heading, &rows))
+}
+
+/// With threads, the first step of each turn bears the thread's name.
 fn trace(violation: &Violation) -> Option<String> {
-    let skipped = violation.trace.len().saturating_sub(SHOWN_STEPS);
-    let rows: Vec<_> = violation.trace[skipped..]
-        .iter()
-        .map(|step| (place_of(&step.location), step.message.clone()))
-        .collect();
+    let steps: Vec<_> = violation.trace.iter().filter(|step| step.event != THREAD_SWITCH).collect();
+    let skipped = steps.len().saturating_sub(SHOWN_STEPS);
+    let width = violation.schedule.iter().map(|turn| thread_label(turn.thread).len() + 2).max().unwrap_or(0);
+    let mut running = None;
+    let rows = steps[skipped..].iter().map(|step| {
+        let is_named = running.replace(step.thread) != Some(step.thread) && width > 0;
+        let thread = if is_named { thread_label(step.thread) } else { String::new() };
+        (format!("{thread:width$}{}", place_of(&step.location)), step.message.clone())
+    });
+    let rows: Vec<_> = rows.collect();
     let heading = if skipped > 0 || violation.trace_is_partial { "last steps:" } else { "steps:" };
     (!rows.is_empty()).then(|| table(heading, &rows))
 }

@@ -10,11 +10,15 @@ mod listing;
 mod model;
 mod sizes;
 mod source;
+mod steps;
+pub mod stored;
 mod threads;
 mod wording;
 
 pub use caveats::why_not_sliced;
-pub use human::Colour;
+pub use human::{Colour, printable};
 pub use listing::slice_listing;
 pub use model::{Remark, Report};
-pub use wording::Limits;
+pub use source::Quotes;
+pub use steps::{Detail, StepPrinter};
+pub use wording::{Limits, violation_text};

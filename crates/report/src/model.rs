@@ -2,7 +2,11 @@
 
 use serde::Serialize;
 
+use crate::stored::{Execution, Recipe};
+
 const SCHEMA: u32 = 1;
+/// The event of a step at which another thread takes over.
+pub const THREAD_SWITCH: &str = "thread-switch";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -25,6 +29,9 @@ pub struct Report {
     /// How the verdict was reached, where that is not the usual way.
     pub(crate) notes: Vec<Remark>,
     pub(crate) stats: Stats,
+    /// Present if there is a violation to replay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<Recipe>,
     /// With several entries, the report of each. The fields above then hold their sum.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) entries: Vec<EntryReport>,
@@ -56,13 +63,24 @@ pub struct Violation {
     pub related: Vec<Related>,
     /// The calls that lead to `location`, innermost first.
     pub stack: Vec<Location>,
+    pub thread: u32,
+    pub schedule: Vec<Turn>,
+    pub turns_omitted: u64,
     pub inputs: Vec<Input>,
     pub inputs_omitted: u64,
     pub trace: Vec<TraceStep>,
     pub trace_is_partial: bool,
+    pub execution: Execution,
     /// A few words to stand beside the caret.
     #[serde(skip)]
     pub label: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Turn {
+    pub thread: u32,
+    /// Null if the thread ran to its end.
+    pub until: Option<Location>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -78,6 +96,7 @@ pub struct Input {
     pub value: String,
     pub source: String,
     pub location: Location,
+    pub thread: u32,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -85,6 +104,7 @@ pub struct TraceStep {
     pub event: &'static str,
     pub message: String,
     pub location: Location,
+    pub thread: u32,
 }
 
 /// A reason, an assumption or a warning.
@@ -114,6 +134,10 @@ pub struct Stats {
     pub slicing_seconds: f64,
     pub whole_size: u64,
     pub slice_size: u64,
+    pub states: u64,
+    pub schedules: u64,
+    #[serde(skip)]
+    pub has_threads: bool,
 }
 
 impl Stats {
@@ -131,6 +155,8 @@ impl Stats {
         self.slicing_seconds += other.slicing_seconds;
         self.whole_size += other.whole_size;
         self.slice_size += other.slice_size;
+        self.states += other.states;
+        self.schedules += other.schedules;
     }
 }
 
@@ -158,6 +184,7 @@ impl Report {
             warnings,
             notes,
             stats,
+            program: None,
             entries: Vec::new(),
         }
     }
@@ -191,6 +218,16 @@ impl Report {
             sum.entries.push(EntryReport { name, report });
         }
         sum
+    }
+
+    /// Says where the runs of the violations start.
+    pub fn set_entry(&mut self, name: &str) {
+        self.violations.iter_mut().for_each(|violation| name.clone_into(&mut violation.execution.entry));
+    }
+
+    /// Makes the violations replayable, if there are any.
+    pub fn add_recipe(&mut self, recipe: impl FnOnce() -> Recipe) {
+        self.program = (!self.violations.is_empty()).then(recipe);
     }
 
     pub fn warn(&mut self, warning: Remark) {

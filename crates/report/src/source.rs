@@ -1,6 +1,34 @@
 //! Source files, as text to quote.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
+
+/// Generated code can have a whole program on one line.
+const LONGEST_QUOTE: usize = 120;
+
+/// Quotes single lines, and reads each file once.
+#[derive(Default)]
+pub struct Quotes(BTreeMap<String, Vec<String>>);
+
+impl Quotes {
+    /// The line after its number, which stands alone if the file cannot be read.
+    pub fn numbered(&mut self, path: &str, line: u32) -> String {
+        let lines = self.0.entry(path.to_owned()).or_insert_with(|| {
+            let text = Source::read(path).map(|source| source.text).unwrap_or_default();
+            text.trim_start_matches('\u{feff}').lines().map(shortened).collect()
+        });
+        let quote = (line as usize).checked_sub(1).and_then(|index| lines.get(index));
+        format!("{line:7} | {}", quote.map_or("", String::as_str)).trim_end().to_owned()
+    }
+}
+
+fn shortened(line: &str) -> String {
+    let line = line.trim();
+    match line.char_indices().nth(LONGEST_QUOTE) {
+        Some((end, _)) => format!("{} ...", &line[..end]),
+        None => line.to_owned(),
+    }
+}
 
 pub struct Source {
     /// Has the file's byte offsets: a byte that is not UTF-8 becomes one question mark.

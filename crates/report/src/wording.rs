@@ -6,7 +6,12 @@ use cinch_ir::{Kind, Module};
 use cinch_verdict::{self as found, Event, Findings, InputSource};
 
 use crate::faults;
-use crate::model::{Input, Location, Related, Report, Stats, TraceStep, Verdict, Violation};
+use crate::human::Colour;
+use crate::model::{
+    Input, Location, Related, Report, Stats, THREAD_SWITCH, TraceStep, Turn, Verdict, Violation,
+};
+use crate::stored::Execution;
+use crate::threads::thread_name;
 
 /// The limits that a reason for stopping quotes.
 #[derive(Clone, Copy, Debug)]
@@ -53,9 +58,19 @@ impl Report {
             slicing_seconds: seconds(statistics.slice.time),
             whole_size: statistics.slice.whole_size,
             slice_size: statistics.slice.slice_size,
+            states: statistics.states,
+            schedules: statistics.schedules,
+            has_threads: statistics.has_threads,
         };
         report
     }
+}
+
+/// A violation as the report for people tells it, but for the steps that lead to it.
+pub fn violation_text(violation: &found::Violation, module: &Module, colour: Colour) -> String {
+    let limits = Limits { timeout: Duration::ZERO, memory_mb: 0 };
+    let worded = Wording { module: Some(module), limits }.violation(violation);
+    Violation { trace: Vec::new(), ..worded }.to_text(colour)
 }
 
 impl Wording<'_> {
@@ -94,12 +109,25 @@ impl Wording<'_> {
             cwe: description.cwe,
             related: related.collect(),
             stack: violation.callers.iter().map(|&caller| self.location(caller)).collect(),
+            thread: violation.thread,
+            schedule: violation.schedule.iter().map(|turn| self.turn(turn)).collect(),
+            turns_omitted: violation.turns_omitted,
             inputs: violation.inputs.iter().map(|input| self.input(input)).collect(),
             inputs_omitted: violation.inputs_omitted,
             trace: violation.trace.iter().map(|step| self.step(step)).collect(),
             trace_is_partial: violation.trace_is_partial,
+            execution: Execution {
+                entry: String::new(),
+                steps: violation.execution.steps,
+                choices: violation.execution.choices.clone(),
+                switches: violation.execution.switches.clone(),
+            },
             label: description.label.to_owned(),
         }
+    }
+
+    fn turn(&self, turn: &found::Turn) -> Turn {
+        Turn { thread: turn.thread, until: turn.until.map(|until| self.location(until)) }
     }
 
     fn input(&self, input: &found::Input) -> Input {
@@ -115,6 +143,7 @@ impl Wording<'_> {
             value: input.value.clone(),
             source,
             location: self.location(input.location),
+            thread: input.thread,
         }
     }
 
@@ -130,7 +159,11 @@ impl Wording<'_> {
                 ("allocate", format!("allocate {block} ({})", faults::bytes(*size_bytes)))
             }
             Event::Free { block } => ("free", format!("free {block}")),
+            Event::Resume => (THREAD_SWITCH, format!("switch to {}", thread_name(step.thread))),
+            Event::Start { thread } => ("thread-start", format!("start {}", thread_name(*thread))),
+            Event::Join { thread } => ("thread-join", format!("join {}", thread_name(*thread))),
+            Event::End => ("thread-end", "the thread ends".to_owned()),
         };
-        TraceStep { event, message, location }
+        TraceStep { event, message, location, thread: step.thread }
     }
 }

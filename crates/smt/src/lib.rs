@@ -17,6 +17,7 @@ mod random;
 mod renaming;
 mod rewrite;
 mod solver;
+mod spelling;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -33,4 +34,5 @@ pub use query::{MalformedQuery, Query};
 pub use renaming::Renaming;
 pub use rewrite::Rule;
 pub use solver::{Extension, Solver, SolverOptions, Split, Statistics};
+pub use spelling::Speller;
 pub use terms::Terms;

@@ -56,6 +56,29 @@ impl Model {
         self.set(Input::Byte { array, index }, byte.into());
     }
 
+    /// The symbol, width and value of each variable that is not zero, in order.
+    pub fn variables(&self) -> Vec<(Symbol, u32, u128)> {
+        self.listed(|input, value| match input {
+            Input::Variable { symbol, width } => Some((symbol, width, value)),
+            Input::Byte { .. } => None,
+        })
+    }
+
+    /// The array, index and value of each byte that is not zero, in order.
+    pub fn array_bytes(&self) -> Vec<(Symbol, u128, u8)> {
+        self.listed(|input, value| match input {
+            Input::Variable { .. } => None,
+            Input::Byte { array, index } => Some((array, index, value as u8)),
+        })
+    }
+
+    fn listed<T: Ord>(&self, pick: impl Fn(Input, u128) -> Option<T>) -> Vec<T> {
+        let mut found = Vec::new();
+        self.values.for_each(&mut |&input, &value| found.extend(pick(input, value).filter(|_| value != 0)));
+        found.sort_unstable();
+        found
+    }
+
     pub(crate) fn get(&self, input: Input) -> u128 {
         self.values.get(&input).copied().unwrap_or(0)
     }

@@ -81,6 +81,18 @@ impl<K: Key, V: Clone> Map<K, V> {
         *self = Self::Branch(Arc::new(Branch { place, shift, children }));
     }
 
+    /// In no particular order.
+    pub fn for_each(&self, visit: &mut impl FnMut(&K, &V)) {
+        match self {
+            Self::Empty => {}
+            Self::Leaf(leaf) => {
+                visit(&leaf.0, &leaf.1);
+                leaf.2.for_each(visit);
+            }
+            Self::Branch(branch) => branch.children.iter().for_each(|child| child.for_each(visit)),
+        }
+    }
+
     /// Whether one is an unchanged copy of the other.
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {

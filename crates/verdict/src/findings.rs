@@ -66,6 +66,8 @@ pub struct Statistics {
     pub states: u64,
     /// The random schedules that were run.
     pub schedules: u64,
+    /// The search was one of schedules, which counts states rather than paths.
+    pub has_threads: bool,
     pub slice: SliceStatistics,
 }
 

@@ -2,6 +2,7 @@
 
 mod fault;
 mod findings;
+mod shown;
 mod sizes;
 mod stop;
 mod threads;
@@ -12,7 +13,8 @@ pub use fault::{
     VarargProblem,
 };
 pub use findings::{Assumption, Findings, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning};
+pub use shown::{Outcome, ShownStep};
 pub use sizes::*;
 pub use stop::{Stop, StopReason};
 pub use threads::{Action, Awaited, Part, Race, RacingAccess, Wait};
-pub use violation::{Event, Input, InputSource, TraceStep, Violation};
+pub use violation::{Event, Execution, Input, InputSource, TraceStep, Turn, Violation, thread_label};

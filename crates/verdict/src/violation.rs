@@ -11,6 +11,11 @@ pub struct Violation {
     pub library_function: Option<String>,
     /// The calls that lead to `location`, innermost first.
     pub callers: Vec<Location>,
+    /// Threads are numbered in the order of their start, and the first is 0.
+    pub thread: u32,
+    /// The last turns; `turns_omitted` more came before. Empty if no thread was started.
+    pub schedule: Vec<Turn>,
+    pub turns_omitted: u64,
     /// In the order of the execution; `inputs_omitted` more follow.
     pub inputs: Vec<Input>,
     pub inputs_omitted: u64,
@@ -18,6 +23,31 @@ pub struct Violation {
     pub trace: Vec<TraceStep>,
     /// More steps came before.
     pub trace_is_partial: bool,
+    /// How many instructions ran before the one at fault.
+    pub steps_before: u64,
+    pub execution: Execution,
+}
+
+/// A stretch of the run in which one thread ran.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Turn {
+    pub thread: u32,
+    /// Where the thread stood afterwards. Absent if it had ended.
+    pub until: Option<Location>,
+}
+
+/// For headings and tables.
+pub fn thread_label(number: u32) -> String {
+    if number == 0 { "main thread".to_owned() } else { format!("thread {number}") }
+}
+
+/// What it takes to make a run again, in the lines of text that reports store.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Execution {
+    /// The fault has happened once this many instructions have run, or happens in the next.
+    pub steps: u64,
+    pub choices: Vec<String>,
+    pub switches: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +58,7 @@ pub struct Input {
     pub value: String,
     pub source: InputSource,
     pub location: Location,
+    pub thread: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,16 +78,40 @@ pub enum InputSource {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TraceStep {
     pub location: Location,
+    pub thread: u32,
     pub event: Event,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
-    Call { function: String },
+    Call {
+        function: String,
+    },
     Return,
-    Branch { taken: bool },
-    Switch { value: String },
-    Assign { target: String, value: String },
-    Allocate { block: String, size_bytes: u64 },
-    Free { block: String },
+    Branch {
+        taken: bool,
+    },
+    Switch {
+        value: String,
+    },
+    Assign {
+        target: String,
+        value: String,
+    },
+    Allocate {
+        block: String,
+        size_bytes: u64,
+    },
+    Free {
+        block: String,
+    },
+    /// The step before was another thread's.
+    Resume,
+    Start {
+        thread: u32,
+    },
+    Join {
+        thread: u32,
+    },
+    End,
 }

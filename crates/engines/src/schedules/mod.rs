@@ -38,6 +38,9 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
     let Subject { task, board, .. } = subject;
     let mut machine = subject.machine(Symbolic::new(solver_for(subject)));
     machine.search_schedules(if task.reduces { Reduction::On } else { Reduction::Off });
+    if let Some(sink) = &task.step_sink {
+        machine.show_states(sink.clone());
+    }
     let mut bench = Workbench { subject, machine, ledger: Ledger::new(subject) };
     if engines == Engines::Fuzz {
         bench.ledger.stop(StopReason::OnlyFuzzed, cinch_verdict::Location::NOWHERE);
@@ -70,6 +73,7 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
 
 fn publish(bench: &Workbench, exhaustive: &Exhaustive, dives: Option<&Dives>) {
     bench.ledger.publish(&bench.machine, |statistics| {
+        statistics.has_threads = true;
         statistics.paths_pending = exhaustive.waiting(bench) as u64;
         (statistics.states, statistics.schedules) = (exhaustive.states(), dives.map_or(0, Dives::count));
     });

@@ -74,6 +74,9 @@ impl<'a> Search<'a> {
             seeding_work: 0,
             allowance: 0,
         };
+        if let Some(sink) = &subject.task.step_sink {
+            search.machine.show_states(sink.clone());
+        }
         search.frontier.push(search.suspend(0, Effort(0), false));
         search
     }

@@ -57,6 +57,14 @@ pub struct CommandLine {
     /// From `-x`.
     pub language: Option<String>,
     pub output: Option<String>,
+    /// The words that are not on any list.
+    unlisted: Vec<String>,
+}
+
+/// Splits flags from a source that is not trusted into those that clang may be given, and the unlisted rest.
+pub fn harmless_flags(arguments: &[String]) -> (Vec<OsString>, Vec<String>) {
+    let line = CommandLine::parse(arguments, Path::new(""));
+    (line.flags.iter().flat_map(Flag::words).collect(), line.unlisted)
 }
 
 fn is_listed(list: &str, word: &str) -> bool {
@@ -103,7 +111,7 @@ impl CommandLine {
         let mut words = arguments.iter().flat_map(|word| unwrapped(word));
         while let Some(word) = words.next() {
             if is_listed(WITH_VALUE, word) {
-                words.next();
+                line.unlisted.extend([word].into_iter().chain(words.next()).map(String::from));
                 continue;
             }
             let mut value_of = |flag: &str| match word.strip_prefix(flag)? {
@@ -135,6 +143,8 @@ impl CommandLine {
                 line.data_model = Some(if word == "-m32" { DataModel::Ilp32 } else { DataModel::Lp64 });
             } else if is_switch(word) {
                 line.flags.push(Flag::Switch(word.into()));
+            } else {
+                line.unlisted.push(word.into());
             }
         }
         line

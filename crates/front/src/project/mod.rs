@@ -25,6 +25,7 @@ use crate::{Error, Options, parallel, unused};
 use compiler::{Compiled, Compiler};
 use database::Compilation;
 use flags::Flag;
+pub use flags::harmless_flags;
 use select::{Member, Selection};
 use warnings::Failure;
 

@@ -36,6 +36,14 @@ pub enum Choice {
 }
 
 impl Choice {
+    /// The inverse of [`Self::symbol`].
+    pub(crate) fn of(symbol: Symbol) -> Option<Self> {
+        let (number, object) = (symbol.0 as u32, ObjectId(symbol.0 as u32));
+        let numbered = [Self::Numbered(number), Self::Parameter(number), Self::Size(number)];
+        let of_objects = [Self::Address(object), Self::Contents(object), Self::Extent(object)];
+        numbered.into_iter().chain(of_objects).find(|choice| choice.symbol() == symbol)
+    }
+
     pub(crate) fn symbol(self) -> Symbol {
         Symbol(match self {
             Self::Numbered(number) => u64::from(number),

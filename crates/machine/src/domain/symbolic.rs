@@ -48,7 +48,7 @@ pub struct Symbolic {
     pub effort: Effort,
     /// Takes the model's side of each decision, and leaves the other undecided.
     pub follows_model: bool,
-    fork: Option<Fork>,
+    pub(crate) fork: Option<Fork>,
     /// The variables that mean the same on every path, and that any later step may read.
     lasting: Vec<TermId>,
 }

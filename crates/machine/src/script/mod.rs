@@ -5,6 +5,7 @@
 
 mod names;
 mod tail;
+mod text;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use names::{Names, Provenance, fingerprint};
 pub use tail::{Shape, Tail};
+pub use text::{Choices, MalformedChoice};
 
 /// A value further than this beyond a stream's end is kept apart, so that the gap costs nothing.
 const LONGEST_GAP: u64 = 4096;

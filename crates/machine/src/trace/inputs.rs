@@ -15,9 +15,10 @@ const MOST_INPUTS: usize = 10_000;
 /// An input that no variable has received after so many instructions stays unnamed.
 const LONGEST_TRANSIT: u32 = 32;
 
-/// An input that lies in a temporary of the running frame.
+/// An input that lies in a temporary of the innermost frame of its thread.
 struct Transit {
     input: usize,
+    thread: u32,
     slot: Slot,
     ty: Type,
     bits: u128,
@@ -50,19 +51,21 @@ impl Inputs {
         location: Location,
         entry: Entry<Concrete>,
     ) {
+        let thread = machine.state.threads.running.number;
         let (source, slot, ty, bits) = match entry {
             Entry::Text { bytes, .. } if bytes.is_empty() => return,
-            Entry::Text { source, bytes } => return self.add_text(source, &bytes, location),
+            Entry::Text { source, bytes } => return self.add_text(source, &bytes, location, thread),
             _ if self.are_many() => return self.omitted += 1,
             Entry::Named { source, name, value } => {
-                return self.inputs.push(Input { name, value, source, location });
+                return self.inputs.push(Input { name, value, source, location, thread });
             }
             Entry::Scalar { source, slot, ty, bits } => (source, slot, ty, bits),
         };
         let is_variable = source == InputSource::Unwritten;
         let value = naming::literal(machine.module, ty, signedness_of(&source), bits);
-        self.inputs.push(Input { name: None, value, source, location });
-        let transit = Transit { input: self.inputs.len() - 1, slot, ty, bits, steps_left: LONGEST_TRANSIT };
+        self.inputs.push(Input { name: None, value, source, location, thread });
+        let transit =
+            Transit { input: self.inputs.len() - 1, thread, slot, ty, bits, steps_left: LONGEST_TRANSIT };
         match namer.local(machine, slot) {
             Some(target) => arrive(&mut self.inputs, machine, namer, &transit, &target),
             None if is_variable => {}
@@ -70,13 +73,14 @@ impl Inputs {
         }
     }
 
-    fn add_text(&mut self, source: String, bytes: &[u8], location: Location) {
+    fn add_text(&mut self, source: String, bytes: &[u8], location: Location, thread: u32) {
         let (_, text) = self.texts.entry(source).or_insert_with_key(|source| {
             self.inputs.push(Input {
                 name: Some(source.clone()),
                 value: String::new(),
                 source: InputSource::Environment,
                 location,
+                thread,
             });
             (self.inputs.len() - 1, Vec::new())
         });
@@ -97,6 +101,7 @@ impl Inputs {
         self.in_transit.retain_mut(|transit| {
             let carried = transit.slot.into();
             let next = match instruction.opcode {
+                _ if transit.thread != machine.state.threads.running.number => Some(transit.slot),
                 Opcode::Assign if code.in_runtime && instruction.inputs[0] == carried => {
                     Some(instruction.output)
                 }

@@ -2,11 +2,15 @@
 
 mod inputs;
 mod naming;
+pub mod spelling;
+mod threads;
+mod view;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use cinch_ir::{Kind, Type};
-use cinch_verdict::{Event, Fault, InputSource, Location, ObjectClass, TraceStep, Violation};
+use cinch_verdict::{Event, Execution, Fault, InputSource, Location, ObjectClass, TraceStep, Violation};
 use rustc_hash::FxHashSet;
 
 use crate::code::{Code, Opcode, Slot};
@@ -18,6 +22,9 @@ use crate::value::{ObjectId, Value};
 use inputs::Inputs;
 use naming::{Namer, Target};
 pub(crate) use naming::{literal, literal_of_object, number_type, string_literal};
+use threads::{Turns, thread_events, users_location};
+pub(crate) use view::Watcher;
+pub use view::{StepSink, Window, show_run};
 
 /// The last instructions of a run are watched one by one; the rest runs at full speed.
 const WATCHED_STEPS: u64 = 20_000;
@@ -91,6 +98,7 @@ pub struct Recorder<'m> {
     shown_bytes: FxHashSet<(ObjectId, u64)>,
     trace: VecDeque<TraceStep>,
     trace_is_partial: bool,
+    turns: Turns,
 }
 
 impl<'m> Recorder<'m> {
@@ -99,18 +107,29 @@ impl<'m> Recorder<'m> {
         machine.journal = Some(Journal::new());
         let watch_from = last_step.saturating_sub(WATCHED_STEPS);
         let (namer, inputs, shown_bytes, trace) = Default::default();
-        Self { machine, watch_from, namer, inputs, shown_bytes, trace, trace_is_partial: watch_from > 0 }
+        Self {
+            machine,
+            watch_from,
+            namer,
+            inputs,
+            shown_bytes,
+            trace,
+            trace_is_partial: watch_from > 0,
+            turns: Turns::new(),
+        }
     }
 
     /// Runs until a halt, until `step`, or for about `work`.
     pub fn run_towards(&mut self, step: u64, work: u64) -> Step<()> {
         let limit = self.machine.work() + work;
         while self.machine.state.steps < step && self.machine.work() < limit {
+            self.take_due_switches()?;
             self.machine.leaps.may_hide_inputs = self.inputs.are_many();
             let outcome = if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
                 self.watch_one_step()
             } else {
-                self.machine.run_towards(step.min(self.watch_from), work)
+                let next_switch = self.machine.next_scheduled_step().unwrap_or(step);
+                self.machine.run_towards(step.min(self.watch_from).min(next_switch), work)
             };
             for (location, entry) in self.machine.journal.replace(Journal::new()).unwrap_or_default() {
                 self.inputs.add(&self.machine, &mut self.namer, location, entry);
@@ -120,8 +139,11 @@ impl<'m> Recorder<'m> {
         Ok(())
     }
 
+    pub fn take_due_switches(&mut self) -> Step<()> {
+        self.turns.switch(&mut self.machine)
+    }
+
     fn watch_one_step(&mut self) -> Step<()> {
-        self.machine.take_due_switches()?;
         let frame = &self.machine.state.frame;
         let (code, position, location) = (frame.code.clone(), frame.position, frame.location());
         let instruction = code.instructions[position as usize];
@@ -139,8 +161,16 @@ impl<'m> Recorder<'m> {
             _ => None,
         };
 
+        let (threads, call) =
+            (self.machine.state.threads.clone(), users_location(self.machine.state.frames()));
+
         self.machine.run_to(self.machine.state.steps + 1)?;
 
+        if !Rc::ptr_eq(&threads, &self.machine.state.threads) && self.machine.state.steps > self.watch_from {
+            for event in thread_events(&threads, &self.machine.state.threads) {
+                self.add_step(call, event);
+            }
+        }
         if let Opcode::Load { ty, .. } = instruction.opcode
             && !code.in_runtime
         {
@@ -173,13 +203,21 @@ impl<'m> Recorder<'m> {
             _ => written.map(|(target, value)| self.assignment(target, &value)),
         };
         if let Some(event) = event {
+            self.add_step(location, event);
+        }
+        Ok(())
+    }
+
+    fn add_step(&mut self, location: Location, event: Event) {
+        let thread = self.machine.state.threads.running.number;
+        let has_switched = self.trace.back().is_some_and(|last| last.thread != thread);
+        for event in has_switched.then_some(Event::Resume).into_iter().chain([event]) {
             if self.trace.len() == MOST_TRACE_STEPS {
                 self.trace.pop_front();
                 self.trace_is_partial = true;
             }
-            self.trace.push_back(TraceStep { location, event });
+            self.trace.push_back(TraceStep { location, thread, event });
         }
-        Ok(())
     }
 
     /// Unless `uninitialized` is checked, never-written memory is an input, which shows where it is first read.
@@ -214,7 +252,7 @@ impl<'m> Recorder<'m> {
     }
 
     /// The violation, for a fault of the instruction at which the machine stands.
-    pub fn finish(self, fault: Fault) -> Violation {
+    pub fn finish(self, fault: Fault, execution: Execution) -> Violation {
         let state = &self.machine.state;
         let mut user_frames =
             state.frames().filter(|frame| !frame.code.in_runtime).map(|frame| frame.location());
@@ -227,6 +265,7 @@ impl<'m> Recorder<'m> {
         let library_function = self.machine.library_function().map(str::to_owned);
         let callers =
             if Some(location) == innermost { user_frames.take(MOST_CALLERS).collect() } else { Vec::new() };
+        let (schedule, turns_omitted) = self.turns.finish(state);
         let (inputs, unlisted) = self.inputs.finish();
         let inputs_omitted = unlisted + self.machine.skipped_inputs();
         let (trace, trace_is_partial) = (self.trace.into(), self.trace_is_partial);
@@ -235,10 +274,15 @@ impl<'m> Recorder<'m> {
             location,
             library_function,
             callers,
+            thread: state.threads.running.number,
+            schedule,
+            turns_omitted,
             inputs,
             inputs_omitted,
             trace,
             trace_is_partial,
+            steps_before: state.steps,
+            execution,
         }
     }
 }

@@ -117,7 +117,7 @@ impl Namer {
     }
 }
 
-fn float_of_width(width_bits: u32) -> Option<Type> {
+pub fn float_of_width(width_bits: u32) -> Option<Type> {
     use FloatFormat::{Double, Extended, Half, Quad, Single};
     [Half, Single, Double, Extended, Quad]
         .into_iter()

@@ -63,6 +63,17 @@ impl Path {
         self.learnt.get(&term).map(|learnt| &learnt.allowed)
     }
 
+    /// The sets that together are equivalent to the conjunction, in no order.
+    pub(crate) fn constraints(&self, terms: &Terms) -> Vec<Constraint> {
+        let mut constraints = Vec::new();
+        self.learnt.for_each(&mut |&subject, learnt| {
+            if learnt.is_member || matches!(terms.kind(subject), Kind::Variable(_)) {
+                constraints.push(Constraint { subject, allowed: learnt.allowed.clone() });
+            }
+        });
+        constraints
+    }
+
     /// Records something that the path implies.
     pub(crate) fn note(&mut self, subject: TermId, allowed: &ValueSet) {
         self.narrow(subject, allowed, false);

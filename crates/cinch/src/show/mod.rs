@@ -1,5 +1,9 @@
 //! `cinch show`: the program as the engines see it.
 
+mod expressions;
+mod model;
+mod statements;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -15,7 +19,9 @@ pub fn show(arguments: &ShowArguments, colour: Colour) -> Result<String, Error> 
     let program = Program::load(&Plan::new(&arguments.program)?.0, every_core(), Arc::default())?;
     let ((module, start), semantics) = (program.starting_at(program.entries[0]), &program.semantics);
     let text = match (arguments.slice, arguments.ir) {
-        (false, _) => Ok(module.to_string()),
+        (false, false) if arguments.dot => Ok(model::graph(&module)),
+        (false, false) => Ok(model::text(&module)),
+        (false, true) => Ok(module.to_string()),
         (true, true) => cinch_slice::slice(&module, start, semantics).map(|slice| slice.module.to_string()),
         (true, false) => cinch_slice::kept_lines(&module, start, semantics).map(|lines| {
             let mut files: BTreeMap<FileId, BTreeMap<u32, bool>> = BTreeMap::new();

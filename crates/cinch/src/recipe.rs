@@ -1,0 +1,124 @@
+//! Between a plan and the recipe that a report keeps of it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use cinch_ir::{DataModel, Kind, KindSet, Module};
+use cinch_machine::{MemoryModel, Rules, Semantics};
+use cinch_report::stored::{FORMAT, Recipe, SourceDigest};
+
+use crate::error::Error;
+use crate::load::Program;
+use crate::plan::Plan;
+
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// FNV-1a. It notices an edit, and need not withstand a forgery: a replay confirms the violation anew.
+fn digest(bytes: &[u8]) -> String {
+    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", bytes.iter().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
+/// Reading anything but a regular file might never end.
+pub fn digest_of_file(path: &Path) -> std::io::Result<String> {
+    if !std::fs::metadata(path)?.is_file() {
+        return Err(std::io::Error::other("it is not a file"));
+    }
+    std::fs::read(path).map(|bytes| digest(&bytes))
+}
+
+/// It does not depend on how the paths of the files are spelled.
+pub fn digest_of_translation(module: &Module) -> String {
+    let mut module = module.clone();
+    module.files.values_mut().for_each(|file| file.path.clear());
+    digest(module.to_string().as_bytes())
+}
+
+/// The named files, and the others that have code or declarations in a module, but for the system's.
+pub fn sources_of(plan: &Plan, module: &Module) -> Vec<SourceDigest> {
+    let included =
+        module.files.values().map(|file| Path::new(&file.path)).filter(|path| !path.starts_with("/usr"));
+    let mut paths: Vec<&Path> = plan.files.iter().map(PathBuf::as_path).chain(included).collect();
+    paths.sort_unstable();
+    paths.dedup();
+    let digested = |path: &Path| Some(SourceDigest { path: text(path), digest: digest_of_file(path).ok()? });
+    paths.into_iter().filter_map(digested).collect()
+}
+
+fn text(path: impl AsRef<Path>) -> String {
+    path.as_ref().display().to_string()
+}
+
+pub fn recipe_of(plan: &Plan, program: &Program) -> Recipe {
+    let Semantics { checked, ref rules, memory_model, malloc_may_fail, portable_sizes, unwind } =
+        program.semantics;
+    Recipe {
+        format: FORMAT,
+        release: RELEASE.to_owned(),
+        directory: std::env::current_dir().map(text).unwrap_or_default(),
+        files: plan.files.iter().map(text).collect(),
+        project: plan.project.as_ref().map(text),
+        compiler_flags: plan.clang_arguments.iter().map(text).collect(),
+        data_model: plan.data_model.map(|data_model| name_of(data_model).to_owned()),
+        entries: plan.entries.clone(),
+        removed_bodies: plan.removed_bodies.clone(),
+        inputs: plan.inputs.clone(),
+        checked: checked.iter().map(|kind| kind.name().to_owned()).collect(),
+        competition_rules: program.semantics.is_competition(),
+        error_function: match rules {
+            Rules::Standard => None,
+            Rules::Competition { error_function } => error_function.clone(),
+        },
+        cbmc_harness: plan.defines_cbmc,
+        reuses_addresses: memory_model == MemoryModel::Reuse,
+        malloc_may_fail,
+        portable_sizes,
+        unwind,
+        sources: program.sources.clone(),
+        translation: digest_of_translation(&program.module),
+    }
+}
+
+fn name_of(data_model: DataModel) -> &'static str {
+    match data_model {
+        DataModel::Lp64 => "LP64",
+        DataModel::Ilp32 => "ILP32",
+    }
+}
+
+/// The recipe's compiler flags are not trusted, so the caller says which to use.
+pub fn plan_of(recipe: &Recipe, clang_arguments: Vec<OsString>) -> Result<Plan, Error> {
+    let unknown = |what: &str, name: &str| Error::DamagedReport(format!("`{name}` is not a {what}"));
+    let kinds = recipe.checked.iter().map(|name| Kind::from_name(name).ok_or_else(|| unknown("kind", name)));
+    let data_model = recipe.data_model.as_deref().map(|name| {
+        let known = [DataModel::Lp64, DataModel::Ilp32].into_iter().find(|&known| name_of(known) == name);
+        known.ok_or_else(|| unknown("data model", name))
+    });
+    if recipe.files.is_empty() && recipe.project.is_none() {
+        return Err(Error::DamagedReport("it names no file".to_owned()));
+    }
+    let Recipe { malloc_may_fail, portable_sizes, unwind, .. } = *recipe;
+    let semantics = Semantics {
+        checked: kinds.collect::<Result<KindSet, _>>()?,
+        rules: match recipe.competition_rules {
+            true => Rules::Competition { error_function: recipe.error_function.clone() },
+            false => Rules::Standard,
+        },
+        memory_model: if recipe.reuses_addresses { MemoryModel::Reuse } else { MemoryModel::NoReuse },
+        malloc_may_fail,
+        portable_sizes,
+        unwind,
+    };
+    Ok(Plan {
+        files: recipe.files.iter().map(PathBuf::from).collect(),
+        data_model: data_model.transpose()?,
+        clang_arguments,
+        project: recipe.project.as_ref().map(PathBuf::from),
+        entries: recipe.entries.clone(),
+        removed_bodies: recipe.removed_bodies.clone(),
+        inputs: recipe.inputs.clone(),
+        checks_default_kinds: false,
+        defines_cbmc: recipe.cbmc_harness,
+        semantics,
+    })
+}

@@ -1,0 +1,187 @@
+//! `cinch replay`: builds the program of a saved report, confirms its violation anew, and prints the steps.
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+
+use cinch_engines::{Board, Repetition, RepetitionError, Task};
+use cinch_machine::Window;
+use cinch_report::stored::{Recipe, SavedReport, SavedViolation, SourceDigest};
+use cinch_report::{Colour, Detail, StepPrinter, printable};
+use cinch_verdict::{Execution, StopReason};
+
+use crate::arguments::ReplayArguments;
+use crate::error::{Error, read_text};
+use crate::load::{Program, every_core};
+use crate::recipe::{self, RELEASE};
+
+pub fn replay(arguments: &ReplayArguments, colour: Colour) -> Result<(), Error> {
+    let (board, (confirmed, confirmation)) = (Arc::new(Board::default()), mpsc::channel());
+    thread::scope(|scope| {
+        let work = || run(arguments, colour, &board, confirmed);
+        let worker = thread::Builder::new().stack_size(cinch_engines::STACK_BYTES).spawn_scoped(scope, work);
+        let worker = worker.map_err(|error| Error::Internal(format!("cannot start a thread: {error}")))?;
+        // Printing takes as long as its reader does, so only what comes before it has a limit.
+        if confirmation.recv_timeout(arguments.timeout) == Err(RecvTimeoutError::Timeout) {
+            board.cancel(StopReason::Timeout);
+        }
+        match worker.join() {
+            Ok(Err(_)) if board.is_cancelled() => Err(Error::ReplayTimeout(arguments.timeout)),
+            Ok(result) => result,
+            Err(_) => Err(Error::Internal("the replay panicked".to_owned())),
+        }
+    })
+}
+
+fn run(
+    arguments: &ReplayArguments,
+    colour: Colour,
+    board: &Board,
+    confirmed: mpsc::Sender<()>,
+) -> Result<(), Error> {
+    let report = SavedReport::parse(&read_text(&arguments.report)?)?;
+    let (saved, position, count) = choose(&report, arguments)?;
+    let program = load(&report.program, arguments, board)?;
+    let is_as_translated = recipe::digest_of_translation(&program.module) == report.program.translation;
+    let cause = match &report.program.release {
+        _ if is_as_translated => None,
+        release if release != RELEASE => {
+            Some(format!("cinch {release} wrote the report, and this is {RELEASE}"))
+        }
+        _ => Some("a header, a flag, clang or cinch has changed since the report was written".to_owned()),
+    };
+
+    let entry = program.entries.iter().find(|&&entry| program.name_of(entry) == saved.execution.entry);
+    let (module, start) =
+        program.starting_at(*entry.ok_or_else(|| Error::NoEntry(saved.execution.entry.clone()))?);
+    let task = Task::new(module, start, program.semantics);
+    let repetition = repeat(&task, board, saved).map_err(|error| match error {
+        RepetitionError::Malformed(what) => Error::DamagedReport(what),
+        RepetitionError::Diverged => Error::NotRepeated { cause: cause.clone() },
+    })?;
+    drop(confirmed);
+
+    cause.into_iter().for_each(|cause| warn(&format!("{cause}, but the violation is the same")));
+    if count > 1 && arguments.violation.is_none() {
+        warn(&format!("this is violation {position} of {count}; choose another with `--violation`"));
+    }
+    match print(&task, &repetition, arguments, colour) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::Output(error)),
+        _ => Ok(()),
+    }
+}
+
+fn warn(message: &str) {
+    let _ = writeln!(std::io::stderr(), "note: {}", printable(message));
+}
+
+/// The violation, its number, and how many there are to choose from.
+fn choose<'r>(
+    report: &'r SavedReport,
+    arguments: &ReplayArguments,
+) -> Result<(&'r SavedViolation, usize, usize), Error> {
+    let is_wanted = |saved: &&SavedViolation| {
+        arguments.entry.as_ref().is_none_or(|entry| *entry == saved.execution.entry)
+    };
+    let wanted: Vec<_> = report.violations.iter().filter(is_wanted).collect();
+    let position = arguments.violation.map_or(1, usize::from);
+    wanted.get(position - 1).map(|&saved| (saved, position, wanted.len())).ok_or_else(|| {
+        let listed = if wanted.is_empty() { report.violations.iter().collect() } else { wanted };
+        let lines = listed.iter().zip(1..).map(|(SavedViolation { kind, location, execution }, number)| {
+            format!("\n  {number}. {kind} at {}:{}, from `{}`", location.file, location.line, execution.entry)
+        });
+        Error::NoSuchViolation(lines.collect())
+    })
+}
+
+fn load(recipe: &Recipe, arguments: &ReplayArguments, board: &Board) -> Result<Program, Error> {
+    let plan = recipe::plan_of(recipe, compiler_flags(recipe, arguments))?;
+    let missing = |path: &str, source| Error::MissingSource {
+        path: path.to_owned(),
+        source,
+        directory: recipe.directory.clone(),
+    };
+    for path in &recipe.files {
+        recipe::digest_of_file(Path::new(path)).map_err(|source| missing(path, source))?;
+    }
+    if let Some(path) = &recipe.project {
+        std::fs::metadata(path).map_err(|source| missing(path, source))?;
+    }
+    // A header that is gone may be found elsewhere now. If it is not, the compiler says so.
+    let has_changed = |source: &&SourceDigest| {
+        recipe::digest_of_file(Path::new(&source.path)).is_ok_and(|now| now != source.digest)
+    };
+    match recipe.sources.iter().find(has_changed) {
+        Some(source) => Err(Error::ChangedSource(source.path.clone())),
+        None => Program::load(&plan, every_core(), board.interrupt()),
+    }
+}
+
+/// The user's own, or else those of the report that cannot make clang run or write anything.
+fn compiler_flags(recipe: &Recipe, arguments: &ReplayArguments) -> Vec<OsString> {
+    if !arguments.clang_arguments.is_empty() {
+        return arguments.clang_arguments.clone();
+    }
+    let (kept, dropped) = cinch_front::harmless_flags(&recipe.compiler_flags);
+    if !dropped.is_empty() {
+        warn(&format!(
+            "these compiler flags of the report are ignored: {}; to use them, give all the flags after `--`",
+            dropped.join(" ")
+        ));
+    }
+    kept
+}
+
+fn repeat<'t>(
+    task: &'t Task,
+    board: &Board,
+    saved: &SavedViolation,
+) -> Result<Repetition<'t>, RepetitionError> {
+    let stored = &saved.execution;
+    let execution =
+        Execution { steps: stored.steps, choices: stored.choices.clone(), switches: stored.switches.clone() };
+    let repetition = Repetition::of(task, board, &execution)?;
+    let found = &repetition.violation;
+    let line = found.location.place.map_or(0, |place| place.line);
+    let is_same = (found.fault.kind().name(), line) == (&saved.kind, saved.location.line);
+    if is_same { Ok(repetition) } else { Err(RepetitionError::Diverged) }
+}
+
+fn print(
+    task: &Task,
+    repetition: &Repetition,
+    arguments: &ReplayArguments,
+    colour: Colour,
+) -> std::io::Result<()> {
+    let window = if arguments.all { Window::All } else { Window::Last(arguments.last.into()) };
+    let mut printer =
+        StepPrinter::new(colour, if arguments.changes { Detail::Changes } else { Detail::States });
+    let (mut out, mut is_first) = (std::io::stdout().lock(), true);
+    let unwatched = window.unwatched(repetition.violation.steps_before);
+    let ending = repetition.show(window, |step| {
+        let omitted = match step.number - 1 {
+            _ if !std::mem::take(&mut is_first) => None,
+            _ if unwatched > 0 => {
+                Some(format!("{unwatched} instructions ran before the steps that are counted"))
+            }
+            0 => None,
+            1 => Some("1 earlier step is left out".to_owned()),
+            earlier => Some(format!("{earlier} earlier steps are left out")),
+        };
+        let omitted =
+            omitted.map(|words| format!("{words}; see `--last` and `--all`\n\n")).unwrap_or_default();
+        match out.write_all((omitted + &printer.text(&task.module, &step)).as_bytes()) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(error) => ControlFlow::Break(error),
+        }
+    });
+    if let ControlFlow::Break(error) = ending {
+        return Err(error);
+    }
+    out.write_all(cinch_report::violation_text(&repetition.violation, &task.module, colour).as_bytes())?;
+    out.flush()
+}

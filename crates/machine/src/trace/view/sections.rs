@@ -1,0 +1,259 @@
+//! The sections of a state: each thread's stack, the globals, the heap by site, and the path condition.
+
+use std::collections::BTreeMap;
+
+use cinch_ir::{CTypeId, EntityRef, GlobalId, Storage, spell_type};
+use cinch_verdict::{Location, ObjectClass, thread_label};
+
+use super::objects::{Element, Layout};
+use super::steps::next_location;
+use super::values::{NEVER_WRITTEN, Shape};
+use super::{Legible, Scope, Viewer};
+use crate::state::{Frame, State};
+use crate::threads::{Grip, Obstacle, Thread};
+use crate::trace::spelling::{are_alike, pointee};
+use crate::value::{ObjectId, Value};
+
+const MOST_THREADS: usize = 64;
+const MOST_FRAMES: usize = 16;
+const MOST_BLOCKS_PER_SITE: usize = 16;
+const MOST_CONDITIONS: usize = 64;
+
+/// A local variable that is in scope and has a value.
+pub struct Variable<D: Legible> {
+    pub name: String,
+    pub ty: Option<CTypeId>,
+    pub home: Home<D>,
+}
+
+pub enum Home<D: Legible> {
+    Register { slot: usize, value: Value<D>, width: u32 },
+    Memory(ObjectId),
+}
+
+/// The translation makes variables of its own.
+pub fn is_users(name: &str) -> bool {
+    !name.starts_with("__civl_") && !name.starts_with("__cinch_")
+}
+
+impl<D: Legible> Viewer<'_, '_, D> {
+    pub(super) fn state(&mut self) -> Vec<String> {
+        let (state, mut lines) = (self.machine.state.clone(), Vec::new());
+        let has_threads = state.threads.first_young_object.is_some();
+        let mut threads = state.threads.all();
+        threads.sort_by_key(|thread| thread.number);
+        for &thread in threads.iter().take(MOST_THREADS) {
+            let stack = self.stack(state.frames_of(thread));
+            if has_threads {
+                lines.push(format!("{}{}:", thread_label(thread.number), self.status(&state, thread)));
+                lines.extend(stack);
+                lines.extend(thread.locals.iter().filter_map(|local| self.global(local.0, local.1)));
+            } else {
+                section(&mut lines, "stack:", stack);
+            }
+        }
+        lines.extend(
+            (threads.len() > MOST_THREADS)
+                .then(|| format!("and {} more threads", threads.len() - MOST_THREADS)),
+        );
+        self.scope = Scope::default();
+        let globals = self.catalogue.globals.clone().into_iter().filter_map(|id| self.global(id, id));
+        section(&mut lines, "globals:", globals.collect());
+        let given =
+            self.live_objects(ObjectClass::Given).into_iter().map(|id| format!("  {}", self.block(id)));
+        section(&mut lines, "given to the entry:", given.take(4 * MOST_BLOCKS_PER_SITE).collect());
+        section(&mut lines, "heap:", self.heap());
+        if let Some(conditions) = self.machine.domain.path_condition(&|symbol| self.name_of_symbol(symbol)) {
+            let hidden = conditions.len().saturating_sub(MOST_CONDITIONS);
+            let mut shown: Vec<String> =
+                conditions[hidden..].iter().map(|text| format!("  {text}")).collect();
+            shown.extend((hidden > 0).then(|| format!("  and {hidden} more")));
+            shown.extend(shown.is_empty().then(|| "  true".to_owned()));
+            section(&mut lines, "path condition:", shown);
+        }
+        lines
+    }
+
+    /// `own` holds the value: a thread has its own object for a thread-local variable.
+    fn global(&mut self, id: ObjectId, own: ObjectId) -> Option<String> {
+        let name = self.name_of(id).text();
+        let is_thread_local = self.machine.module.globals[GlobalId::new(id.0 as usize - 1)].thread_local;
+        let storage = if is_thread_local { "thread_local " } else { "" };
+        (self.catalogue.globals.contains(&id) && is_users(&name))
+            .then(|| format!("  {storage}{name} = {}", self.initialiser(self.all_of(own))))
+    }
+
+    fn status(&mut self, state: &State<D>, thread: &Thread<D>) -> String {
+        self.scope = Scope::default();
+        let held =
+            state.threads.holds.iter().filter(|hold| hold.thread == thread.id && hold.grip != Grip::Sleeping);
+        let mut parts: Vec<String> = held.map(|hold| format!("holds {}", self.lock(hold))).collect();
+        parts.extend((!thread.is_alive()).then(|| "has ended".to_owned()));
+        parts.extend(thread.obstacle.as_ref().and_then(|obstacle| {
+            Some(match obstacle {
+                Obstacle::Lock(wanted) => format!("waits for {}", self.lock(wanted)),
+                Obstacle::Signal(sleeper) => format!("waits for a signal on {}", self.lock(sleeper)),
+                &Obstacle::EndOf(other) => {
+                    format!("waits for {}", thread_label(state.threads.get(other)?.number))
+                }
+                Obstacle::Other(awaited) => format!("waits for {awaited}"),
+            })
+        }));
+        if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) }
+    }
+
+    fn stack<'s>(&mut self, frames: impl Iterator<Item = &'s Frame<D>>) -> Vec<String> {
+        let (module, mut lines) = (self.machine.module, Vec::new());
+        let functions = &module.functions;
+        let (mut callee, mut depth): (Option<&Frame<D>>, _) = (None, 0);
+        for frame in frames {
+            let inner = callee.replace(frame);
+            if frame.code.in_runtime {
+                continue;
+            }
+            depth += 1;
+            if depth > MOST_FRAMES {
+                continue;
+            }
+            let location = if inner.is_none() { next_location(module, frame) } else { frame.location() };
+            let library = inner.filter(|inner| inner.code.in_runtime);
+            let library = library.map(|inner| format!(", in {}", functions[inner.code.function].name));
+            let name = &functions[frame.code.function].name;
+            lines.push(format!("  {name}{}{}", self.at(location), library.unwrap_or_default()));
+            for variable in self.enter_scope(frame) {
+                lines.push(format!("    {} = {}", variable.name, self.value_in(&variable)));
+            }
+        }
+        lines.extend((depth > MOST_FRAMES).then(|| format!("  and {} more calls", depth - MOST_FRAMES)));
+        lines
+    }
+
+    fn at(&self, location: Location) -> String {
+        let files = &self.machine.module.files;
+        location
+            .place
+            .map(|place| format!(" at {}:{}", files[place.file].path, place.line))
+            .unwrap_or_default()
+    }
+
+    pub(super) fn value_in(&mut self, variable: &Variable<D>) -> String {
+        match variable.home {
+            Home::Register { value, width, .. } => self.scalar(&value, variable.ty, width),
+            Home::Memory(id) => self.initialiser(self.all_of(id)),
+        }
+    }
+
+    /// Names things as the code of this frame would, and yields its variables.
+    pub(super) fn enter_scope(&mut self, frame: &Frame<D>) -> Vec<Variable<D>> {
+        let variables = self.variables_of(frame);
+        let globals: Vec<_> = self.catalogue.globals.iter().filter_map(|&id| self.variable_in(id)).collect();
+        let handles =
+            variables.iter().chain(&globals).filter_map(|variable| self.as_handle(variable)).collect();
+        self.scope = Scope { function: Some(frame.code.function), handles };
+        variables
+    }
+
+    fn variables_of(&self, frame: &Frame<D>) -> Vec<Variable<D>> {
+        let locals = frame.code.locals.iter().zip(&frame.slots).enumerate();
+        let declared =
+            locals.filter(|(_, (_, value))| !value.is_blank()).filter_map(|(slot, (local, &value))| {
+                let Storage::Register(scalar) = local.storage else {
+                    return self.variable_in(value.origin.object()?);
+                };
+                let (site, width) =
+                    (self.machine.sites.get(local.site), scalar.width_bits(self.machine.module.target));
+                Some(Variable {
+                    name: site.name.clone()?,
+                    ty: site.ty,
+                    home: Home::Register { slot, value, width },
+                })
+            });
+        let sized_late = frame.allocations.iter().filter_map(|&id| self.variable_in(id));
+        declared.chain(sized_late).filter(|variable| is_users(&variable.name)).collect()
+    }
+
+    fn variable_in(&self, id: ObjectId) -> Option<Variable<D>> {
+        let object = self.machine.state.objects.try_get(id).filter(|object| object.is_live())?;
+        let site = self.machine.sites.get(object.site);
+        Some(Variable { name: site.name.clone()?, ty: site.ty, home: Home::Memory(id) })
+    }
+
+    /// The block to whose start a variable points, if with the block's own type.
+    fn as_handle(&mut self, variable: &Variable<D>) -> Option<(ObjectId, String)> {
+        let module = self.machine.module;
+        let target = pointee(module, variable.ty?)?;
+        let value = match variable.home {
+            Home::Register { value, .. } => value,
+            Home::Memory(id) => self.read(self.all_of(id), self.machine.pointer_bits / 8)?,
+        };
+        let id = value.origin.object().filter(|_| value.bits == D::ZERO)?;
+        let class = self.machine.state.objects.try_get(id)?.class;
+        if !matches!(class, ObjectClass::Heap | ObjectClass::Given) {
+            return None;
+        }
+        self.note_type(id, target);
+        let (Layout::One(Element::Typed(ty)) | Layout::Many(Element::Typed(ty), _)) = self.layout_of(id)
+        else {
+            return None;
+        };
+        are_alike(module, ty, target).then(|| (id, variable.name.clone()))
+    }
+
+    pub(super) fn live_objects(&self, class: ObjectClass) -> Vec<ObjectId> {
+        let mut found = Vec::new();
+        self.machine.state.objects.for_each(|id, object| {
+            found.extend((object.class == class && object.is_live()).then_some(id));
+        });
+        found
+    }
+
+    fn heap(&mut self) -> Vec<String> {
+        let mut sites: BTreeMap<usize, Vec<ObjectId>> = BTreeMap::new();
+        for id in self.live_objects(ObjectClass::Heap) {
+            sites.entry(self.catalogue.blocks[&id].0).or_default().push(id);
+        }
+        // The pointers in newer blocks may tell the types of older ones.
+        for &id in sites.values().rev().flat_map(|blocks| blocks.iter().rev().take(MOST_BLOCKS_PER_SITE)) {
+            let object = self.machine.state.objects.get(id);
+            if object.contents.may_hold_pointers && self.machine.sites.get(object.site).ty.is_none() {
+                self.initialiser(self.all_of(id));
+            }
+        }
+        let mut lines = Vec::new();
+        for (number, blocks) in sites {
+            let site = self.machine.sites.get(self.machine.state.objects.get(blocks[0]).site);
+            let ty = match self.layout_of(blocks[0]) {
+                Layout::One(Element::Typed(ty)) | Layout::Many(Element::Typed(ty), _) => {
+                    spell_type(self.machine.module, ty)
+                }
+                Layout::One(_) | Layout::Many(..) => "bytes".to_owned(),
+            };
+            lines.push(format!("  site{number}: {ty}{}", self.at(site.location)));
+            let hidden = blocks.len().saturating_sub(MOST_BLOCKS_PER_SITE);
+            lines.extend((hidden > 0).then(|| format!("    {hidden} older blocks")));
+            lines.extend(blocks[hidden..].iter().map(|&id| format!("    {}", self.block(id))));
+        }
+        lines
+    }
+
+    /// A block with its contents, and its size if they do not show it.
+    fn block(&mut self, id: ObjectId) -> String {
+        let (part, size) = (self.all_of(id), self.machine.state.objects.get(id).size);
+        let contents = self.initialiser(part);
+        let extent = match (D::as_small(size), self.shape_of(part)) {
+            (None, _) => format!(" ({} bytes)", self.spell(size)),
+            (_, Shape::Array { length, .. }) if contents == NEVER_WRITTEN || contents.starts_with('"') => {
+                format!(" ({length} elements)")
+            }
+            _ => String::new(),
+        };
+        format!("{} = {contents}{extent}", self.name_of(id).address())
+    }
+}
+
+fn section(lines: &mut Vec<String>, heading: &str, body: Vec<String>) {
+    if !body.is_empty() {
+        lines.push(heading.to_owned());
+        lines.extend(body);
+    }
+}

@@ -1,0 +1,128 @@
+//! The part of a JSON report that `cinch replay` reads again.
+//!
+//! Later releases must open it. A field may be added with a default; any other change needs a new `FORMAT`, and
+//! a reader for the old one.
+
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// How the program was built and checked. Whatever is left out is empty or false.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Recipe {
+    pub format: u32,
+    pub release: String,
+    pub directory: String,
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub project: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub compiler_flags: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub data_model: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub entries: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub removed_bodies: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub inputs: Vec<(String, String)>,
+    pub checked: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub competition_rules: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub error_function: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cbmc_harness: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub reuses_addresses: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub malloc_may_fail: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub portable_sizes: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unwind: Option<u32>,
+    pub sources: Vec<SourceDigest>,
+    /// A digest of the IR.
+    pub translation: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceDigest {
+    pub path: String,
+    pub digest: String,
+}
+
+/// All that determines the run that leads to a violation.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Execution {
+    pub entry: String,
+    pub steps: u64,
+    pub choices: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub switches: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct SavedViolation {
+    pub kind: String,
+    pub location: SavedLocation,
+    pub execution: Execution,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct SavedLocation {
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct SavedReport {
+    pub program: Recipe,
+    /// Never empty.
+    pub violations: Vec<SavedViolation>,
+}
+
+#[derive(Debug)]
+pub enum Unusable {
+    /// With what is wrong, and where.
+    Damaged(String),
+    NoViolation {
+        verdict: String,
+    },
+    /// A release that could not replay wrote it.
+    TooOld,
+    TooNew {
+        format: u64,
+    },
+}
+
+/// What every release writes, whatever else it does.
+#[derive(Deserialize)]
+struct Outline {
+    verdict: String,
+    violations: Vec<serde::de::IgnoredAny>,
+    program: Option<Version>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    format: std::num::NonZeroU64,
+}
+
+impl SavedReport {
+    pub fn parse(text: &str) -> Result<Self, Unusable> {
+        let damaged = |error: serde_json::Error| Unusable::Damaged(error.to_string());
+        let Outline { verdict, violations, program } = serde_json::from_str(text).map_err(damaged)?;
+        match program.map(|program| program.format.get()) {
+            _ if violations.is_empty() => Err(Unusable::NoViolation { verdict }),
+            None => Err(Unusable::TooOld),
+            Some(format) if format > FORMAT.into() => Err(Unusable::TooNew { format }),
+            Some(_) => serde_json::from_str(text).map_err(damaged),
+        }
+    }
+}
