@@ -88,7 +88,13 @@ impl<'s> RuntimeFiles<'s> {
                 (Architecture::Arm, DataModel::Ilp32) => "--target=armv7-linux-gnueabihf".into(),
             });
         }
-        let options = Options { clang_arguments, find_read_only_parameters: None, ..self.options.clone() };
+        let options = Options {
+            clang_arguments,
+            find_read_only_parameters: None,
+            checks_allocation_sizes: false,
+            portable_sizes: false,
+            ..self.options.clone()
+        };
         let (name, text) = self.sources[file];
         let input = Input::compile(Source::new(&root.join(name), text.into(), data_model), &options)?;
         let mut module = input.translate_for_runtime(data_model, &options)?.module;

@@ -200,8 +200,10 @@ impl FunctionVerifier<'_> {
             known_place(module, instruction.place)?;
             instruction.op.for_each_operand(|&operand| operands.push(operand));
             operands.drain(..).try_for_each(|operand| uses.check(operand, (id, position)))?;
-            if let Op::StackAllocate { ty, .. } = instruction.op {
-                known_c_type(module, ty)?;
+            match &instruction.op {
+                Op::StackAllocate { ty, .. } => known_c_type(module, *ty)?,
+                Op::Call(call) => known_c_type(module, call.pointee.ty)?,
+                _ => {}
             }
             typing.op(&instruction.op)?;
         }

@@ -5,7 +5,7 @@ mod logic;
 pub mod own_names;
 mod range;
 mod redeclarations;
-mod tokens;
+pub mod tokens;
 
 /// Whether clang may have rejected a file for something that is rewritten here.
 pub fn may_explain(errors: &str) -> bool {

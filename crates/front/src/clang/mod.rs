@@ -4,6 +4,7 @@ mod diagnostics;
 mod headers;
 mod locate;
 mod process;
+pub mod sizes;
 mod source;
 
 use std::borrow::Cow;
@@ -22,6 +23,7 @@ use crate::library::needs_prototype;
 use crate::lower::va_arg_definition;
 use crate::{Error, Options, cbmc};
 use headers::Headers;
+use sizes::Marks;
 
 const OLDEST_VERSION: u32 = 14;
 
@@ -115,17 +117,35 @@ impl<'o> Clang<'o> {
                 outcome = run(&source, &[]);
             }
         }
-        if cbmc::may_explain(errors_of(&outcome))
-            && let Some(rewritten) = cbmc::rewrite(&run(&source, &["-E"])?.0)
-        {
+        let run_preprocessed = |text: &str| {
             let mut command = self.command(&source, builtins, &headers);
             command.args(source.keeps_unused.then_some(source::KEEP_UNUSED)).args(["-x", "cpp-output", "-"]);
-            outcome = self.run(command, Some(rewritten.as_bytes()), &source.path, source.data_model);
+            self.run(command, Some(text.as_bytes()), &source.path, source.data_model)
+        };
+        let mut rewritten = None;
+        if cbmc::may_explain(errors_of(&outcome)) {
+            rewritten = cbmc::rewrite(&run(&source, &["-E"])?.0);
+            outcome = rewritten.as_deref().map_or(outcome, run_preprocessed);
+        }
+        // The file is valid as it stands, so that an error in the marked text is not the user's.
+        if outcome.is_ok()
+            && let Some(marks) = self.marks_for(&source)
+        {
+            let text = rewritten.map_or_else(|| run(&source, &["-E"]).map(|output| output.0), Ok)?;
+            outcome = sizes::compile_marked(&text, marks, run_preprocessed).unwrap_or(outcome);
         }
         let (text, messages) = outcome?;
         let identity = text.rfind("clang version ").map(|start| &text[start..]);
         self.require_recent(identity.unwrap_or(""))?;
         Ok((text, diagnostics::warnings(&messages)))
+    }
+
+    fn marks_for(&self, source: &Source) -> Option<Marks> {
+        let Options { portable_sizes, checks_allocation_sizes, .. } = *self.options;
+        if portable_sizes && source.path.extension().is_some_and(|extension| extension == "cvl") {
+            return Some(Marks::SizesEverywhere);
+        }
+        checks_allocation_sizes.then_some(if portable_sizes { Marks::Sizes } else { Marks::Casts })
     }
 
     /// Lacks only the input.

@@ -151,8 +151,10 @@ impl Importer {
             self.place(&mut block.terminator_place, from, to);
             for instruction in &mut block.instructions {
                 self.place(&mut instruction.place, from, to);
-                if let Op::StackAllocate { ty, .. } = &mut instruction.op {
-                    self.c_type(ty, from, to);
+                match &mut instruction.op {
+                    Op::StackAllocate { ty, .. } => self.c_type(ty, from, to),
+                    Op::Call(call) => self.c_type(&mut call.pointee.ty, from, to),
+                    _ => {}
                 }
             }
         }

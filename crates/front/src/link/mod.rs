@@ -1,5 +1,6 @@
 //! Joins translated files into one module, as a static linker would.
 
+mod allocation;
 mod calls;
 mod import;
 mod precedence;

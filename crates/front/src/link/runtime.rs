@@ -7,7 +7,7 @@ use cinch_ir::{Module, Outline, ParseError, Symbol};
 use rustc_hash::FxHashMap;
 
 use super::import::Importer;
-use super::{calls, is_defined, public_name, symbols};
+use super::{allocation, calls, is_defined, public_name, symbols};
 use crate::runtime_files::RuntimeFiles;
 use crate::{Error, Options, parallel};
 
@@ -33,7 +33,8 @@ struct Linker<'m, 't> {
 
 /// Defines what `module` only declares, from `sources`: pairs of a file name and its text. Those that end
 /// in `.c` are compiled, and can include the others. If `index.txt` lists what each defines, only those that
-/// are needed are. The program's own definitions win, also for calls inside the library.
+/// are needed are. The program's own definitions win, also for calls inside the library. The program is then
+/// whole, so its allocation sites are found.
 pub fn link_runtime(module: &mut Module, sources: &[(&str, &str)], options: &Options) -> Result<(), Error> {
     let files = RuntimeFiles::new(sources, module.target, options);
     let texts: Vec<OnceLock<String>> = sources.iter().map(|_| OnceLock::new()).collect();
@@ -53,6 +54,7 @@ pub fn link_runtime(module: &mut Module, sources: &[(&str, &str)], options: &Opt
     }
     files.trim_cache();
     calls::match_variadic_callees(module);
+    allocation::annotate(module, options);
     Ok(())
 }
 

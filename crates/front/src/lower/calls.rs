@@ -13,7 +13,7 @@ const STACK_ALIGN_BYTES: u32 = 16;
 
 impl<'t> Builder<'_, 't> {
     pub fn call(&mut self, call: &llvm::Call<'t>, position: Option<usize>) -> Lower<Scalars> {
-        let mut is_opaque = false;
+        let (mut is_opaque, mut pointee) = (false, Pointee::default());
         match self.source.uncast(&call.callee).value {
             Value::Barrier(ref sources) => return self.barrier(sources, call),
             Value::Entity(id) if self.translator.reader.entities[id.0].kind == EntityKind::Function => {
@@ -30,6 +30,8 @@ impl<'t> Builder<'_, 't> {
                         }
                         _ => is_opaque = !is_supplied(name) && !self.translator.context.is_runtime,
                     }
+                } else if call.result == llvm::TypeId::POINTER && !self.translator.context.is_runtime {
+                    pointee.ty = self.translator.pointee_of_result(id);
                 }
             }
             _ if self.is_va_arg_marker(&call.callee) => return self.marked_va_arg(call),
@@ -43,7 +45,7 @@ impl<'t> Builder<'_, 't> {
             arguments.extend(self.argument(argument, is_opaque)?);
         }
         let variadic = self.variadic_arguments(rest, is_opaque)?;
-        Ok(self.emit_call(callee, arguments, variadic, results.into_iter().map(|result| result.1)))
+        Ok(self.emit_call(callee, arguments, variadic, pointee, results.into_iter().map(|result| result.1)))
     }
 
     fn barrier(&mut self, sources: &[usize], call: &llvm::Call<'t>) -> Lower<Scalars> {
@@ -76,17 +78,12 @@ impl<'t> Builder<'_, 't> {
         callee: Operand,
         arguments: Vec<Operand>,
         variadic: Vec<VarArg>,
+        pointee: Pointee,
         results: impl Iterator<Item = Type>,
     ) -> Scalars {
         let results: Vec<_> = results.map(|ty| self.body.values.push(ty)).collect();
         let scalars = results.iter().copied().map(Operand::Value).collect();
-        self.emit(Op::Call(Box::new(Call {
-            results,
-            callee,
-            arguments,
-            variadic,
-            pointee: Pointee::default(),
-        })));
+        self.emit(Op::Call(Box::new(Call { results, callee, arguments, variadic, pointee })));
         scalars
     }
 
@@ -94,7 +91,13 @@ impl<'t> Builder<'_, 't> {
         let parameters: Vec<_> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let symbol = self.translator.library_function(name, &parameters, results)?;
         let callee = Operand::Constant(Constant::Address { symbol, offset: 0 });
-        Ok(self.emit_call(callee, arguments.to_vec(), Vec::new(), results.iter().copied()))
+        Ok(self.emit_call(
+            callee,
+            arguments.to_vec(),
+            Vec::new(),
+            Pointee::default(),
+            results.iter().copied(),
+        ))
     }
 
     /// Calls the variant of a `math.h` function that fits the first argument.

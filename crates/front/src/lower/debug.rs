@@ -6,7 +6,7 @@ use cinch_ir::{CType, CTypeId, Field, FileId, Place, Signedness, SourceFile};
 use rustc_hash::FxHashMap;
 
 use super::{Origin, Translator};
-use crate::llvm::{Metadata, Node, NodeId, Reader};
+use crate::llvm::{EntityId, Metadata, Node, NodeId, Reader};
 
 /// Bounds every walk along references, which malformed metadata could close into a cycle.
 const MAX_CHAIN: usize = 4096;
@@ -20,6 +20,8 @@ pub struct Cache {
     types: FxHashMap<Option<NodeId>, CTypeId>,
     /// Types that have an id but no contents yet. A queue, since structs chain thousands deep.
     unfilled: Vec<(NodeId, CTypeId)>,
+    /// By the number of a function's entity.
+    result_pointees: FxHashMap<usize, Option<CTypeId>>,
     latest: Option<(NodeId, Location)>,
 }
 
@@ -136,16 +138,40 @@ impl Translator<'_> {
         if node.has_flag("DIFlagArtificial") {
             return Description::default();
         }
-        let ty = self.c_type(node.reference("type"));
-        while let Some((node, id)) = self.debug.unfilled.pop() {
-            self.unit.module.types[id] = self.read_c_type(self.reader.metadata.node(node));
-        }
+        let ty = self.filled_c_type(node.reference("type"));
         Description {
             name: node.string("name"),
             ty: Some(ty),
             place: self.declared_at(node),
             scope: node.reference("scope"),
         }
+    }
+
+    /// What the function's result is declared to point to, unless that is `void`.
+    pub(super) fn pointee_of_result(&mut self, function: EntityId) -> Option<CTypeId> {
+        if let Some(&known) = self.debug.result_pointees.get(&function.0) {
+            return known;
+        }
+        let subprogram = self.reader.signature(function).ok()?.subprogram;
+        let metadata = &self.reader.metadata;
+        let target = subprogram.and_then(|subprogram| {
+            let types = metadata.follow(metadata.follow(metadata.node(subprogram), "type"), "types");
+            let result = metadata.node(peel(metadata, types.members().next()?, is_transparent).0?);
+            let target =
+                result.reference("baseType").filter(|_| result.field("tag") == Some("DW_TAG_pointer_type"));
+            peel(metadata, target, is_transparent).0.and(target)
+        });
+        let pointee = target.map(|target| self.filled_c_type(Some(target)));
+        self.debug.result_pointees.insert(function.0, pointee);
+        pointee
+    }
+
+    fn filled_c_type(&mut self, id: Option<NodeId>) -> CTypeId {
+        let ty = self.c_type(id);
+        while let Some((node, id)) = self.debug.unfilled.pop() {
+            self.unit.module.types[id] = self.read_c_type(self.reader.metadata.node(node));
+        }
+        ty
     }
 
     fn c_type(&mut self, id: Option<NodeId>) -> CTypeId {

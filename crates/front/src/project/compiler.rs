@@ -62,8 +62,14 @@ impl<'o> Compiler<'o> {
     pub fn new(options: &'o Options) -> Result<Self, Error> {
         let clang = Clang::find(options)?;
         let variables = ["CPATH", "C_INCLUDE_PATH", "CCC_OVERRIDE_OPTIONS"].map(env::var_os);
-        let setting =
-            cache::hash((clang.identity(), &options.clang_arguments, variables, env::current_dir().ok()));
+        let marks = (options.checks_allocation_sizes, options.portable_sizes);
+        let setting = cache::hash((
+            clang.identity(),
+            &options.clang_arguments,
+            marks,
+            variables,
+            env::current_dir().ok(),
+        ));
         Ok(Self { options, clang, setting, fingerprints: Fingerprints::new(), has_written: false.into() })
     }
 

@@ -33,6 +33,10 @@ impl<D: Domain> Machine<'_, D> {
         left: Value<D>,
         right: Value<D>,
     ) -> Step<Value<D>> {
+        if self.involves_sizes(&left, &right) {
+            let compute = |machine: &mut Self, left, right| machine.binary(op, width, left, right);
+            return self.operate_on_sizes(op, (width, width), (left, right), compute);
+        }
         let (bits, origin) = self.binary_with_origins(op, width, left, right)?;
         if left.is_written() && right.is_written() {
             return Ok(Value { origin, ..Value::number(bits) });
@@ -130,6 +134,11 @@ impl<D: Domain> Machine<'_, D> {
         left: Value<D>,
         amount: Value<D>,
     ) -> Step<Value<D>> {
+        if self.involves_sizes(&left, &amount) {
+            let compute =
+                |machine: &mut Self, left, amount| machine.shift(op, width, amount_width, left, amount);
+            return self.operate_on_sizes(op, (width, amount_width), (left, amount), compute);
+        }
         let distance = self.number(&amount)?;
         let in_range = self.is_shift_in_range(width, amount_width, distance);
         let mut result = if self.domain.decide(in_range)? {
@@ -176,6 +185,9 @@ impl<D: Domain> Machine<'_, D> {
         left: Value<D>,
         right: Value<D>,
     ) -> Step<Value<D>> {
+        if self.involves_sizes(&left, &right) {
+            return self.compare_sizes(op, width, left, right);
+        }
         let mut result = Value::number(self.compare_addresses(op, width, &left, &right)?);
         if !(left.is_written() && right.is_written()) {
             result.unwritten = self.unwritten_after_compare(op, width, left, right);

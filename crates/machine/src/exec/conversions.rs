@@ -11,8 +11,10 @@ use crate::value::Value;
 impl<D: Domain> Machine<'_, D> {
     #[inline(always)]
     pub(super) fn truncate(&mut self, from: u32, to: u32, value: Value<D>) -> Step<Value<D>> {
-        if value.is_plain() {
-            return Ok(Value::number(self.domain.extract(from, value.bits, 0, to)));
+        // A formula is a mathematical integer, which no conversion changes. One bit is a truth value.
+        if value.is_plain() || value.origin.formula().is_some() && to > 1 {
+            let bits = self.domain.extract(from, value.bits, 0, to);
+            return Ok(Value { origin: value.origin, ..Value::number(bits) });
         }
         self.slice(from, value, 0, to)
     }
@@ -39,7 +41,7 @@ impl<D: Domain> Machine<'_, D> {
         to: u32,
         value: Value<D>,
     ) -> Step<Value<D>> {
-        let value = self.absolute(value);
+        let value = if value.origin.formula().is_some() { value } else { self.absolute(value) };
         let bits = self.extend_word(signedness, from, to, value.bits);
         let unwritten = self.extend_word(signedness, from, to, value.unwritten);
         self.normalized(to, Value { bits, unwritten, ..value })

@@ -1,5 +1,6 @@
 //! `malloc` and its kin. Where C leaves a choice, these do what glibc does.
 
+use cinch_ir::{Kind, Pointee};
 use cinch_smt::{BinaryOp, CompareOp, OverflowOp};
 use cinch_verdict::{ObjectClass, StopReason};
 
@@ -7,14 +8,42 @@ use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
 use crate::memory::contents::Contents;
+use crate::site::{Site, SiteId};
+use crate::state::Frame;
 use crate::value::{ObjectId, Value};
 
 /// That of `max_align_t`, in both data models.
 pub const BLOCK_ALIGNMENT: u32 = 16;
 
 impl<D: Domain> Machine<'_, D> {
+    /// The calls that the running allocation serves: its own, and then each wrapper's.
+    fn serving_calls(&self) -> impl Iterator<Item = (Pointee, &Frame<D>)> {
+        let mut goes_on = true;
+        self.state.frames().map_while(move |frame| {
+            let pointee = frame.code.call_at(frame.position).filter(|_| goes_on)?.pointee;
+            goes_on = pointee.is_passed_on;
+            Some((pointee, frame))
+        })
+    }
+
+    /// Checks the size too, unless the library chose the type and so computed the size itself.
+    fn allocation_site(&mut self, size: &Value<D>) -> Step<SiteId> {
+        let number = self.serving_calls().filter_map(|(pointee, _)| pointee.site).last();
+        let typed = self
+            .serving_calls()
+            .find_map(|(pointee, frame)| Some((pointee.ty?, frame.code.in_runtime, frame.location())));
+        if let Some((ty, false, location)) = typed
+            && self.semantics.checks(Kind::AllocSize)
+        {
+            self.require_whole_elements(size, ty, location)?;
+        }
+        let (ty, location) = (typed.map(|typed| typed.0), self.state.location());
+        Ok(self.sites.intern_numbered(Site { class: ObjectClass::Heap, name: None, ty, location }, number))
+    }
+
     /// A new block, unless the allocation fails. Even an empty block has an address of its own.
-    fn allocate(&mut self, function: &str, size: D::Word, align_bytes: u32) -> Step<Option<ObjectId>> {
+    fn allocate(&mut self, function: &str, size: &Value<D>, align_bytes: u32) -> Step<Option<ObjectId>> {
+        let (size, site) = (self.size_of(size)?, self.allocation_site(size)?);
         self.observations.allocated = true;
         if self.semantics.malloc_may_fail {
             // No object is so large that a difference of pointers into it could overflow.
@@ -26,12 +55,10 @@ impl<D: Domain> Machine<'_, D> {
                 return Ok(None);
             }
         }
-        let site = self.sites.unnamed(ObjectClass::Heap, self.state.location());
         Ok(Some(self.create(ObjectClass::Heap, site, size, align_bytes)))
     }
 
     pub(super) fn malloc(&mut self, function: &str, size: &Value<D>, align_bytes: u32) -> Step<Value<D>> {
-        let size = self.size_of(size)?;
         Ok(pointer_to(self.allocate(function, size, align_bytes)?))
     }
 
@@ -51,16 +78,20 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(super) fn calloc(&mut self, count: &Value<D>, size: &Value<D>) -> Step<Value<D>> {
         let width = self.pointer_bits;
-        let (count, size) = (self.size_of(count)?, self.size_of(size)?);
-        let too_large = self.domain.overflows(OverflowOp::UnsignedMul, width, count, size);
+        let factors = (self.size_of(count)?, self.size_of(size)?);
+        let too_large = self.domain.overflows(OverflowOp::UnsignedMul, width, factors.0, factors.1);
         if self.semantics.is_competition() && !self.semantics.malloc_may_fail {
             let fits = self.domain.not(1, too_large);
             self.domain.assume(fits)?;
         } else if self.domain.decide(too_large)? {
             return Ok(Value::ZERO);
         }
-        let total = self.domain.binary(BinaryOp::Mul, width, count, size);
-        let block = self.allocate("calloc", total, BLOCK_ALIGNMENT)?;
+        let total = if self.involves_sizes(count, size) {
+            self.binary(BinaryOp::Mul, width, *count, *size)?
+        } else {
+            Value::number(self.domain.binary(BinaryOp::Mul, width, factors.0, factors.1))
+        };
+        let block = self.allocate("calloc", &total, BLOCK_ALIGNMENT)?;
         if let Some(block) = block {
             self.state.objects.get_mut(block).contents = Contents::zeroed();
         }
@@ -68,11 +99,11 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Always moves the block, since C makes the old pointer invalid either way.
-    pub(super) fn realloc(&mut self, pointer: &Value<D>, size: &Value<D>) -> Step<Value<D>> {
+    pub(super) fn realloc(&mut self, pointer: &Value<D>, wanted: &Value<D>) -> Step<Value<D>> {
         let Some(old) = self.block_to_free(pointer)? else {
-            return self.malloc("realloc", size, BLOCK_ALIGNMENT);
+            return self.malloc("realloc", wanted, BLOCK_ALIGNMENT);
         };
-        let (width, size) = (self.pointer_bits, self.size_of(size)?);
+        let (width, size) = (self.pointer_bits, self.size_of(wanted)?);
         let is_empty = self.domain.equal(width, size, D::ZERO);
         if self.domain.decide(is_empty)? {
             self.state.objects.end(old, self.state.location());
@@ -82,7 +113,7 @@ impl<D: Domain> Machine<'_, D> {
         let shrinks = self.domain.below(width, size, old_size);
         let kept = self.domain.select(width, shrinks, size, old_size);
         self.build_pointers(old, pointer.origin, D::ZERO, kept, None)?;
-        let Some(new) = self.allocate("realloc", size, BLOCK_ALIGNMENT)? else { return Ok(Value::ZERO) };
+        let Some(new) = self.allocate("realloc", wanted, BLOCK_ALIGNMENT)? else { return Ok(Value::ZERO) };
         let contents = self.state.objects.get(old).contents.clone();
         self.state.objects.get_mut(new).contents.copy(D::ZERO, kept, contents, D::ZERO);
         self.work += D::as_small(kept).map_or(0, |length| length.min(1 << 16) / 16);

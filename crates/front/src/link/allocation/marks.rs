@@ -1,0 +1,96 @@
+//! Reads the marks that `clang::sizes` put into the source, and clears away what they brought with them.
+
+use cinch_ir::{BinaryOp, Body, CType, Constant, EntityRef, LocalId, Module, Op, Operand, ValueId};
+use rustc_hash::FxHashMap;
+
+use crate::clang::sizes::{CAST, COPY, SIZED};
+
+/// Leaves each marked `sizeof` as a call with the number of its type, and each cast as a typed temporary.
+pub fn resolve(module: &mut Module) {
+    let size_type = module.target.size_type();
+    for body in module.functions.values_mut().filter_map(|function| function.body.as_mut()) {
+        let is_mark = |name: &str| [CAST, COPY, SIZED].contains(&name);
+        if !body.locals.values().any(|local| local.name.as_deref().is_some_and(is_mark)) {
+            continue;
+        }
+        let addresses = addresses_of(body);
+        forward_casts(body, &addresses);
+        for instruction in body.blocks.values_mut().flat_map(|block| &mut block.instructions) {
+            if let Op::Call(call) = &mut instruction.op
+                && let [_, argument] = &mut call.arguments[..]
+                && let Some(local) = local_at(&addresses, *argument).map(|local| &body.locals[local])
+                && local.name.as_deref() == Some(SIZED)
+                && let Some(&CType::Pointer(ty)) = local.ty.map(|ty| &module.types[ty])
+            {
+                *argument = Operand::Constant(Constant::Bits(size_type, ty.index() as u128));
+            }
+        }
+        body.locals.values_mut().for_each(|local| drop(local.name.take_if(|name| is_mark(name))));
+    }
+}
+
+/// clang writes `size--` as a sum with the greatest `size_t`, which among mathematical integers is another thing.
+pub fn subtract_negative_constants(module: &mut Module) {
+    let (size_type, modulus) = (module.target.size_type(), 1u128 << module.target.pointer_bits());
+    let blocks = module.functions.values_mut().flat_map(|function| &mut function.body);
+    for instruction in
+        blocks.flat_map(|body| body.blocks.values_mut()).flat_map(|block| &mut block.instructions)
+    {
+        if let Op::Binary {
+            op: op @ BinaryOp::Add, right: Operand::Constant(Constant::Bits(ty, bits)), ..
+        } = &mut instruction.op
+            && *ty == size_type
+            && *bits > modulus / 2
+        {
+            (*op, *bits) = (BinaryOp::Sub, modulus - *bits);
+        }
+    }
+}
+
+type Addresses = FxHashMap<ValueId, LocalId>;
+
+fn addresses_of(body: &Body) -> Addresses {
+    let instructions = body.blocks.values().flat_map(|block| &block.instructions);
+    let address =
+        |op: &Op| if let Op::AddressOf { result, local } = *op { Some((result, local)) } else { None };
+    instructions.filter_map(|instruction| address(&instruction.op)).collect()
+}
+
+fn local_at(addresses: &Addresses, operand: Operand) -> Option<LocalId> {
+    if let Operand::Value(value) = operand { addresses.get(&value).copied() } else { None }
+}
+
+/// clang passes the value of a statement expression through a temporary that lives until the function returns.
+/// It would hold the block against a leak.
+fn forward_casts(body: &mut Body, addresses: &Addresses) {
+    let mut forwarded: FxHashMap<ValueId, ValueId> = FxHashMap::default();
+    for block in body.blocks.values_mut() {
+        let (mut cast, mut temporary) = (None, None);
+        block.instructions.retain(|instruction| match instruction.op {
+            Op::Load { result, address } => match (local_at(addresses, address), temporary) {
+                (Some(local), _) if body.locals[local].name.as_deref() == Some(CAST) => {
+                    cast = Some(result);
+                    true
+                }
+                (Some(local), Some((holder, value))) if local == holder => {
+                    forwarded.insert(result, value);
+                    false
+                }
+                _ => true,
+            },
+            Op::Store { address, value: Operand::Value(value) } if cast == Some(value) => {
+                cast = None;
+                temporary = local_at(addresses, address).map(|local| (local, value));
+                temporary.is_none()
+            }
+            _ => true,
+        });
+    }
+    for block in body.blocks.values_mut() {
+        block.for_each_operand_mut(|operand| {
+            if let Operand::Value(value) = operand {
+                *value = forwarded.get(value).copied().unwrap_or(*value);
+            }
+        });
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds the allocation sites of a linked program, and the type of the elements of each.
+//!
+//! LLVM's own types do not serve, since later versions have no typed pointers. The type is that of the first
+//! variable, member, parameter or result, declared as a pointer to something, that the block reaches.
+
+mod addresses;
+mod marks;
+mod uses;
+
+use std::collections::BTreeMap;
+
+use cinch_ir::{
+    BlockId, Call, Constant, FunctionId, Module, Op, Operand, Piece, Pointee, SecondaryMap, Symbol,
+};
+use rustc_hash::FxHashSet;
+
+use crate::Options;
+use uses::{Outlet, Tracer};
+
+const ALLOCATORS: [&str; 4] = ["malloc", "calloc", "realloc", "__cinch_allocate_aligned"];
+
+/// An instruction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Spot {
+    function: FunctionId,
+    block: BlockId,
+    index: usize,
+}
+
+/// How a function hands out a new block.
+#[derive(Clone, Copy)]
+struct Allocator {
+    outlet: Outlet,
+    /// Some of the library's functions type the block themselves.
+    ty: Option<cinch_ir::CTypeId>,
+}
+
+fn direct_callee(call: &Call) -> Option<FunctionId> {
+    match call.callee {
+        Operand::Constant(Constant::Address { symbol: Symbol::Function(callee), offset: 0 }) => Some(callee),
+        _ => None,
+    }
+}
+
+/// Sets the `pointee` of each call that allocates.
+pub fn annotate(module: &mut Module, options: &Options) {
+    marks::resolve(module);
+    if options.portable_sizes {
+        marks::subtract_negative_constants(module);
+    }
+    let mut count = 0;
+    for (spot, pointee) in find_sites(module) {
+        let function = &mut module.functions[spot.function];
+        count += u32::from(!function.in_runtime);
+        if let Some(body) = &mut function.body
+            && let Op::Call(call) = &mut body.blocks[spot.block].instructions[spot.index].op
+        {
+            call.pointee = Pointee { site: (!function.in_runtime).then_some(count), ..pointee };
+        }
+    }
+}
+
+fn find_sites(module: &Module) -> BTreeMap<Spot, Pointee> {
+    let is_primitive = |id: &FunctionId| {
+        module.functions[*id].body.is_none() && ALLOCATORS.contains(&module.functions[*id].name.as_str())
+    };
+    let primitive = Allocator { outlet: Outlet::Result, ty: None };
+    let mut pending: Vec<_> =
+        module.functions.keys().filter(is_primitive).map(|id| (id, primitive)).collect();
+    let mut sites = BTreeMap::new();
+    if pending.is_empty() {
+        return sites;
+    }
+    let mut calls = Calls::of(module);
+    let mut tracer = Tracer::new(module, calls.declared_results);
+    while let Some((function, allocator)) = pending.pop() {
+        let mut spots = std::mem::take(&mut calls.direct[function]);
+        if calls.pointed_to.contains(&function) && allocator.outlet == Outlet::Result {
+            spots.append(&mut calls.indirect);
+        }
+        for spot in spots {
+            let uses = tracer.follow_call(spot, allocator.outlet);
+            let ty = allocator.ty.or(uses.ty);
+            // A block that the library types and returns still belongs to the user's call.
+            let outlet = uses.outlet.filter(|_| ty.is_none() || module.functions[spot.function].in_runtime);
+            sites.insert(spot, Pointee { ty, site: None, is_passed_on: outlet.is_some() });
+            pending.extend(outlet.map(|outlet| (spot.function, Allocator { outlet, ty })));
+        }
+    }
+    sites
+}
+
+#[derive(Default)]
+struct Calls {
+    direct: SecondaryMap<FunctionId, Vec<Spot>>,
+    /// Those that take a size and give a pointer.
+    indirect: Vec<Spot>,
+    pointed_to: FxHashSet<FunctionId>,
+    /// What each function's result is declared to point to. Its calls know that.
+    declared_results: SecondaryMap<FunctionId, Option<cinch_ir::CTypeId>>,
+}
+
+impl Calls {
+    fn of(module: &Module) -> Self {
+        let mut calls = Self::default();
+        let initializers = module.globals.values().flat_map(|global| &global.initializer);
+        for (_, piece) in initializers.flat_map(|initializer| &initializer.pieces) {
+            if let Piece::Address { symbol: Symbol::Function(function), .. } = piece {
+                calls.pointed_to.insert(*function);
+            }
+        }
+        for (function, definition) in &module.functions {
+            let Some(body) = &definition.body else { continue };
+            for (block, contents) in &body.blocks {
+                contents.phis.iter().flat_map(|phi| &phi.incoming).for_each(|entry| calls.note(&entry.1));
+                contents.terminator.for_each_operand(|operand| calls.note(operand));
+                for (index, instruction) in contents.instructions.iter().enumerate() {
+                    let Op::Call(call) = &instruction.op else {
+                        instruction.op.for_each_operand(|operand| calls.note(operand));
+                        continue;
+                    };
+                    call.arguments.iter().for_each(|operand| calls.note(operand));
+                    let spot = Spot { function, block, index };
+                    if let Some(callee) = direct_callee(call) {
+                        calls.direct[callee].push(spot);
+                        calls.declared_results[callee] = calls.declared_results[callee].or(call.pointee.ty);
+                    } else if matches!(call.results[..], [only] if body.values[only] == cinch_ir::Type::Pointer)
+                        && call.arguments.iter().any(|&size| body.type_of(size) == module.target.size_type())
+                    {
+                        calls.indirect.push(spot);
+                    }
+                }
+            }
+        }
+        calls
+    }
+
+    fn note(&mut self, operand: &Operand) {
+        if let Operand::Constant(Constant::Address { symbol: Symbol::Function(function), .. }) = operand {
+            self.pointed_to.insert(*function);
+        }
+    }
+}
