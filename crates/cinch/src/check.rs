@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use cinch_engines::{Board, Engines, Task};
-use cinch_ir::{FunctionId, Kind, Module};
+use cinch_ir::{FunctionId, Module};
 use cinch_machine::StepSink;
 use cinch_report::{Detail, Limits, Report, StepPrinter};
 use cinch_verdict::{SliceStatistics, StopReason};
@@ -136,9 +136,6 @@ fn start_search(
     let (program, dump_queries) = (program.clone(), arguments.dump_queries.clone());
     supervisor.start(deadline, move |board, deliver| {
         let ((module, start), semantics) = (program.starting_at(entry), program.semantics.clone());
-        if semantics.checked.contains(Kind::AllocSize) {
-            board.stop(StopReason::KindNotImplemented(Kind::AllocSize).into());
-        }
         let task = task.get_or_init(|| Task {
             module,
             start,

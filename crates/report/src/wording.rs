@@ -135,6 +135,7 @@ impl Wording<'_> {
             InputSource::Call(function) => format!("{function}()"),
             InputSource::Parameter => "parameter".to_owned(),
             InputSource::Environment => "read".to_owned(),
+            InputSource::Platform => "platform".to_owned(),
             InputSource::Unwritten => "never written".to_owned(),
             InputSource::Failure(function) => format!("{function}() fails"),
         };

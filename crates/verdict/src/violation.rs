@@ -73,6 +73,8 @@ pub enum InputSource {
     Unwritten,
     /// An allocation that failed.
     Failure(String),
+    /// The size of a type.
+    Platform,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -149,6 +149,7 @@ impl<D: Domain> Machine<'_, D> {
             if difference.is_exact {
                 if !difference.is_fixed() {
                     self.note_bounded_sizes();
+                    self.note_sizes(difference.unknowns());
                 }
                 let difference = self.evaluate(&difference);
                 return Ok(Value::number(self.domain.compare(op, WIDE, difference, D::ZERO)));

@@ -11,8 +11,8 @@ mod whole;
 use std::cell::OnceCell;
 
 use cinch_ir::{CType, CTypeId, EntityRef, size_identity, spell_type};
-use cinch_verdict::StopReason;
-use rustc_hash::FxHashMap;
+use cinch_verdict::{InputSource, StopReason};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use formula::{Formula, Unknown, WIDE};
 
@@ -32,12 +32,13 @@ pub struct Sizes<W> {
     are_compared: OnceCell<bool>,
     by_identity: FxHashMap<String, Unknown>,
     by_type: FxHashMap<CTypeId, Option<Unknown>>,
+    noted: FxHashSet<Unknown>,
 }
 
 impl<W> Default for Sizes<W> {
     fn default() -> Self {
-        let (formulas, by_identity, by_type) = Default::default();
-        Self { formulas, are_compared: OnceCell::new(), by_identity, by_type }
+        let (formulas, by_identity, by_type, noted) = Default::default();
+        Self { formulas, are_compared: OnceCell::new(), by_identity, by_type, noted }
     }
 }
 
@@ -137,6 +138,19 @@ impl<D: Domain> Machine<'_, D> {
     fn evaluate(&mut self, formula: &Formula<D::Word>) -> D::Word {
         let platform = self.platform(formula.terms.iter().map(|term| term.0));
         formula.evaluate(&mut self.domain, &platform)
+    }
+
+    /// Lists these sizes among the inputs of a replay, each once.
+    fn note_sizes(&mut self, unknowns: impl IntoIterator<Item = Unknown>) {
+        if self.journal.is_none() {
+            return;
+        }
+        for (unknown, size) in self.platform(unknowns) {
+            if self.sizes.noted.insert(unknown) {
+                let (name, size) = (self.name_of_unknown(unknown), self.domain.example(size));
+                self.note_value(Some(name), size.to_string(), InputSource::Platform);
+            }
+        }
     }
 
     /// For a conclusion that the solver drew, which unlike the algebra sees only sizes of [`SIZE_BITS`].

@@ -100,6 +100,7 @@ impl<D: Domain> Machine<'_, D> {
             self.note_bounded_sizes();
             return Ok(None);
         }
+        self.note_sizes(unknowns.iter().copied());
         let platform = self.platform(unknowns);
         let mut example = |formula: &Formula<D::Word>| {
             let word = formula.evaluate(&mut self.domain, &platform);

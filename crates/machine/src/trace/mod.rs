@@ -259,6 +259,7 @@ impl<'m> Recorder<'m> {
         let innermost = user_frames.next();
         let location = match &fault {
             Fault::Unfreed { block, lost: false, .. } | Fault::OutlivesScope { block, .. } => block.created,
+            Fault::AllocationSize(problem) => problem.site,
             Fault::ProcessLeak { started, .. } => *started,
             _ => state.location(),
         };
