@@ -1,5 +1,6 @@
 //! Small programs, and what their IR must say. `CINCH_CLANG` picks the compiler.
 
+mod allocation;
 mod calls;
 mod checks;
 mod entries;
