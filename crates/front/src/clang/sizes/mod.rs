@@ -257,7 +257,10 @@ impl<'t> Marker<'_, 't> {
         let constant = if is_word(tree) { self.constant(name).cloned() } else { None };
         let is_operand = constant.is_some() && syntax::may_start_operand(trees, position);
         let replacement = match constant {
-            Some(Constant::Variable) if is_operand => Some(format!("(*&{name})")),
+            // clang does not fold a read through a pointer that was cast.
+            Some(Constant::Variable) if is_operand => {
+                Some(format!("(*(__typeof__({name}) *)(char *)&{name})"))
+            }
             Some(Constant::Enumerator(value)) if is_operand => {
                 Some(format!("((__typeof__({name}))__cinch_size_again((__cinch_size){name}, {value}))"))
             }
