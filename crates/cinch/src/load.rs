@@ -42,6 +42,7 @@ impl Program {
             entries: plan.entries.clone(),
             removed_bodies: plan.removed_bodies.clone(),
             checks_allocation_sizes: plan.semantics.checks(Kind::AllocSize),
+            checks_data_races: plan.semantics.checks(Kind::DataRace),
             portable_sizes: plan.semantics.portable_sizes,
             inputs: plan.inputs.clone(),
             ..Default::default()

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cinch_ir::{Kind, Module};
-use cinch_verdict::{self as found, Event, Findings, InputSource};
+use cinch_verdict::{self as found, Event, Findings, InputSource, is_users};
 
 use crate::faults;
 use crate::human::Colour;
@@ -95,7 +95,7 @@ impl Wording<'_> {
 
     fn violation(&self, violation: &found::Violation) -> Violation {
         let description = faults::describe(&violation.fault);
-        let message = match &violation.library_function {
+        let message = match violation.library_function.as_deref().filter(|&name| is_users(name)) {
             Some(function) => format!("in `{function}`: {}", description.message),
             None => description.message,
         };

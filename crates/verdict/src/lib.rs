@@ -17,4 +17,6 @@ pub use shown::{Outcome, ShownStep};
 pub use sizes::*;
 pub use stop::{Stop, StopReason};
 pub use threads::{Action, Awaited, Part, Race, RacingAccess, Wait};
-pub use violation::{Event, Execution, Input, InputSource, TraceStep, Turn, Violation, thread_label};
+pub use violation::{
+    Event, Execution, Input, InputSource, TraceStep, Turn, Violation, is_users, thread_label,
+};

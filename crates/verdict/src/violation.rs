@@ -36,6 +36,11 @@ pub struct Turn {
     pub until: Option<Location>,
 }
 
+/// The translation makes variables and functions of its own, which mean nothing to the reader.
+pub fn is_users(name: &str) -> bool {
+    !name.starts_with("__civl_") && !name.starts_with("__cinch_")
+}
+
 /// For headings and tables.
 pub fn thread_label(number: u32) -> String {
     if number == 0 { "main thread".to_owned() } else { format!("thread {number}") }

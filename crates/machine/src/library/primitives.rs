@@ -176,7 +176,7 @@ impl<D: Domain> Machine<'_, D> {
             let ([start, length], name) = (self.words(call)?, self.text(call, 2));
             let bytes = self.example_bytes(&start, length.bits)?;
             let source = InputSource::Call(self.library_function().unwrap_or("any value").to_owned());
-            self.note_value(name, crate::trace::literal_of_object(&bytes), source);
+            self.note_object(name, &start, &bytes, source);
         }
         Ok(())
     }

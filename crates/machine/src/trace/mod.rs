@@ -10,7 +10,9 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use cinch_ir::{Kind, Type};
-use cinch_verdict::{Event, Execution, Fault, InputSource, Location, ObjectClass, TraceStep, Violation};
+use cinch_verdict::{
+    Event, Execution, Fault, InputSource, Location, ObjectClass, TraceStep, Violation, is_users,
+};
 use rustc_hash::FxHashSet;
 
 use crate::code::{Code, Opcode, Slot};
@@ -21,7 +23,7 @@ use crate::machine::Machine;
 use crate::value::{ObjectId, Value};
 use inputs::Inputs;
 use naming::{Namer, Target};
-pub(crate) use naming::{literal, literal_of_object, number_type, string_literal};
+pub(crate) use naming::{literal, number_type, string_literal};
 use threads::{Turns, thread_events, users_location};
 pub(crate) use view::Watcher;
 pub use view::{StepSink, Window, show_run};
@@ -75,6 +77,21 @@ impl<D: Domain> Machine<'_, D> {
 
     pub(crate) fn note_value(&mut self, name: Option<String>, value: String, source: InputSource) {
         self.note(Entry::Named { source, name, value });
+    }
+
+    /// The bytes at `start` have become an input.
+    pub(crate) fn note_object(
+        &mut self,
+        name: Option<String>,
+        start: &Value<D>,
+        bytes: &[u8],
+        source: InputSource,
+    ) {
+        let object = start.origin.object().and_then(|id| self.state.objects.try_get(id));
+        let whole = object.filter(|object| D::as_small(object.size) == Some(bytes.len() as u64));
+        let ty = whole.and_then(|object| self.sites.get(object.site).ty);
+        let typed = ty.and_then(|ty| naming::literal_of_numbers(self.module, ty, bytes));
+        self.note_value(name, typed.unwrap_or_else(|| naming::literal_of_object(bytes)), source);
     }
 
     pub(crate) fn note_text(&mut self, source: String, bytes: Vec<u8>) {
@@ -200,7 +217,9 @@ impl<'m> Recorder<'m> {
                 }),
                 _ => freed.map(|block| Event::Free { block: self.namer.block(block) }),
             },
-            _ => written.map(|(target, value)| self.assignment(target, &value)),
+            _ => written
+                .filter(|(target, _)| is_users(&target.expression))
+                .map(|(target, value)| self.assignment(target, &value)),
         };
         if let Some(event) = event {
             self.add_step(location, event);

@@ -168,13 +168,28 @@ pub fn string_literal(bytes: &[u8]) -> String {
     literal + "\""
 }
 
+/// A number, or an array of numbers that is not text.
+pub fn literal_of_numbers(module: &Module, ty: CTypeId, bytes: &[u8]) -> Option<String> {
+    if let CType::Array { element, .. } = *bare(module, ty) {
+        let size = size_of(module, element).filter(|&size| size > 1)?;
+        let elements = bytes.chunks(size as usize).map(|bytes| literal_of_numbers(module, element, bytes));
+        return Some(format!("{{{}}}", elements.collect::<Option<Vec<_>>>()?.join(", ")));
+    }
+    let (number, signedness) =
+        number_type(module, ty).filter(|_| size_of(module, ty) == Some(bytes.len() as u64))?;
+    Some(literal(module, number, signedness, little_endian(bytes)))
+}
+
+fn little_endian(bytes: &[u8]) -> u128 {
+    bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte))
+}
+
 /// Bytes of no known type: a signed integer if they have the size of one.
 pub fn literal_of_object(bytes: &[u8]) -> String {
     if ![1, 2, 4, 8].contains(&bytes.len()) {
         return string_literal(bytes);
     }
-    let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
-    eval::to_signed(8 * bytes.len() as u32, bits).to_string()
+    eval::to_signed(8 * bytes.len() as u32, little_endian(bytes)).to_string()
 }
 
 /// The members and subscripts that lead to `size` bytes at `offset`, and their type if they are a scalar.

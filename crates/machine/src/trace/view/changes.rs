@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use cinch_ir::Type;
-use cinch_verdict::{Event, ObjectClass, thread_label};
+use cinch_verdict::{Event, ObjectClass, is_users, thread_label};
 
 use super::objects::Element;
-use super::sections::{Home, is_users};
+use super::sections::Home;
 use super::values::{NEVER_WRITTEN, Part, Shape};
 use super::{Legible, Scope, Viewer};
 use crate::memory::contents::{Contents, Under};

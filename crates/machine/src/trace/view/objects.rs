@@ -3,7 +3,7 @@
 use cinch_ir::{
     CType, CTypeId, Constant, EntityRef, Module, Operand, Piece, Symbol, allocation_sites, spell_type,
 };
-use cinch_verdict::{Location, ObjectClass};
+use cinch_verdict::{Location, ObjectClass, is_users};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Legible, Viewer};
@@ -141,7 +141,10 @@ impl<D: Legible> Viewer<'_, '_, D> {
                 Lvalue::Behind(format!("site{number}#{ordinal}"))
             }
             (ObjectClass::Stack, Some(name)) => match site.location.function {
-                Some(owner) if Some(owner) != self.scope.function => {
+                Some(owner)
+                    if Some(owner) != self.scope.function
+                        && is_users(&self.machine.module.functions[owner].name) =>
+                {
                     Lvalue::Named(format!("{}::{name}", self.machine.module.functions[owner].name))
                 }
                 _ => Lvalue::Named(name.clone()),
@@ -212,7 +215,7 @@ impl<D: Legible> Viewer<'_, '_, D> {
             Some(Choice::Contents(id)) => format!("initial({})", bare_name(id)),
             Some(Choice::Extent(id)) => format!("length({})", bare_name(id)),
             Some(Choice::Size(ty)) => {
-                format!("sizeof({})", spell_type(self.machine.module, CTypeId::new(ty as usize)))
+                format!("excess({})", spell_type(self.machine.module, CTypeId::new(ty as usize)))
             }
             None => format!("unknown{:x}", symbol.0),
         }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use cinch_ir::{CTypeId, EntityRef, GlobalId, Storage, spell_type};
-use cinch_verdict::{Location, ObjectClass, thread_label};
+use cinch_verdict::{Location, ObjectClass, is_users, thread_label};
+use rustc_hash::FxHashSet;
 
 use super::objects::{Element, Layout};
 use super::steps::next_location;
@@ -31,11 +32,6 @@ pub enum Home<D: Legible> {
     Memory(ObjectId),
 }
 
-/// The translation makes variables of its own.
-pub fn is_users(name: &str) -> bool {
-    !name.starts_with("__civl_") && !name.starts_with("__cinch_")
-}
-
 impl<D: Legible> Viewer<'_, '_, D> {
     pub(super) fn state(&mut self) -> Vec<String> {
         let (state, mut lines) = (self.machine.state.clone(), Vec::new());
@@ -57,6 +53,7 @@ impl<D: Legible> Viewer<'_, '_, D> {
                 .then(|| format!("and {} more threads", threads.len() - MOST_THREADS)),
         );
         self.scope = Scope::default();
+        section(&mut lines, "variables of scopes:", self.shared_variables(&state));
         let globals = self.catalogue.globals.clone().into_iter().filter_map(|id| self.global(id, id));
         section(&mut lines, "globals:", globals.collect());
         let given =
@@ -79,8 +76,39 @@ impl<D: Legible> Viewer<'_, '_, D> {
         let name = self.name_of(id).text();
         let is_thread_local = self.machine.module.globals[GlobalId::new(id.0 as usize - 1)].thread_local;
         let storage = if is_thread_local { "thread_local " } else { "" };
+        let own = self.sized_late(own).unwrap_or(own);
         (self.catalogue.globals.contains(&id) && is_users(&name))
             .then(|| format!("  {storage}{name} = {}", self.initialiser(self.all_of(own))))
+    }
+
+    /// A global array of CIVL-C whose length is an input is a pointer to an object of the same name.
+    fn sized_late(&mut self, global: ObjectId) -> Option<ObjectId> {
+        let target = self.read(self.all_of(global), self.machine.pointer_bits / 8)?.origin.object()?;
+        let site_of = |id| Some(self.machine.sites.get(self.machine.state.objects.try_get(id)?.site));
+        let (pointer, array) = (site_of(global)?, site_of(target)?);
+        let is_made_up = array
+            .location
+            .function
+            .is_some_and(|maker| !is_users(&self.machine.module.functions[maker].name));
+        (is_made_up && array.name == pointer.name).then_some(target)
+    }
+
+    /// CIVL-C keeps the variables that other processes can see outside their frames.
+    fn shared_variables(&mut self, state: &State<D>) -> Vec<String> {
+        let threads = state.threads.all();
+        let in_frames: FxHashSet<ObjectId> =
+            threads.iter().flat_map(|thread| state.frames_of(thread)).flat_map(Frame::objects).collect();
+        let mut lines = Vec::new();
+        for id in self.live_objects(ObjectClass::Stack).into_iter().filter(|id| !in_frames.contains(id)) {
+            let site = self.machine.sites.get(state.objects.get(id).site);
+            let function = site.location.function.map(|function| &self.machine.module.functions[function]);
+            if site.name.as_deref().is_some_and(is_users)
+                && function.is_some_and(|function| !function.in_runtime && is_users(&function.name))
+            {
+                lines.push(format!("  {} = {}", self.name_of(id).text(), self.initialiser(self.all_of(id))));
+            }
+        }
+        lines
     }
 
     fn status(&mut self, state: &State<D>, thread: &Thread<D>) -> String {
