@@ -43,6 +43,7 @@ void __cinch_make_input(void *start, size_t length, const char *name);
  * is what reports call it. Destroying it twice is an invalid access. */
 void *__cinch_create(size_t size, const char *name);
 void *__cinch_create_pages(size_t size, const char *name); /* aligned to 4096 */
+void *__cinch_create_like(const void *variable);          /* with its name, type and size */
 void __cinch_make_read_only(void *object);
 void __cinch_destroy(void *object);
 /* A block for `free`. The alignment is a power of two that does not depend on the input. */

@@ -7,11 +7,11 @@ use cinch_ir::{Architecture, DataModel, Target};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("no input files; name a .c, .i, .ll or .bc file")]
+    #[error("no input files; name a .c, .i, .cvl, .ll or .bc file")]
     NoInput,
     #[error("cannot read {}: {source}; check the path", path.display())]
     CannotRead { path: PathBuf, source: io::Error },
-    #[error("cannot tell what {} holds; its name must end in .c, .i, .ll or .bc", path.display())]
+    #[error("cannot tell what {} holds; its name must end in .c, .i, .cvl, .ll or .bc", path.display())]
     UnknownExtension { path: PathBuf },
     #[error(
         "clang was not found; install version 14 or later (on Debian: apt install clang), \
@@ -24,6 +24,16 @@ pub enum Error {
     ClangTooOld { clang: PathBuf, version: u32 },
     #[error("{} does not compile:\n{diagnostics}", path.display())]
     Compile { path: PathBuf, diagnostics: String },
+    #[error("portable sizes need the C source of {}, since LLVM has no `sizeof`", path.display())]
+    PortableSizesOfLlvm { path: PathBuf },
+    #[error("{} is CIVL-C, which cannot be checked with a project; name its files in place of -p", path.display())]
+    CivlInProject { path: PathBuf },
+    #[error("{place}: {message}")]
+    Civl { place: String, message: String },
+    #[error("`--input {}`: the program has no `$input` of this name{}", name.escape_debug(), names("; it has", declared))]
+    UnknownInput { name: String, declared: Vec<String> },
+    #[error("the `$input` `{name}` is declared twice; make all but one of the declarations `extern`")]
+    RepeatedInput { name: String },
     #[error(
         "{} needs the 32-bit C headers; install them (on Debian: apt install gcc-multilib):\n{diagnostics}",
         path.display()
@@ -95,6 +105,10 @@ impl Error {
 fn list(heading: &str, paths: &[PathBuf]) -> String {
     let lines: String = paths.iter().map(|path| format!("\n  {}", path.display())).collect();
     if lines.is_empty() { lines } else { format!("{heading}{lines}") }
+}
+
+fn names(heading: &str, names: &[String]) -> String {
+    if names.is_empty() { String::new() } else { format!("{heading} `{}`", names.join("`, `")) }
 }
 
 fn describe(target: Target) -> &'static str {

@@ -11,7 +11,7 @@ use crate::clang::{Clang, Diagnostic, Source};
 use crate::llvm::{ReadError, Reader, defined_functions};
 use crate::lower::{Context, Origin, Unit, const_pointers_of_variable, lower};
 use crate::symbols::Symbols;
-use crate::{Error, Options, file_local, folded, parallel, unused};
+use crate::{Error, Options, civl, file_local, folded, parallel, unused};
 
 /// A file as LLVM text.
 #[derive(Clone)]
@@ -26,6 +26,7 @@ pub struct Input {
 pub fn origin(path: &Path) -> Result<Origin, Error> {
     match path.extension().and_then(|extension| extension.to_str()) {
         Some("c" | "i") => Ok(Origin::C),
+        Some("cvl") => Err(Error::CivlInProject { path: path.into() }),
         Some("ll") => Ok(Origin::Text),
         Some("bc") => Ok(Origin::Bitcode),
         _ => Err(Error::UnknownExtension { path: path.into() }),
@@ -37,6 +38,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 pub fn translate_files(paths: &[PathBuf], options: &Options) -> Result<Vec<(PathBuf, Unit)>, Error> {
+    let origin = |path| if civl::is_civl(path) { Ok(Origin::C) } else { origin(path) };
     let files =
         paths.iter().map(|path| Ok((path.as_path(), origin(path)?))).collect::<Result<Vec<_>, _>>()?;
 
@@ -47,16 +49,34 @@ pub fn translate_files(paths: &[PathBuf], options: &Options) -> Result<Vec<(Path
         (None, Some(first)) if files.len() > 1 => first.reader(DataModel::Lp64)?.target.data_model,
         (None, _) => DataModel::Lp64,
     };
-    let compiled = parallel::map(&files, options.jobs, |&(path, origin)| {
-        if origin != Origin::C {
-            return Ok(None);
-        }
-        Input::compile(Source::new(path, read(path)?, data_model), options).map(Some)
-    })?;
+    let compiled = if paths.iter().any(|path| civl::is_civl(path)) {
+        compile_civl(&files, data_model, options)?
+    } else {
+        civl::check_input_names(&options.inputs, &[])?;
+        parallel::map(&files, options.jobs, |&(path, origin)| {
+            if origin != Origin::C {
+                return Ok(None);
+            }
+            Input::compile(Source::new(path, read(path)?, data_model), options).map(Some)
+        })?
+    };
     let mut inputs: Vec<Input> =
         given.into_iter().zip(compiled).filter_map(|(given, compiled)| given.or(compiled)).collect();
     recover_unused(&mut inputs, data_model, options)?;
     translate_inputs(&inputs, data_model, options)
+}
+
+/// The C files of such a program are CIVL-C too, since its processes interleave in their functions.
+fn compile_civl(
+    files: &[(&Path, Origin)],
+    data_model: DataModel,
+    options: &Options,
+) -> Result<Vec<Option<Input>>, Error> {
+    let paths: Vec<&Path> = files.iter().filter(|file| file.1 == Origin::C).map(|file| file.0).collect();
+    let compile = |source: &Source| Input::compile(source.clone(), options).map_err(civl::in_users_terms);
+    let mut inputs =
+        parallel::map(&civl::rewrite(&paths, data_model, options)?, options.jobs, compile)?.into_iter();
+    Ok(files.iter().map(|file| (file.1 == Origin::C).then(|| inputs.next()).flatten()).collect())
 }
 
 /// Compiles again the files from which clang may have left out a function that is asked for by name.
@@ -107,6 +127,9 @@ impl Input {
     pub fn given(path: &Path, origin: Origin, options: &Options) -> Result<Option<Self>, Error> {
         let text = match origin {
             Origin::C => return Ok(None),
+            _ if options.portable_sizes && options.checks_allocation_sizes => {
+                return Err(Error::PortableSizesOfLlvm { path: path.into() });
+            }
             Origin::Text => String::from_utf8_lossy(&read(path)?).into_owned(),
             Origin::Bitcode => read(path).and_then(|_| Clang::find(options)?.disassemble(path))?,
         };
@@ -181,7 +204,7 @@ fn find_read_only_parameters(unit: &mut Unit, source: &Source, options: &Options
     let mut wanted: Vec<_> = std::mem::take(&mut unit.unknown_prototypes)
         .into_iter()
         .map(|(id, pointers)| (unit.module.functions[id].name.clone(), id, pointers))
-        .filter(|(name, ..)| is_wanted(name))
+        .filter(|(name, ..)| is_wanted(name) && !civl::is_from_runtime(name))
         .collect();
     while !wanted.is_empty() {
         let probes: String = wanted

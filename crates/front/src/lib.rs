@@ -1,11 +1,12 @@
-//! From C, LLVM text and bitcode to one linked IR module.
+//! From C, CIVL-C, LLVM text and bitcode to one linked IR module.
 //!
 //! `clang` runs the user's compiler, `llvm` reads what it prints, `lower` translates that, and `link` joins
 //! the files and the C library. `project` picks files from a compilation database. Nothing here parses C,
-//! but `cbmc` rewrites the tokens of that tool's extensions.
+//! but `cbmc` rewrites the tokens of that tool's extensions, and `civl` those of CIVL-C.
 
 mod cache;
 mod cbmc;
+mod civl;
 mod clang;
 mod entries;
 mod error;

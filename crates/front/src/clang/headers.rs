@@ -9,15 +9,24 @@ use tempfile::TempDir;
 use crate::{Error, Options, cache};
 
 pub const PRELUDE: &str = "prelude.h";
+const CIVL_PRELUDE: &str = "include/civlc.cvh";
 const PRELUDE_TEXT: &str = include_str!("../../../../include/prelude.h");
 
 /// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
-const FILES: [(&str, &str); 5] = [
+const FILES: [(&str, &str); 13] = [
     (PRELUDE, PRELUDE_TEXT),
     ("include/cinch.h", crate::CINCH_H),
     ("include/klee.h", include_str!("../../../../include/klee.h")),
     ("include/klee/klee.h", include_str!("../../../../include/klee/klee.h")),
     ("include/smack.h", include_str!("../../../../include/smack.h")),
+    (CIVL_PRELUDE, include_str!("../../../../include/civl/civlc.cvh")),
+    ("include/bundle.cvh", include_str!("../../../../include/civl/bundle.cvh")),
+    ("include/comm.cvh", include_str!("../../../../include/civl/comm.cvh")),
+    ("include/concurrency.cvh", include_str!("../../../../include/civl/concurrency.cvh")),
+    ("include/domain.cvh", include_str!("../../../../include/civl/domain.cvh")),
+    ("include/pointer.cvh", include_str!("../../../../include/civl/pointer.cvh")),
+    ("include/scope.cvh", include_str!("../../../../include/civl/scope.cvh")),
+    ("include/seq.cvh", include_str!("../../../../include/civl/seq.cvh")),
 ];
 
 pub enum Headers {
@@ -46,6 +55,10 @@ impl Headers {
 
     pub fn prelude(&self) -> PathBuf {
         self.root().join(PRELUDE)
+    }
+
+    pub fn civl_prelude(&self) -> PathBuf {
+        self.root().join(CIVL_PRELUDE)
     }
 
     pub fn directory(&self) -> PathBuf {

@@ -7,6 +7,9 @@ use std::process::Command;
 use cinch_ir::DataModel;
 use rustc_hash::FxHashSet;
 
+use super::{Builtins, Clang, Headers};
+use crate::Error;
+
 /// GCC has these built in, so the headers that it preprocessed use them without a `typedef`.
 const GCC_FLOATS: [(&str, &str); 5] = [
     ("_Float32", "float"),
@@ -59,6 +62,18 @@ impl Source {
             source.edit();
         }
         source
+    }
+
+    /// For a text that stands in for the file, line by line.
+    pub fn edited(path: &Path, text: Vec<u8>, data_model: DataModel) -> Self {
+        let mut source = Self::new(path, text, data_model);
+        source.edit();
+        source
+    }
+
+    /// For a text whose line markers are all to be followed.
+    pub fn generated(path: &Path, text: String, data_model: DataModel) -> Self {
+        Self { text: text.into(), is_edited: true, ..Self::new(path, Vec::new(), data_model) }
     }
 
     /// The runs of characters that could be identifiers, comments included.
@@ -115,6 +130,17 @@ impl Source {
 
     fn includes_headers(&self) -> bool {
         includes_headers(&String::from_utf8_lossy(&self.text))
+    }
+}
+
+impl Clang<'_> {
+    /// Preprocesses a file after `civlc.cvh`.
+    pub fn preprocess_civl(&self, source: &Source) -> Result<String, Error> {
+        let headers = Headers::install(self.options)?;
+        let mut command = self.command(source, Builtins::Off, &headers);
+        command.args(["-E", "-D_CIVL", "-include"]).arg(headers.civl_prelude());
+        let input = source.add_to(&mut command);
+        Ok(self.run(command, input, &source.path, source.data_model)?.0)
     }
 }
 

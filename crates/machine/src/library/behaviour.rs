@@ -169,7 +169,7 @@ fn primitive(name: &str) -> Option<Primitive> {
         "havoc" => Primitive::Havoc,
         "havoc_outside" => Primitive::HavocOutside,
         "make_input" => Primitive::MakeInput,
-        "create" | "create_pages" => Primitive::Create,
+        "create" | "create_pages" | "create_like" => Primitive::Create,
         "make_read_only" => Primitive::MakeReadOnly,
         "destroy" => Primitive::Destroy,
         "require_readable" => Primitive::RequireReadable,

@@ -13,6 +13,7 @@ mod primitives;
 mod sizes;
 mod summary;
 mod threads;
+mod variables;
 
 use cinch_ir::{FunctionId, Type};
 use cinch_verdict::{StopReason, UnwrittenUse};

@@ -31,6 +31,7 @@ impl<D: Domain> Machine<'_, D> {
             Primitive::Havoc | Primitive::HavocOutside | Primitive::MakeInput => {
                 self.havoc(primitive, call)?
             }
+            Primitive::Create if call.name.ends_with("_like") => return self.create_like(call),
             Primitive::Create => {
                 let [size] = self.words(call)?;
                 let (size, name) = (self.size_of(&size)?, self.text(call, 1));

@@ -1,0 +1,87 @@
+//! Trees as text, with the line markers and spaces that put each token back in its place.
+
+use super::tree::{File, Place, Tree, is_in_word};
+
+/// Later columns are given up, so that one long line cannot make the text quadratic.
+const LAST_COLUMN: u32 = 200;
+
+pub fn program(trees: &[Tree], files: &[File]) -> String {
+    let mut printer = Printer { text: String::new(), cursor: None, files };
+    printer.trees(trees);
+    printer.text + "\n"
+}
+
+/// An expression on one line, spaced as the user wrote it.
+pub fn excerpt(trees: &[Tree]) -> String {
+    let (mut text, mut end) = (String::new(), Place::default());
+    for_each_token(trees, &mut |token, place| {
+        if !text.is_empty() && place != end {
+            text.push(' ');
+        }
+        text += token;
+        end = Place { column: place.column + token.len() as u32, ..place };
+    });
+    text
+}
+
+fn for_each_token(trees: &[Tree], visit: &mut impl FnMut(&str, Place)) {
+    for tree in trees {
+        visit(&tree.text, tree.place);
+        for_each_token(&tree.inner, visit);
+        tree.closer().into_iter().for_each(|closer| visit(closer, tree.end));
+    }
+}
+
+struct Printer<'f> {
+    text: String,
+    /// Where the next character goes. Absent if a marker must come first.
+    cursor: Option<Place>,
+    files: &'f [File],
+}
+
+impl Printer<'_> {
+    fn trees(&mut self, trees: &[Tree]) {
+        for_each_token(trees, &mut |token, place| {
+            if token.starts_with("#pragma") {
+                self.text.extend(["\n", token]);
+                self.cursor = None;
+            } else {
+                self.token(token, place);
+            }
+        });
+    }
+
+    fn token(&mut self, token: &str, place: Place) {
+        let column = if place.column > LAST_COLUMN { 0 } else { place.column };
+        let gap = u32::from(self.text.chars().next_back().zip(token.chars().next()).is_some_and(would_merge));
+        let current = match self.cursor.filter(|cursor| cursor.file == place.file) {
+            Some(cursor) if cursor.line == place.line && (column == 0 || column >= cursor.column + gap) => {
+                self.text.extend((gap == 1).then_some(' '));
+                cursor.column + gap
+            }
+            Some(cursor) if place.line.checked_sub(cursor.line) == Some(1) => {
+                self.text.push('\n');
+                1
+            }
+            _ => {
+                let File { name, is_system } = &self.files[place.file];
+                self.text +=
+                    &format!("\n# {} \"{name}\"{}\n", place.line, if *is_system { " 3" } else { "" });
+                1
+            }
+        };
+        self.text.extend((current..column).map(|_| ' '));
+        self.text += token;
+        self.cursor = Some(Place { column: current.max(column) + token.len() as u32, ..place });
+    }
+}
+
+fn would_merge((last, next): (char, char)) -> bool {
+    let stands_alone = |c| "()[]{},;".contains(c);
+    let is_operator = |c| !is_in_word(c) && !matches!(c, '"' | '\'');
+    // A number takes a dot.
+    let may_extend_number = last.is_ascii_digit() && next == '.' || last == '.' && next.is_ascii_digit();
+    !stands_alone(last)
+        && !stands_alone(next)
+        && (is_operator(last) == is_operator(next) || may_extend_number)
+}
