@@ -52,6 +52,7 @@ fn malformed_code_is_rejected_at_its_line() {
     for (line, expected) in [
         ("$when x;", "`$when` needs `(`"),
         ("$when (1)", "`$when` needs a statement"),
+        ("$when (n++);", "a guard must have no side effects"),
         ("$spawn main;", "`$spawn` needs a call"),
         ("$for (i : 0 .. 1);", "`$for` needs variables and a domain, as in `(int i : 0 .. 9)`"),
         ("$for (int i : 0 ..);", "`..` needs a bound on each side, as in `0 .. 9` or `0 .. 9 # 3`"),
@@ -78,6 +79,12 @@ fn clang_quotes_the_users_line() {
         error_of(&[("a.cvl", text)], &[]),
         "a.cvl does not compile:\na.cvl:3: error: use of undeclared identifier 'total'\n    total += i;"
     );
+}
+
+#[test]
+fn a_c_file_cannot_use_the_headers() {
+    let message = error_of(&[("a.c", "#include <civlc.cvh>\nint main(void) { $assert(0); }\n")], &[]);
+    assert!(message.contains("needs a file whose name ends in .cvl"), "{message}");
 }
 
 #[test]

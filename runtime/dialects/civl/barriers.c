@@ -1,7 +1,7 @@
 /* The barriers of `concurrency.cvh`. */
-#include <concurrency.cvh>
-
 #include "civl.h"
+
+#include <concurrency.cvh>
 
 /* A place is RELEASED only between the two calls of a split barrier. */
 enum status { AWAY, WAITING, RELEASED };

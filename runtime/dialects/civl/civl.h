@@ -2,6 +2,7 @@
 #ifndef CINCH_CIVL_H
 #define CINCH_CIVL_H
 
+#define _CIVL 1
 #include <civlc.cvh>
 #include <stdlib.h>
 #include <string.h>

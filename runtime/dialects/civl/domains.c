@@ -1,7 +1,7 @@
 /* Ranges and domains. */
-#include <domain.cvh>
-
 #include "civl.h"
+
+#include <domain.cvh>
 
 struct __civl_cursor __civl_domain_cursor($domain domain, int dimension) {
     require(domain.__dimension == dimension, "the domain's dimension is not the number of variables");

@@ -1,9 +1,9 @@
 /* The messages of `comm.cvh`. Each queue has bytes of its own, so that the search sees which operations are
  * independent. */
+#include "civl.h"
+
 #include <comm.cvh>
 #include <seq.cvh>
-
-#include "civl.h"
 
 /* A message in a queue or, for synchronous sends, the source and the tag that a receiver is ready for. */
 struct node {

@@ -1,7 +1,7 @@
 /* Scopes: the blocks that they own, the variables that live in them, and their tree. */
-#include <scope.cvh>
-
 #include "civl.h"
+
+#include <scope.cvh>
 
 struct __civl_scope __civl_root;
 
@@ -65,6 +65,12 @@ void *__civl_own(void *block, void *owner) {
 }
 
 void $free(void *block) { free(block); }
+
+void __civl_free_from(void *owner, void *block) {
+    void *actual = __cinch_owner_of(block);
+    if (block && owner != (actual ? actual : &__civl_root)) __cinch_fail("invalid-free", "the block is not from this heap");
+    free(block);
+}
 
 /* A jump back may repeat a declaration. */
 void __civl_create_cell($scope scope, int index, const void *model) {

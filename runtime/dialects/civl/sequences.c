@@ -1,9 +1,9 @@
 /* Sequences and bundles. The elements of either are an object of exactly their size, so that every access is
  * checked, and a sequence gets a new one at each change. */
+#include "civl.h"
+
 #include <bundle.cvh>
 #include <seq.cvh>
-
-#include "civl.h"
 
 static void copy(void *to, const void *from, size_t size) {
     if (size > 0) memcpy(to, from, size);

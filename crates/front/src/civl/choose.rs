@@ -1,5 +1,7 @@
 //! `$choose`, which needs the guard of each alternative before it runs one.
 
+use super::control::with_parentheses;
+use super::expression::has_effects;
 use super::failure::{Failure, Outcome};
 use super::rewriter::Rewriter;
 use super::statement::{self, Statement};
@@ -16,6 +18,10 @@ const WAITING: [(&str, &str); 5] = [
     ("$comm_enqueue", "__civl_can_enqueue"),
     ("$ibarrier_wait", "__civl_can_pass"),
 ];
+
+pub fn may_wait(callee: &Tree) -> bool {
+    WAITING.iter().any(|(name, _)| callee.is(name))
+}
 
 /// What must hold for a statement to start.
 enum Guard {
@@ -89,7 +95,7 @@ impl Rewriter<'_> {
         Ok(c!(place, "@ {{ @ }}", step, code))
     }
 
-    pub fn may_wait(&self, statements: &[Statement]) -> Outcome<bool> {
+    pub fn starts_with_guard(&self, statements: &[Statement]) -> Outcome<bool> {
         Ok(!matches!(self.first_guard(statements)?, Guard::Always))
     }
 
@@ -115,17 +121,21 @@ impl Rewriter<'_> {
                     Guard::Any(guarded.iter().map(|inner| self.guard_of(inner)).collect::<Outcome<_>>()?)
                 }
             },
-            Statement::Simple([.., callee, arguments], _) if arguments.is("(") => {
-                match WAITING.iter().find(|(name, _)| callee.is(name)) {
-                    Some((_, test)) => Guard::Call(test, arguments.clone()),
-                    None if self.names.function(callee).is_some_and(|function| function.is_guarded) => {
-                        Guard::Hidden(callee.clone())
-                    }
-                    None => Guard::Always,
-                }
-            }
+            Statement::Simple(trees, _) => self.guard_of_call(&with_parentheses(trees)),
             _ => Guard::Always,
         })
+    }
+
+    /// Arguments with effects are a step of their own, which can always run.
+    fn guard_of_call(&self, trees: &[Tree]) -> Guard {
+        let [.., callee, arguments] = trees else { return Guard::Always };
+        match WAITING.iter().find(|(name, _)| callee.is(name)) {
+            Some((_, test)) if !has_effects(&arguments.inner) => Guard::Call(test, arguments.clone()),
+            None if self.names.function(callee).is_some_and(|function| function.is_guarded) => {
+                Guard::Hidden(callee.clone())
+            }
+            _ => Guard::Always,
+        }
     }
 
     /// Adds the arguments of each `$comm_dequeue` to `receipts`.

@@ -1,12 +1,27 @@
 //! Statements: those of C get their steps, and those of CIVL-C become C.
 
+use super::expression::has_effects;
 use super::failure::{Failure, Outcome};
 use super::names::BlockKind;
 use super::print;
 use super::rewriter::{Mode, Rewriter};
 use super::statement::{self, Headed, Statement};
 use super::steps::Granularity;
-use super::tree::{Code, Tree, c, mentions};
+use super::tree::{Code, Tree, c, free_colon, mentions, position};
+
+/// Early versions of CIVL-C had `$assume x > 0;` and `$assert x > 0 : "text";` as statements.
+pub fn with_parentheses(statement: &[Tree]) -> Code {
+    match statement {
+        [_, only] if only.is("(") => statement.to_vec(),
+        [keyword, rest @ ..]
+            if keyword.is_any(&["$assume", "$assert", "$wait"])
+                && position(rest, &[","]).is_none_or(|comma| comma > 1) =>
+        {
+            c!(keyword.place, "@(@)", keyword, rest[..free_colon(rest).unwrap_or(rest.len())])
+        }
+        _ => statement.to_vec(),
+    }
+}
 
 impl Rewriter<'_> {
     pub fn statements(&mut self, statements: &[Statement]) -> Outcome<Code> {
@@ -64,7 +79,9 @@ impl Rewriter<'_> {
             return self.declaration(trees);
         }
         match trees {
-            [keyword, value @ ..] if keyword.is("return") => self.return_statement(keyword, value),
+            [keyword, value @ ..] if keyword.is("return") => {
+                Ok(c!(end.place, "@ @ @;", self.step_statement(trees), keyword, self.expression(value)?))
+            }
             // A loop of jumps must not keep the others from running.
             [keyword, _] if keyword.is("goto") => {
                 Ok(c!(end.place, "@ @;", self.step_statement(trees), trees))
@@ -73,19 +90,13 @@ impl Rewriter<'_> {
                 self.is_joined = false;
                 Ok([trees, end.as_ref()].concat())
             }
-            _ => Ok([self.step_statement(trees), self.expression(trees)?, vec![end.clone()]].concat()),
+            _ => Ok([
+                self.step_statement(trees),
+                self.expression(&with_parentheses(trees))?,
+                vec![end.clone()],
+            ]
+            .concat()),
         }
-    }
-
-    /// The caller does the rest of its statement in a step of its own.
-    fn return_statement(&mut self, keyword: &Tree, value: &[Tree]) -> Outcome<Code> {
-        let place = keyword.place;
-        let code =
-            c!(place, "@ @ @;", self.step_statement(keyword.as_ref()), keyword, self.expression(value)?);
-        if !self.has_steps() || self.is_private(value) {
-            return Ok(code);
-        }
-        Ok(c!(place, "{{ char __civl_return __attribute__((cleanup(__civl_end_step))); @ }}", code))
     }
 
     fn labelled(&mut self, labels: &[&[Tree]], body: Option<&Statement>) -> Outcome<Code> {
@@ -190,6 +201,9 @@ impl Rewriter<'_> {
     pub fn guard(&mut self, parentheses: &Tree) -> Outcome<Code> {
         if parentheses.inner.is_empty() {
             return Err(Failure::at(parentheses, "`$when` needs a condition"));
+        }
+        if has_effects(&parentheses.inner) {
+            return Err(Failure::at(parentheses, "a guard must have no side effects"));
         }
         let (place, mode) = (parentheses.place, Mode { is_atomic: true, ..self.mode });
         let was_joined = self.is_joined;

@@ -160,6 +160,12 @@ impl Rewriter<'_> {
             }
             "$assume" => c!(place, "__cinch_assume(!!(@))", self.expression(first()?)?),
             "$malloc" => self.allocation(None, callee, arguments)?,
+            "$free" if items(&arguments.inner).len() == 2 => {
+                c!(place, "__civl_free_from(@)", self.expression(&arguments.inner)?)
+            }
+            _ if super::choose::may_wait(callee) && has_effects(&arguments.inner) => {
+                self.call_after_effects(callee, arguments)?
+            }
             "$scopeof" => {
                 self.note_exposed(arguments);
                 c!(place, "__civl_scope_of((void *)&(@))", self.expression(first()?)?)
@@ -172,6 +178,21 @@ impl Rewriter<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// A step that has changed something cannot wait, so the arguments get one of their own.
+    fn call_after_effects(&mut self, callee: &Tree, arguments: &Tree) -> Outcome<Code> {
+        let inner = &arguments.inner;
+        let (others, last) =
+            inner.split_at(inner.iter().rposition(|tree| tree.is(",")).map_or(0, |comma| comma + 1));
+        Ok(c!(
+            callee.place,
+            "@(@ ({{ __auto_type __civl_argument = (@); @; __civl_argument; }}))",
+            callee,
+            self.expression(others)?,
+            self.expression(last)?,
+            self.boundary(callee.place)
+        ))
     }
 
     fn name(&mut self, before: &[Tree], rest: &[Tree]) -> Outcome<Code> {
@@ -216,6 +237,16 @@ impl Rewriter<'_> {
         let text = Tree::string(&format!("the output {} is never read", name.text), name.place);
         Ok(c!(name.place, "(*(__cinch_assert(0, @), &@))", text, lvalue))
     }
+}
+
+/// As far as its operators show.
+pub fn has_effects(expression: &[Tree]) -> bool {
+    expression.iter().enumerate().any(|(at, tree)| {
+        let is_evaluated = at == 0 || !expression[at - 1].is_any(&["sizeof", "__typeof__"]);
+        tree.is_any(&ASSIGNING[1..])
+            || tree.is_any(&["++", "--", "$spawn"])
+            || is_evaluated && has_effects(&tree.inner)
+    })
 }
 
 fn is_domain_cast(cast: &Tree) -> bool {

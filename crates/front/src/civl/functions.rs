@@ -7,6 +7,7 @@ use super::failure::{Failure, Outcome};
 use super::names::{BlockKind, Fact, Function, Meaning};
 use super::rewriter::{Mode, Rewriter};
 use super::statement;
+use super::steps::Granularity;
 use super::tree::{Code, Place, Tree, c, items, list, moved};
 
 /// How many scopes can have a pointer to one nested function at a time.
@@ -81,7 +82,7 @@ impl Rewriter<'_> {
         let is_nested = self.names.innermost() > 0;
         let mut function = self.declare_function(&declaration, declarator, name, is_nested)?;
         let statements = statement::split(&body.inner)?;
-        function.is_guarded = function.is_atomic && self.may_wait(&statements)?;
+        function.is_guarded = function.is_atomic && self.starts_with_guard(&statements)?;
         self.names.declare(name, Meaning::Function(Rc::new(function.clone())));
 
         self.open(BlockKind::Function, body.place);
@@ -151,15 +152,17 @@ impl Rewriter<'_> {
         Ok(code)
     }
 
-    /// Cleanups run in reverse order, so these come after the function's scope has ended.
+    /// Cleanups run in reverse order, so these come after the function's scope has ended. The caller does the rest
+    /// of its statement in a step of its own.
     fn prologue(&self, mode: Mode, place: Place) -> Code {
         if mode.is_in_main {
-            c!(place, "char __civl_main __attribute__((cleanup(__civl_end_main)));")
-        } else if mode.is_atomic {
-            self.atomic_until_exit(place)
-        } else {
-            Code::new()
+            return c!(place, "char __civl_main __attribute__((cleanup(__civl_end_main)));");
         }
+        if self.settings.granularity == Granularity::Sequential {
+            return Code::new();
+        }
+        let section = if mode.is_atomic { self.atomic_until_exit(place) } else { Code::new() };
+        c!(place, "char __civl_call __attribute__((cleanup(__civl_end_step))); @", section)
     }
 
     /// A pointer cannot carry a scope, so there are several copies of the function, which are bound to scopes.

@@ -123,7 +123,7 @@ impl<'s> Rewriter<'s> {
             }
             Statement::Simple([], _) => Ok(Code::new()),
             Statement::Simple(trees, _) if trees[0].is_any(&["$assume", "$assert"]) => {
-                self.file_scope_call(trees)
+                self.file_scope_call(&super::control::with_parentheses(trees))
             }
             Statement::Simple(trees, _) => self.declaration(trees),
             Statement::Function(head, body) => self.function(head, body),

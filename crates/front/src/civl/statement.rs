@@ -116,7 +116,7 @@ impl<'t> Reader<'t> {
             "$for" => Statement::DomainFor(self.headed()?),
             "$parfor" => Statement::Parfor(self.headed()?),
             "{" => Statement::Block(&self.take(1)[0]),
-            "$atomic" => Statement::Atomic(&self.take(1)[0], self.body(first)?),
+            "$atomic" | "$atom" => Statement::Atomic(&self.take(1)[0], self.body(first)?),
             "$run" => Statement::Run(&self.take(1)[0], self.body(first)?),
             "$choose" => Statement::Choose(&self.take(1)[0], self.expect("{", first)?),
             "do" => {

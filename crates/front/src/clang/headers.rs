@@ -13,13 +13,14 @@ const CIVL_PRELUDE: &str = "include/civlc.cvh";
 const PRELUDE_TEXT: &str = include_str!("../../../../include/prelude.h");
 
 /// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
-const FILES: [(&str, &str); 13] = [
+const FILES: [(&str, &str); 14] = [
     (PRELUDE, PRELUDE_TEXT),
     ("include/cinch.h", crate::CINCH_H),
     ("include/klee.h", include_str!("../../../../include/klee.h")),
     ("include/klee/klee.h", include_str!("../../../../include/klee/klee.h")),
     ("include/smack.h", include_str!("../../../../include/smack.h")),
     (CIVL_PRELUDE, include_str!("../../../../include/civl/civlc.cvh")),
+    ("include/civlc.h", "#include <civlc.cvh>\n"),
     ("include/bundle.cvh", include_str!("../../../../include/civl/bundle.cvh")),
     ("include/comm.cvh", include_str!("../../../../include/civl/comm.cvh")),
     ("include/concurrency.cvh", include_str!("../../../../include/civl/concurrency.cvh")),
