@@ -68,7 +68,8 @@ void $free(void *block) { free(block); }
 
 void __civl_free_from(void *owner, void *block) {
     void *actual = __cinch_owner_of(block);
-    if (block && owner != (actual ? actual : &__civl_root)) __cinch_fail("invalid-free", "the block is not from this heap");
+    if (block && owner != (actual ? actual : &__civl_root))
+        __cinch_fail("invalid-free", "the block is not from this heap");
     free(block);
 }
 

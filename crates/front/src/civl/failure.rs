@@ -59,7 +59,12 @@ pub fn in_users_terms(error: Error) -> Error {
         if let Some(message) = rest.split(OWN_MESSAGE).nth(1) {
             return Error::Civl { place: format!("{file}:{number}"), message: message.into() };
         }
-        lines.push(format!("{file}:{number}{rest}"));
+        // The rewriting repeats some of the user's tokens.
+        let line = format!("{file}:{number}{rest}");
+        if lines.contains(&line) {
+            continue;
+        }
+        lines.push(line);
         let text = fs::read_to_string(file).unwrap_or_default();
         lines.extend(text.lines().nth(number.saturating_sub(1)).map(|line| format!("    {}", line.trim())));
     }

@@ -84,7 +84,7 @@ impl Rewriter<'_> {
             match &*tree.text {
                 "[" | "->" => false,
                 "*" => follows_operand,
-                "(" => !follows_operand && !(at > 0 && trees[at - 1].is("(")) && self.is_private(&tree.inner),
+                "(" => !(follows_operand || at > 0 && trees[at - 1].is("(")) && self.is_private(&tree.inner),
                 _ if tree.is_word() => self.is_private_name(tree),
                 _ => self.is_private(&tree.inner),
             }

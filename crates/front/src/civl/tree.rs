@@ -134,7 +134,11 @@ pub fn bare(mut trees: &[Tree]) -> &[Tree] {
 /// C from a pattern, in which each `@` takes the next argument. The pattern is also a format string.
 macro_rules! c {
     ($place:expr, $pattern:literal $(, $argument:expr)* $(,)?) => {
-        $crate::civl::lexer::fill(&format!($pattern), $place, &[$(AsRef::<[$crate::civl::tree::Tree]>::as_ref(&$argument)),*])
+        $crate::civl::lexer::fill(
+            &format!($pattern),
+            $place,
+            &[$(AsRef::<[$crate::civl::tree::Tree]>::as_ref(&$argument)),*],
+        )
     };
 }
 pub(super) use c;

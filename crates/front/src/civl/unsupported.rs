@@ -4,7 +4,8 @@ use super::failure::{self, Failure, Outcome};
 use super::tree::{Code, File, Tree};
 use crate::Error;
 
-const CONTRACT_WORDS: &str = "$requires $ensures $assigns $reads $depends $guard $invariant $collective $result $original $contractVerify";
+const CONTRACT_WORDS: &str = "$requires $ensures $assigns $reads $depends $guard $invariant $collective $result \
+    $original $contractVerify";
 const CUDA_WORDS: &str = "__global__ __device__ __host__ __shared__";
 
 /// The feature that a word belongs to, whatever the program declares.
