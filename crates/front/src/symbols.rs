@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::clang::sizes::INITIALIZER;
 use crate::llvm::{EntityKind, Linkage, Reader};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,8 +42,8 @@ impl Symbols {
             };
             names.insert(entity.linker_name(), (claim, is_function));
         }
-        let has_constructors =
-            reader.find("llvm.global_ctors").or(reader.find("llvm.global_dtors")).is_some();
+        let has_constructors = reader.find("llvm.global_dtors").is_some()
+            || reader.find("llvm.global_ctors").is_some() && !has_only_added_constructors(reader.text);
         Self { names, has_constructors }
     }
 
@@ -78,4 +79,10 @@ impl Claim {
     fn is_definition(self) -> bool {
         self.is_export() || self == Self::Static
     }
+}
+
+/// Those that portable sizes add matter only to the file's own variables.
+fn has_only_added_constructors(text: &str) -> bool {
+    let list = text.lines().find_map(|line| line.strip_prefix("@llvm.global_ctors"));
+    list.is_some_and(|list| list.split('@').skip(1).all(|name| name.starts_with(INITIALIZER)))
 }

@@ -5,6 +5,7 @@
 // expect: unsafe alloc-size | --portable-sizes --no-slice -DNUMBER
 // expect: unsafe alloc-size | --portable-sizes --engine fuzz -DNUMBER
 // repeat: ILP32
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #ifdef NUMBER
@@ -14,7 +15,13 @@
 #endif
 struct vector { size_t unit; int bytes; };
 size_t global;
-static size_t times(size_t count, size_t unit) { return count * unit; }
+static size_t times(size_t count, ...) {
+  va_list rest;
+  va_start(rest, count);
+  size_t unit = va_arg(rest, size_t);
+  va_end(rest);
+  return count * unit;
+}
 int main(void) {
   struct vector *vector = malloc(sizeof *vector), copy;
   vector->unit = UNIT;

@@ -21,7 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use debug::const_pointers_of_variable;
 pub use symbols::add_initializer_function;
-pub use variadic::va_arg_definition;
+pub use variadic::{MARKER as VA_ARG_MARKER, va_arg_definition};
 
 use crate::llvm::{EntityId, ReadError, Reader, Shape, TypeId};
 

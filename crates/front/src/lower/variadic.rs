@@ -8,7 +8,7 @@ use super::function::{Builder, Scalars, bits_of};
 use super::{Lower, malformed, unsupported};
 use crate::llvm::{Argument, Call, EntityKind, Operation, Shape, TypeId, Typed, Value};
 
-const MARKER: &str = "cinch.va_arg";
+pub const MARKER: &str = "cinch.va_arg";
 
 /// The macro that keeps `va_arg` a call. Its callee is a string, because a macro cannot declare a function.
 /// Where `va_list` is an array, a parameter of that type is already the list's address.

@@ -19,6 +19,8 @@ pub const CAST: &str = "__cinch_cast";
 pub const SIZED: &str = "__cinch_sized";
 /// The copy of a static variable.
 pub const COPY: &str = "__cinch_copy";
+/// Starts the name of each constructor that makes such copies.
+pub const INITIALIZER: &str = "__cinch_initialize_";
 
 const DECLARATIONS: &str = "typedef __typeof__(sizeof 0) __cinch_size; \
     __cinch_size __cinch_size_of(__cinch_size, const void *), __cinch_size_offset(__cinch_size, const void *), \
@@ -125,8 +127,9 @@ impl<'t> Marker<'_, 't> {
                 Item::Declaration => {
                     let restoration = self.static_declaration(item);
                     if !restoration.is_empty() {
-                        let head = "__attribute__((constructor(101))) static void __cinch_initialize_";
-                        self.out.add(&format!(" {head}{}(void) {{ {restoration} }}", self.count));
+                        let head = "__attribute__((constructor(101))) static void";
+                        self.out
+                            .add(&format!(" {head} {INITIALIZER}{}(void) {{ {restoration} }}", self.count));
                     }
                 }
             }
@@ -224,6 +227,7 @@ impl<'t> Marker<'_, 't> {
             word if syntax::takes_constants(word) => {
                 rest.iter().take(4).position(|tree| tree.text == "(").map_or(1, |group| group + 1)
             }
+            "(" if syntax::describes_va_arg(trees, position) => 1,
             "(" if self.is_cast_of_call(trees, position) => {
                 self.cast(&rest[..3]);
                 return 3;

@@ -1,6 +1,7 @@
 //! As much of C's grammar as shows where a constant is needed, and where an operand ends.
 
 use crate::cbmc::tokens::Tree;
+use crate::lower::VA_ARG_MARKER;
 
 const ATTRIBUTES: [&str; 6] = ["__attribute__", "__attribute", "asm", "__asm", "__asm__", "_Alignas"];
 const TYPEOF: [&str; 5] = ["typeof", "__typeof", "__typeof__", "typeof_unqual", "__typeof_unqual__"];
@@ -110,6 +111,12 @@ pub fn is_pointer_type(inner: &[Tree], is_pointer_typedef: impl Fn(&str) -> bool
         }
         [] => false,
     }
+}
+
+/// Whether these are the arguments that our `va_arg` expands to, which must stay constants.
+pub fn describes_va_arg(trees: &[Tree], position: usize) -> bool {
+    let callee = trees[..position].last().and_then(|callee| callee.inside("(")?.last());
+    callee.is_some_and(|text| text.text.trim_matches('"') == VA_ARG_MARKER)
 }
 
 pub fn is_postfix(trees: &[Tree], position: usize) -> bool {
