@@ -39,6 +39,8 @@ pub fn sources_of(plan: &Plan, module: &Module) -> Vec<SourceDigest> {
     let included =
         module.files.values().map(|file| Path::new(&file.path)).filter(|path| !path.starts_with("/usr"));
     let mut paths: Vec<&Path> = plan.files.iter().map(PathBuf::as_path).chain(included).collect();
+    // Some versions of clang keep a leading `./` and some drop it.
+    paths.iter_mut().for_each(|path| *path = path.strip_prefix(".").unwrap_or(path));
     paths.sort_unstable();
     paths.dedup();
     let digested = |path: &Path| Some(SourceDigest { path: text(path), digest: digest_of_file(path).ok()? });

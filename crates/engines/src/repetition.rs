@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use cinch_machine::{Choices, MalformedChoice, Schedule, Switch, ThreadId, Window, show_run};
+use cinch_machine::{Choices, Halt, MalformedChoice, Schedule, Switch, ThreadId, Window, show_run};
 use cinch_verdict::{Execution, ShownStep, Violation};
 
 use crate::replay::{self, Candidate};
-use crate::{Board, Task};
+use crate::{Board, STRIDE, Task};
 
 /// No run is longer, which keeps sums of steps from wrapping.
 const MOST_STEPS: u64 = 1 << 62;
@@ -35,8 +35,12 @@ impl<'t> Repetition<'t> {
         if execution.steps > MOST_STEPS {
             return Err(RepetitionError::Malformed("`steps` is too large".to_owned()));
         }
-        let candidate = Candidate { choices, schedule, step: execution.steps };
-        let confirmed = replay::replay(task, board, &candidate).map_err(|_| RepetitionError::Diverged)?;
+        let mut candidate = Candidate { choices, schedule, step: execution.steps };
+        let confirmed = replay::replay(task, board, &candidate).ok().or_else(|| {
+            candidate.step = later_fault(task, board, &candidate)?;
+            replay::replay(task, board, &candidate).ok()
+        });
+        let confirmed = confirmed.ok_or(RepetitionError::Diverged)?;
         Ok(Self { task, candidate, violation: confirmed.into_violation() })
     }
 
@@ -44,6 +48,17 @@ impl<'t> Repetition<'t> {
         let ending = (self.violation.steps_before, self.violation.fault.kind());
         show_run(self.candidate.machine(self.task), ending, window, show)
     }
+}
+
+/// Another release or another clang may take more instructions for the same run. Yields the step of its fault.
+fn later_fault(task: &Task, board: &Board, candidate: &Candidate) -> Option<u64> {
+    let (mut machine, last_step) = (candidate.machine(task), 2 * candidate.step + STRIDE);
+    while machine.state.steps() < last_step && !board.is_cancelled() {
+        if let Err(halt) = machine.run_for(STRIDE) {
+            return matches!(halt, Halt::Fault(_)).then(|| machine.state.steps());
+        }
+    }
+    None
 }
 
 /// The candidate as reports store it. `docs/replay.md` describes the lines, which must keep their meaning.

@@ -67,7 +67,7 @@ impl Source {
 
 fn token_length(text: &str) -> usize {
     const OPERATORS: [&str; 12] = ["<<=", ">>=", "<<", ">>", "++", "--", "->", "+=", "-=", "*=", "/=", "%="];
-    let word = text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len());
+    let word = text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').unwrap_or(text.len());
     let operator =
         OPERATORS.iter().find(|operator| text.starts_with(**operator)).map_or(0, |operator| operator.len());
     word.max(operator).max(text.chars().next().map_or(0, char::len_utf8))

@@ -38,7 +38,7 @@ pub struct Turn {
 
 /// The translation makes variables and functions of its own, which mean nothing to the reader.
 pub fn is_users(name: &str) -> bool {
-    !name.starts_with("__civl_") && !name.starts_with("__cinch_")
+    !["__civl_", "__cinch_", "file$scope"].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// For headings and tables.

@@ -66,6 +66,12 @@ impl Lvalue {
         }
     }
 
+    /// The name or the pointer, as it heads the contents of an object.
+    pub fn bare(self) -> String {
+        let (Self::Named(text) | Self::Behind(text)) = self;
+        text
+    }
+
     pub fn address(&self) -> String {
         match self {
             Self::Named(text) => format!("&{text}"),

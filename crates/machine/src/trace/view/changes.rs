@@ -5,7 +5,7 @@ use std::ops::Range;
 use cinch_ir::Type;
 use cinch_verdict::{Event, ObjectClass, is_users, thread_label};
 
-use super::objects::Element;
+use super::objects::{Element, Layout};
 use super::sections::Home;
 use super::values::{NEVER_WRITTEN, Part, Shape};
 use super::{Legible, Scope, Viewer};
@@ -142,7 +142,7 @@ impl<D: Legible> Viewer<'_, '_, D> {
                 }
                 if !new.contents.pages.is_empty() || !matches!(new.contents.under, Under::Arbitrary(_)) {
                     changes.extend(assignment(
-                        &self.whole(id).text(),
+                        &self.name_of(id).bare(),
                         self.initialiser(self.all_of(id)),
                         None,
                     ));
@@ -215,7 +215,13 @@ impl<D: Legible> Viewer<'_, '_, D> {
 
     fn changed_whole(&mut self, name: &Lvalue, part: Part, changes: &mut Vec<String>) {
         let was = self.earlier(|then| then.initialiser(part));
-        changes.extend(assignment(&name.text(), self.initialiser(part), Some(was)));
+        // Through a variable, a block of many elements would read as an assignment to that variable.
+        let name = if matches!(part.layout, Layout::Many(..)) {
+            self.name_of(part.object).bare()
+        } else {
+            name.text()
+        };
+        changes.extend(assignment(&name, self.initialiser(part), Some(was)));
     }
 }
 

@@ -205,9 +205,7 @@ impl<D: Legible> Viewer<'_, '_, D> {
     }
 
     pub(super) fn name_of_symbol(&self, symbol: cinch_smt::Symbol) -> String {
-        let bare_name = |id| match self.name_of(id) {
-            Lvalue::Named(name) | Lvalue::Behind(name) => name,
-        };
+        let bare_name = |id| self.name_of(id).bare();
         match Choice::of(symbol) {
             Some(Choice::Numbered(number)) => format!("input{}", u64::from(number) + 1),
             Some(Choice::Parameter(position)) => format!("parameter{}", u64::from(position) + 1),

@@ -25,6 +25,7 @@ impl<D: Legible> Viewer<'_, '_, D> {
         let ending = match object.class {
             _ if object.is_live() => "",
             ObjectClass::Heap | ObjectClass::Given => " <freed>",
+            ObjectClass::Library => " <ended>",
             _ => " <out of scope>",
         };
         let target =
