@@ -1,0 +1,40 @@
+// expect: safe
+// expect: unsafe assertion | -DBUG
+// expect: unsafe assertion | -DWEAK
+// repeat: ILP32 ll
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+struct triple { int a, b, c, d, e; };
+static atomic_int count;
+static int legacy, spin, guarded;
+static _Atomic long long wide;
+static _Atomic struct triple large;
+static void *work(void *unused) {
+#ifdef BUG
+  count = count + 1;
+#else
+  int seen = atomic_load_explicit(&count, memory_order_relaxed);
+  while (!atomic_compare_exchange_weak(&count, &seen, seen + 1)) {}
+#endif
+  __sync_fetch_and_add(&legacy, 1);
+  wide += 1;
+  large = (struct triple){1, 1, 1, 1, 1};
+  while (__atomic_exchange_n(&spin, 1, __ATOMIC_ACQUIRE)) {}
+  guarded++;
+  __sync_lock_release(&spin);
+  return 0;
+}
+int main(void) {
+  pthread_t a, b;
+  pthread_create(&a, 0, work, 0);
+  pthread_create(&b, 0, work, 0);
+  struct triple seen = large;
+  pthread_join(a, 0);
+  pthread_join(b, 0);
+  assert(legacy == 2 && wide == 2 && guarded == 2 && seen.a == seen.e);
+  assert(count == 2); // fails: BUG
+#ifdef WEAK
+  assert(atomic_compare_exchange_weak(&count, &legacy, 0)); // fails: WEAK
+#endif
+}

@@ -1,0 +1,26 @@
+// expect: safe | --engine symex
+// expect: unsafe assertion | --engine symex -DEND=abort() -DBUG
+// expect: unsafe assertion | --engine symex -DEND=exit(0) -DBUG
+// expect: unsafe assertion | --engine symex -DEND=__VERIFIER_assume(input!=5) -DBUG
+// Whatever ends a path leaves the other threads time to run first.
+#include <assert.h>
+#include <pthread.h>
+#include <stdlib.h>
+extern int __VERIFIER_nondet_int(void);
+extern void __VERIFIER_assume(int);
+static int input;
+static void *check(void *unused) {
+#ifdef BUG
+  assert(input != 5); // fails: BUG
+#endif
+  assert(input == input);
+  return 0;
+}
+int main(void) {
+  input = __VERIFIER_nondet_int();
+  pthread_t thread;
+  pthread_create(&thread, 0, check, 0);
+#ifdef END
+  END;
+#endif
+}
