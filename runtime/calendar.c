@@ -61,12 +61,12 @@ static struct tm *to_local_date(time_t time, struct tm *result) {
 }
 
 /* C lets each of the two overwrite the other's result. */
-static struct tm shared_date;
+static struct tm unguarded_date;
 
 struct tm *gmtime_r(const time_t *time, struct tm *result) { return to_date(*time, result, "GMT"); }
-struct tm *gmtime(const time_t *time) { return to_date(*time, &shared_date, "GMT"); }
+struct tm *gmtime(const time_t *time) { return to_date(*time, &unguarded_date, "GMT"); }
 struct tm *localtime_r(const time_t *time, struct tm *result) { return to_local_date(*time, result); }
-struct tm *localtime(const time_t *time) { return to_local_date(*time, &shared_date); }
+struct tm *localtime(const time_t *time) { return to_local_date(*time, &unguarded_date); }
 
 static time_t normalize(struct tm *date, long long time, const char *zone) {
   if (time != (time_t)time) return overflow(), -1;

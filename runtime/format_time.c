@@ -196,11 +196,11 @@ static char *describe(const struct tm *date, char *text, size_t room) {
 
 /* POSIX fixes the size of the caller's buffer. The shared one has room for any fields. */
 enum { CALLERS_ROOM = 26 };
-static char shared_text[72];
+static char unguarded_text[72];
 
-char *asctime(const struct tm *date) { return describe(date, shared_text, sizeof shared_text); }
+char *asctime(const struct tm *date) { return describe(date, unguarded_text, sizeof unguarded_text); }
 char *asctime_r(const struct tm *date, char *text) { return describe(date, text, CALLERS_ROOM); }
-char *ctime(const time_t *time) { return describe(localtime(time), shared_text, sizeof shared_text); }
+char *ctime(const time_t *time) { return describe(localtime(time), unguarded_text, sizeof unguarded_text); }
 
 char *ctime_r(const time_t *time, char *text) {
   return describe(localtime_r(time, &(struct tm){0}), text, CALLERS_ROOM);

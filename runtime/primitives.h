@@ -96,6 +96,8 @@ _Noreturn void __cinch_covered_up_to(const char *what, size_t length);
 void __cinch_note_assumption(const char *text);
 /* Whether `--property` is in force. */
 int __cinch_under_property(void);
+/* Whether the program names `errno` or `ferror` anywhere. */
+int __cinch_reads_error_state(void);
 
 /* Append to the text that a violation shows as the input called `source`, such as "stdin". They check
  * nothing and cost nothing during the search. */
@@ -119,6 +121,8 @@ float __cinch_libm_strtof(const char *text, size_t length);
 /* glibc's `snprintf` for a format such as "%#.*g", but with no terminator where the text is cut. If the value
  * or the precision depends on the input, the length and all `size` bytes, none zero, are arbitrary. */
 size_t __cinch_print_double(char *text, size_t size, const char *format, int precision, double value);
+
+/* A call has the library's own variables to itself, as under a lock, unless their names start with `unguarded_`. */
 
 /* Threads. A handle is never 0, and the first thread's is 1. Once a thread's parent has joined it, the parent's
  * next child gets its handle. `run` gets the other arguments, which are pointers or integers. */

@@ -100,6 +100,11 @@ static int flush(FILE *file) {
   if (!file) return -may_fail();
   struct stream *stream = stream_of(file);
   if (stream->cannot_write) return 0;
+  if (!__cinch_reads_error_state()) {
+    int fails = __cinch_choose_bool();
+    __cinch_note_failure(fails, any_error());
+    return -fails;
+  }
   int fails = may_fail();
   file->_flags |= fails * _IO_ERR_SEEN;
   return -fails;

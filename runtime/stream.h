@@ -85,7 +85,7 @@ static inline void show_next_if(struct stream *stream, int condition) {
 static inline void consume_if(struct stream *stream, int condition) {
   show_next_if(stream, condition);
   stream->next.is_drawn &= !condition;
-  stream->position += condition;
+  stream->position += condition & stream->is_position_known;
 }
 
 /* Records that a read got no further. The end of the file lasts until it is cleared, and an error does not. */
@@ -115,15 +115,18 @@ static inline void consume_run(struct stream *stream, int was_drawn, const CHAR 
   else
     for (size_t at = 0; at < LONGEST_SHOWN_WIDE_RUN; at++) show_input(stream, run + at, (at >= shown) & (at < length));
   next->is_drawn &= length == 0;
-  stream->position += length;
+  stream->position += __cinch_select_size(stream->is_position_known, length, 0);
 }
 
-/* Whether output of that many characters fails. */
+/* Whether output of that many characters fails. It records only what the program can read back, so that a loop
+ * that prints comes back to the same state, and threads that print need no order. */
 static inline int output_fails(struct stream *stream, size_t length) {
   int is_certain = stream->cannot_write;
-  int fails = fails_if(is_certain | ((length != 0) & __cinch_choose_bool()),
-                       __cinch_select_int(is_certain, EBADF, any_error()));
-  stream->file._flags |= fails * _IO_ERR_SEEN;
+  int fails = is_certain | ((length != 0) & __cinch_choose_bool());
+  int code = __cinch_select_int(is_certain, EBADF, any_error());
+  if (__cinch_reads_error_state()) stream->file._flags |= fails_if(fails, code) * _IO_ERR_SEEN;
+  else __cinch_note_failure(fails, code);
+  if (stream->is_standard && !stream->is_position_known) return fails;
   stream->position += length;
   stream->is_position_known &= !stream->appends;
   return fails;

@@ -41,8 +41,8 @@ char *strcasestr(const char *text, const char *wanted) {
 char *strtok_r(char *text, const char *delimiters, char **rest) { return next_token(text, delimiters, rest); }
 
 char *strtok(char *text, const char *delimiters) {
-  static char *rest;
-  return next_token(text, delimiters, &rest);
+  static char *unguarded_position;
+  return next_token(text, delimiters, &unguarded_position);
 }
 
 char *strsep(char **rest, const char *delimiters) {

@@ -81,6 +81,8 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) intent: Intent<D::Word>,
     /// The variables that the C library keeps for itself. Listed when first needed.
     pub(crate) library_globals: Option<FxHashSet<ObjectId>>,
+    /// Worked out when first needed.
+    pub(crate) reads_error_state: Option<bool>,
     /// Present while a replay is recorded.
     pub(crate) journal: Option<Journal<D>>,
     /// Present while the states of a search are shown.
@@ -113,6 +115,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             sharing: Sharing::default(),
             intent: Intent::default(),
             library_globals: None,
+            reads_error_state: None,
             journal: None,
             watcher: None,
         };

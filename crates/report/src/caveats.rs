@@ -60,10 +60,6 @@ impl Wording<'_> {
                 Remark::new("only-fuzzed", "fuzzing found no violation, and cannot prove that there is none")
                     .with_help("leave out `--engine fuzz`")
             }
-            StopReason::KindNotImplemented(kind) => {
-                Remark::new("kind-not-implemented", format!("cinch cannot check `{kind}`"))
-                    .with_help(format!("add `--no-check {kind}`"))
-            }
         };
         Remark { location: self.known_location(stop.location), ..remark }
     }

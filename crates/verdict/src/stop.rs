@@ -41,8 +41,6 @@ pub enum StopReason {
     MayNotEnd,
     /// No engine that can prove was asked to run.
     OnlyFuzzed,
-    /// A kind was asked for that no engine checks.
-    KindNotImplemented(Kind),
 }
 
 impl From<StopReason> for Stop {

@@ -14,6 +14,7 @@ use super::turns::{Outcome, Path, Turn};
 /// The work that a schedule may take. Each budget gets an equal share.
 const BUDGETS: [u64; 4] = [1 << 13, 1 << 16, 1 << 19, 1 << 22];
 const MOST_STARTS: usize = 2048;
+const MOST_CHEAP_THREADS: usize = 20_000;
 /// How many sides of forks a turn tries, to find one on which the thread moves.
 const MOST_SIDES: usize = 8;
 
@@ -26,6 +27,8 @@ struct Policy {
     tires: bool,
     /// A thread that stands before a plain access waits, for another to race with it.
     lurks: bool,
+    /// A fork goes where the thread can go on, if there is such a side.
+    avoids_doom: bool,
     /// It runs only if no other can.
     starved: Option<ThreadId>,
     /// How likely a fork is to go where its condition holds.
@@ -67,14 +70,15 @@ struct Dive {
     held_back: Crowds,
     /// The thread that goes on unless it is blocked.
     next: Option<(u64, ThreadId)>,
+    has_never_preempted: bool,
     previous_stance: u64,
     passes: FxHashMap<u64, u32>,
 }
 
 pub struct Dives {
     random: fastrand::Rng,
-    /// The first is the beginning.
-    starts: Vec<Path>,
+    /// Each with how often it was taken. The first is the beginning.
+    starts: Vec<(Path, u32)>,
     seen_stances: FxHashSet<(u64, u64)>,
     seen_sides: FxHashSet<(Point, bool)>,
     dive: Option<Dive>,
@@ -88,7 +92,7 @@ impl Dives {
         let (seen_stances, seen_sides, dive, spent, count, last_discovery) = Default::default();
         Self {
             random: fastrand::Rng::with_seed(seed),
-            starts: vec![root],
+            starts: vec![(root, 0)],
             seen_stances,
             seen_sides,
             dive,
@@ -115,7 +119,12 @@ impl Dives {
             let goes_on = self.step(bench, &mut dive);
             let work = bench.machine.work() - started;
             self.spent[dive.level] += work;
-            dive.work_left = dive.work_left.saturating_sub(work);
+            // A thread that starts thousands of others in a row has to get through them all.
+            let is_starting = dive.next.is_some() && !dive.path.state.new_threads().is_empty();
+            let is_cheap = is_starting
+                && dive.has_never_preempted
+                && dive.path.state.live_thread_count() < MOST_CHEAP_THREADS;
+            dive.work_left = dive.work_left.saturating_sub(if is_cheap { work / 64 } else { work });
             if goes_on && dive.work_left > 0 {
                 self.dive = Some(dive);
             } else if goes_on && dive.level + 1 == BUDGETS.len() {
@@ -128,14 +137,17 @@ impl Dives {
     fn start(&mut self, bench: &mut Workbench) -> Dive {
         let random = &mut self.random;
         self.count += 1;
-        // The newer starts are the less explored.
-        let newer = random.usize(..self.starts.len()).max(random.usize(..self.starts.len()));
-        let path = self.starts[if random.u8(..3) == 0 { 0 } else { newer }].clone();
+        let candidates = [(); 4].map(|()| random.usize(..self.starts.len()));
+        let least_taken = candidates.into_iter().min_by_key(|&start| self.starts[start].1).unwrap_or(0);
+        let (path, taken) = &mut self.starts[if random.u8(..4) == 0 { 0 } else { least_taken }];
+        *taken += 1;
+        let path = path.clone();
         let threads = path.state.eligible_threads();
         let policy = Policy {
             restlessness: [0.0, 0.03, 0.1, 0.3, 0.5, 1.0, 1.0][random.usize(..7)],
             tires: random.u8(..3) == 0,
             lurks: random.bool(),
+            avoids_doom: random.u8(..16) > 0,
             starved: match random.u8(..4) {
                 0 => Some(ThreadId::FIRST),
                 1 => Some(ThreadId(2 + random.u32(..3))),
@@ -153,6 +165,7 @@ impl Dives {
             ready,
             held_back,
             next,
+            has_never_preempted: true,
             previous_stance,
             passes,
         };
@@ -168,7 +181,7 @@ impl Dives {
         if self.starts.len() == MOST_STARTS {
             self.starts.remove(self.random.usize(1..MOST_STARTS));
         }
-        self.starts.push(path);
+        self.starts.push((path, 0));
     }
 
     /// Lets one thread move. Tells whether any could.
@@ -225,13 +238,19 @@ impl Dives {
         };
         let mut turn = Turn::start(bench, &dive.path, thread, Effort(0));
         let mut outcome = Some(turn.run(bench, &mut prefer));
+        let mut doomed = None;
         for _ in 0..MOST_SIDES {
-            if outcome.is_none_or(|outcome| outcome == Outcome::Moved) {
-                break;
+            match outcome {
+                Some(Outcome::Moved) if bench.machine.state.turn().is_doomed && dive.policy.avoids_doom => {
+                    doomed = Some(Path::of(&bench.machine));
+                }
+                Some(Outcome::Moved) | None => break,
+                Some(Outcome::Blocked | Outcome::Ended | Outcome::Undecided) => {}
             }
             outcome = turn.next_outcome(bench, &mut prefer);
         }
-        let has_moved = outcome == Some(Outcome::Moved);
+        let has_moved =
+            outcome == Some(Outcome::Moved) || doomed.map(|path| path.put_into(&mut bench.machine)).is_some();
         if has_moved && self.seen_sides.len() > sides_before {
             self.last_discovery = bench.machine.work();
             self.keep(Path::of(&bench.machine));
@@ -261,6 +280,7 @@ impl Dives {
         } else {
             // Some other thread goes first, so that threads can strictly take turns.
             dive.next = dive.ready.take(&mut self.random);
+            dive.has_never_preempted = false;
             dive.queue(stance, thread);
         }
     }

@@ -43,13 +43,15 @@ pub struct Exhaustive {
     visited: Visited,
     records: Vec<Record>,
     states: u64,
-    by_preemptions: [Vec<Node>; MOST_PREEMPTIONS + 1],
+    by_preemptions: [VecDeque<Node>; MOST_PREEMPTIONS + 1],
     /// Those that the solver gave up on, to be tried with more effort when no other is left.
     postponed: VecDeque<Node>,
     /// What the machine knew of sharing when this pass began.
     revision: u64,
     spent: u64,
     grace: u64,
+    turns: u64,
+    /// It has dropped a state, so it can prove nothing.
     has_given_up: bool,
 }
 
@@ -67,6 +69,7 @@ impl Exhaustive {
             revision,
             spent,
             grace: FIRST_GRACE,
+            turns: 0,
             has_given_up,
         };
         search.restart(bench);
@@ -88,18 +91,14 @@ impl Exhaustive {
     }
 
     fn queued(&self) -> usize {
-        self.by_preemptions.iter().map(Vec::len).sum::<usize>() + self.postponed.len()
-    }
-
-    fn clear(&mut self) {
-        self.visited.forget_all();
-        (self.records, self.by_preemptions, self.postponed) = Default::default();
+        self.by_preemptions.iter().map(VecDeque::len).sum::<usize>() + self.postponed.len()
     }
 
     fn restart(&mut self, bench: &Workbench) {
-        self.clear();
+        self.visited.forget_all();
+        (self.records, self.by_preemptions, self.postponed) = Default::default();
         (self.revision, self.spent, self.states) = (bench.machine.sharing_revision(), 0, 1);
-        self.by_preemptions[0].push(Node {
+        self.by_preemptions[0].push_back(Node {
             path: self.root.clone(),
             rank: 0,
             number: None,
@@ -111,17 +110,14 @@ impl Exhaustive {
     /// Does about `work` more. Tells whether there is more to do.
     pub fn advance(&mut self, bench: &mut Workbench, work: u64) -> bool {
         let (board, limit) = (bench.subject.board, bench.machine.work() + work);
-        while bench.machine.work() < limit && !board.is_cancelled() && !self.has_given_up {
+        while bench.machine.work() < limit && !board.is_cancelled() {
             if self.revision != bench.machine.sharing_revision()
                 && (self.spent > self.grace || self.queued() == 0)
             {
                 self.grace += self.spent.min(self.grace) / 4;
                 self.restart(bench);
             }
-            let goes_deep = board.is_short_of_memory() || self.queued() > COMFORTABLE_SIZE;
-            let mut queues = self.by_preemptions.iter_mut();
-            let next = if goes_deep { queues.rev().find_map(Vec::pop) } else { queues.find_map(Vec::pop) };
-            let Some(node) = next.or_else(|| self.postponed.pop_front()) else { return false };
+            let Some(node) = self.next(board.is_short_of_memory()) else { return false };
             let started = bench.machine.work();
             self.expand(bench, node);
             self.spent += bench.machine.work() - started;
@@ -129,11 +125,27 @@ impl Exhaustive {
         true
     }
 
+    /// Takes the fewest preemptions and the fewest steps by turns. The first alone would never leave an endless loop.
+    fn next(&mut self, is_short_of_memory: bool) -> Option<Node> {
+        self.turns += 1;
+        let goes_deep = is_short_of_memory || self.queued() > COMFORTABLE_SIZE;
+        let mut queues = self.by_preemptions.iter_mut();
+        let next = if goes_deep {
+            queues.rev().find_map(VecDeque::pop_back)
+        } else if self.turns.is_multiple_of(2) {
+            queues.find_map(VecDeque::pop_front)
+        } else {
+            let waiting = queues.filter(|queue| !queue.is_empty());
+            waiting.min_by_key(|queue| queue.front().map(|node| node.rank)).and_then(VecDeque::pop_front)
+        };
+        next.or_else(|| self.postponed.pop_front())
+    }
+
     fn expand(&mut self, bench: &mut Workbench, node: Node) {
         if node.path.state.live_thread_count() > MOST_THREADS {
             bench.ledger.stop(StopReason::ManyThreads(MOST_THREADS), node.path.state.location());
             self.has_given_up = true;
-            return self.clear();
+            return;
         }
         let revision = bench.machine.sharing_revision();
         let mut attempts = Attempts::new(&node.path, node.effort);
@@ -209,7 +221,7 @@ impl Exhaustive {
             self.states += 1;
             let preemptions = (node.preemptions + cost).min(MOST_PREEMPTIONS);
             let path = Path::of(&bench.machine);
-            self.by_preemptions[preemptions].push(Node {
+            self.by_preemptions[preemptions].push_back(Node {
                 path,
                 rank,
                 number,

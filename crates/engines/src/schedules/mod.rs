@@ -22,9 +22,9 @@ use turns::Path;
 /// The work of one method before the other has its turn, about a millisecond.
 const SHARE: u64 = 100_000;
 /// Random schedules get half of the work for so long, and for as long again after they last found something
-/// new. Otherwise they get one part in so many.
+/// new. Otherwise the search gets so many times as much, unless it has given up: then they do.
 const PATIENCE: u64 = 100_000_000;
-const SEARCHING_PER_STALE_DIVING: u64 = 3;
+const UNEVEN_SHARES: u64 = 3;
 
 /// What both methods work with.
 struct Workbench<'a> {
@@ -48,19 +48,25 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
     let root = Path::of(&bench.machine);
     let mut exhaustive = Exhaustive::new(&bench, root.clone());
     let mut dives = (engines != Engines::Symex).then(|| Dives::new(task.seed, root));
-    let (mut diving, mut searching) = (0, 0);
+    let (mut diving, mut searching, mut can_search) = (0, 0, engines != Engines::Fuzz);
     while !board.is_cancelled() {
         let started = bench.machine.work();
-        let can_search = engines != Engines::Fuzz && !exhaustive.has_given_up();
-        let is_stale = |dives: &Dives| started > PATIENCE.max(2 * dives.last_discovery());
         match &mut dives {
             Some(dives) if !can_search || diving < searching => {
                 dives.advance(&mut bench, SHARE);
-                diving += (bench.machine.work() - started)
-                    * if is_stale(dives) { SEARCHING_PER_STALE_DIVING } else { 1 };
+                let is_stale =
+                    !exhaustive.has_given_up() && started > PATIENCE.max(2 * dives.last_discovery());
+                diving += (bench.machine.work() - started) * if is_stale { UNEVEN_SHARES } else { 1 };
             }
-            _ if !can_search || !exhaustive.advance(&mut bench, SHARE) => break,
-            _ => searching += bench.machine.work() - started,
+            _ if !can_search => break,
+            _ => {
+                can_search = exhaustive.advance(&mut bench, SHARE);
+                if !can_search && !exhaustive.has_given_up() {
+                    break;
+                }
+                let weight = if exhaustive.has_given_up() { UNEVEN_SHARES } else { 1 };
+                searching += (bench.machine.work() - started) * weight;
+            }
         }
         publish(&bench, &exhaustive, dives.as_ref());
     }

@@ -8,6 +8,7 @@ mod heap;
 mod jumps;
 mod libm;
 mod long_text;
+mod mentions;
 mod names;
 mod primitives;
 mod sizes;
@@ -22,6 +23,7 @@ pub use assertions::{direct_callees, has_assertions, leads_to_failure};
 pub use behaviour::{Behaviour, behaviours, is_external, may_start_threads};
 pub use external::Application;
 pub use jumps::JumpTarget;
+pub use mentions::symbols_named_by;
 pub(crate) use primitives::PAGE_ALIGNMENT;
 pub use summary::{Summary, summaries};
 

@@ -108,6 +108,12 @@ impl<D: Domain> Machine<'_, D> {
                 let text = self.text(call, 0);
                 self.observations.assumptions.extend(text);
             }
+            Primitive::ReadsErrorState => {
+                let reads = *self
+                    .reads_error_state
+                    .get_or_insert_with(|| super::mentions::reads_error_state(self.module));
+                return Ok(size(D::small(reads.into())));
+            }
             Primitive::UnderProperty => return Ok(size(D::small(self.semantics.is_competition().into()))),
             Primitive::NoteBytes | Primitive::NoteInteger | Primitive::NoteDouble => {
                 if self.journal.is_some() {

@@ -119,6 +119,7 @@ fn summary_of_primitive(primitive: Primitive) -> Summary {
         | Primitive::CanRead
         | Primitive::CanWrite
         | Primitive::BadFormat
+        | Primitive::ReadsErrorState
         | Primitive::UnderProperty => PURE,
     }
 }

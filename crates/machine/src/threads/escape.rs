@@ -3,12 +3,13 @@
 
 use std::num::NonZeroU64;
 
-use cinch_ir::{Constant, EntityRef, Operand, Symbol};
+use cinch_ir::{EntityRef, Module, Piece, Symbol};
 use cinch_verdict::ObjectClass;
 use rustc_hash::FxHashSet;
 
 use super::sharing::MOST_DISTINCT_CHILDREN;
 use crate::domain::Domain;
+use crate::library::symbols_named_by;
 use crate::machine::Machine;
 use crate::memory::contents::Contents;
 use crate::memory::object::Permission;
@@ -112,26 +113,31 @@ impl<D: Domain> Machine<'_, D> {
             ObjectClass::Library => object.align_bytes < crate::library::PAGE_ALIGNMENT,
             ObjectClass::Static => {
                 let module = self.module;
-                self.library_globals.get_or_insert_with(|| globals_named_by_library(module)).contains(&id)
+                self.library_globals.get_or_insert_with(|| globals_of_library(module)).contains(&id)
             }
             _ => false,
         }
     }
 }
 
-fn globals_named_by_library(module: &cinch_ir::Module) -> FxHashSet<ObjectId> {
+/// Those that the library's functions name, and what they point to at first, but for the ones that the real
+/// library leaves unguarded too.
+fn globals_of_library(module: &Module) -> FxHashSet<ObjectId> {
+    let mut pending: Vec<Symbol> =
+        symbols_named_by(module, |function| function.in_runtime).into_iter().collect();
     let mut globals = FxHashSet::default();
-    let mut note = |operand: &Operand| {
-        if let Operand::Constant(Constant::Address { symbol: Symbol::Global(global), .. }) = *operand {
-            globals.insert(ObjectId(global.index() as u32 + 1));
+    while let Some(symbol) = pending.pop() {
+        let Symbol::Global(id) = symbol else { continue };
+        let global = &module.globals[id];
+        let is_unguarded = global.source_name.as_ref().is_some_and(|name| name.starts_with("unguarded_"));
+        if !is_unguarded && globals.insert(ObjectId(id.index() as u32 + 1)) {
+            pending.extend(global.initializer.iter().flat_map(|initializer| &initializer.pieces).filter_map(
+                |piece| match piece.1 {
+                    Piece::Address { symbol, .. } => Some(symbol),
+                    Piece::Bytes(_) => None,
+                },
+            ));
         }
-    };
-    let bodies =
-        module.functions.values().filter(|function| function.in_runtime).flat_map(|function| &function.body);
-    for block in bodies.flat_map(|body| body.blocks.values()) {
-        block.phis.iter().flat_map(|phi| &phi.incoming).for_each(|incoming| note(&incoming.1));
-        block.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut note));
-        block.terminator.for_each_operand(&mut note);
     }
     globals
 }

@@ -62,6 +62,8 @@ pub struct Turn {
     pub rivals: Rivals,
     /// It began with a wake-up that nothing caused.
     pub is_spurious: bool,
+    /// The thread has yielded only to end the path at its next turn.
+    pub is_doomed: bool,
     /// It is within an atomic section, so no other thread can be next.
     pub is_exclusive: bool,
     pub(super) started: SmallVec<[ThreadId; 2]>,
@@ -173,7 +175,11 @@ impl<D: Domain> Machine<'_, D> {
                     self.note_abort();
                 }
                 self.disturb_section();
-                if self.must_yield() { self.yield_here() } else { halt }
+                if !self.must_yield() {
+                    return halt;
+                }
+                self.state.threads_mut().turn.is_doomed = true;
+                self.yield_here()
             }
             halt => halt,
         }
