@@ -31,7 +31,7 @@ pub use node::{Symbol, TermId};
 pub use ops::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
 pub use path::Path;
 pub use query::{MalformedQuery, Query};
-pub use renaming::Renaming;
+pub use renaming::{Name, Renaming};
 pub use rewrite::Rule;
 pub use solver::{Extension, Solver, SolverOptions, Split, Statistics};
 pub use spelling::Speller;

@@ -12,6 +12,21 @@ use crate::value_set::ValueSet;
 use crate::walk::Scratch;
 use crate::{Path, Terms};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Name {
+    Constant(u128),
+    Term(u32),
+}
+
+impl Name {
+    fn as_constant(self) -> Option<u128> {
+        match self {
+            Self::Constant(value) => Some(value),
+            Self::Term(_) => None,
+        }
+    }
+}
+
 /// Serves one pool of terms.
 #[derive(Default)]
 pub struct Renaming {
@@ -20,7 +35,7 @@ pub struct Renaming {
     /// A hash of each term that ignores which symbols it has.
     shapes: Scratch<u64>,
     /// What belongs to the state at hand.
-    renamed: Scratch<TermId>,
+    renamed: Scratch<Name>,
     symbols: FxHashMap<Symbol, u32>,
     inputs: Vec<TermId>,
     arrays: Vec<Symbol>,
@@ -53,26 +68,49 @@ impl Renaming {
         self.renamed.len()
     }
 
-    pub fn term(&mut self, terms: &Terms, term: TermId) -> u32 {
+    /// A variable that the path leaves one value is replaced by it, and what then has one value is too.
+    pub fn term(&mut self, terms: &Terms, path: &Path, term: TermId) -> Name {
         let Self { names, renamed, symbols, inputs, .. } = self;
         renamed.fill(terms.nodes(), term, |renamed, term| {
-            let Node { kind, width } = terms.nodes()[term.index()];
+            let node @ Node { kind, width } = terms.nodes()[term.index()];
+            let constant = |operand| renamed.at(operand).as_constant();
+            let value = match kind {
+                Kind::Variable(_) => path.allowed(term).and_then(ValueSet::as_single),
+                Kind::Ite(condition, yes, no) if constant(condition).is_some() => {
+                    return *renamed.at(if constant(condition) == Some(1) { yes } else { no });
+                }
+                _ if kind.operands().into_iter().all(|operand| constant(operand).is_some()) => {
+                    node.evaluate(|term| terms.width(term), |operand| constant(operand).unwrap_or(0))
+                }
+                _ => None,
+            };
+            if let Some(value) = value {
+                return Name::Constant(value);
+            }
             inputs.extend(kind.is_input().then_some(term));
+            let mut intern = |node| {
+                let next = TermId::new(names.len());
+                *names.entry(node).or_insert(next)
+            };
             let kind = with_symbol(kind, |symbol| Symbol(number_of(symbols, symbol).into()));
-            let next = TermId::new(names.len());
-            *names
-                .entry(Node { kind: kind.map_operands(|operand| *renamed.at(operand)), width })
-                .or_insert(next)
+            let kind = kind.map_operands(|operand| match *renamed.at(operand) {
+                Name::Constant(value) => {
+                    intern(Node { kind: Kind::Constant(value), width: terms.width(operand) })
+                }
+                Name::Term(number) => TermId::new(number as usize),
+            });
+            Name::Term(intern(Node { kind, width }).index() as u32)
         });
-        renamed.at(term).index() as u32
+        *renamed.at(term)
     }
 
-    /// A variable that may have no term yet, but can get one later.
-    pub fn variable(&mut self, terms: &Terms, symbol: Symbol, width: u32) -> u32 {
-        if let Some(term) = terms.find(Node { kind: Kind::Variable(symbol), width }) {
-            self.term(terms, term);
+    /// A variable that may have no term yet, but can get one later. Gives its symbol's number, or its one value.
+    pub fn variable(&mut self, terms: &Terms, path: &Path, symbol: Symbol, width: u32) -> Name {
+        let term = terms.find(Node { kind: Kind::Variable(symbol), width });
+        match term.map(|term| self.term(terms, path, term)) {
+            Some(constant @ Name::Constant(_)) => constant,
+            Some(Name::Term(_)) | None => Name::Term(number_of(&mut self.symbols, symbol)),
         }
-        number_of(&mut self.symbols, symbol)
     }
 
     /// An array of which any byte may yet be read.
@@ -99,18 +137,21 @@ impl Renaming {
             });
         }
         subjects.sort_unstable_by_key(|&subject| (*self.shapes.at(subject), subject));
-        subjects.iter().for_each(|&subject| _ = self.term(terms, subject));
+        subjects.iter().for_each(|&subject| _ = self.term(terms, path, subject));
         subjects.extend(self.inputs.iter().filter(|&&input| matches!(terms.kind(input), Kind::Variable(_))));
         let mut conditions = Vec::new();
         for subject in subjects {
-            let Some(allowed) = path.allowed(subject) else { continue };
+            // One that has become a constant holds, since the path is possible.
+            let (Some(allowed), &Name::Term(name)) = (path.allowed(subject), self.renamed.at(subject)) else {
+                continue;
+            };
             let next = self.sets.len() as u32;
             let set = self
                 .sets
                 .get(allowed)
                 .copied()
                 .unwrap_or_else(|| *self.sets.entry(allowed.clone()).or_insert(next));
-            conditions.push((self.renamed.at(subject).index() as u32, set));
+            conditions.push((name, set));
         }
         conditions.sort_unstable();
         conditions

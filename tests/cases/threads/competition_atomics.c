@@ -10,14 +10,14 @@ void __VERIFIER_atomic_acquire(void) {
 #ifndef BUG
   if (taken) abort();
 #endif
-  taken = 1;
+  taken = 1; // fails: PLAIN
 }
 static void *work(void *unused) {
   __VERIFIER_atomic_acquire();
   if (++count != 1) reach_error(); // fails: BUG
   count--;
   __VERIFIER_atomic_begin();
-  taken = 0; // fails: PLAIN
+  taken = 0;
   __VERIFIER_atomic_end();
   return 0;
 }

@@ -122,6 +122,7 @@ impl Dives {
             // A thread that starts thousands of others in a row has to get through them all.
             let is_starting = dive.next.is_some() && !dive.path.state.new_threads().is_empty();
             let is_cheap = is_starting
+                && dive.level + 1 == BUDGETS.len()
                 && dive.has_never_preempted
                 && dive.path.state.live_thread_count() < MOST_CHEAP_THREADS;
             dive.work_left = dive.work_left.saturating_sub(if is_cheap { work / 64 } else { work });
@@ -170,7 +171,7 @@ impl Dives {
             passes,
         };
         bench.machine.charge(20 + 8 * threads.len() as u64);
-        dive.work_left += 64 * threads.len() as u64;
+        dive.work_left += 10 * threads.len() as u64;
         for thread in threads {
             dive.queue(dive.path.state.stance_of(thread), thread);
         }

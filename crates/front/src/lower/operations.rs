@@ -134,9 +134,7 @@ impl<'t> Builder<'_, 't> {
                 let old = self.load(self.type_of(new), address);
                 let mut agrees = self.compare(CompareOp::Eq, old, expected);
                 if *is_weak {
-                    let fails = self.call_library("__cinch_choose_bool", &[], &[Type::Int(1)])?[0];
-                    let goes_through = self.not(fails);
-                    agrees = self.binary(BinaryOp::And, agrees, goes_through);
+                    agrees = self.call_library("__cinch_weaken", &[agrees], &[Type::Int(1)])?[0];
                 }
                 let value = self.select(agrees, new, old);
                 self.emit(Op::Store { address, value });

@@ -3,6 +3,7 @@
 //! Every list is preceded by its length or followed by a mark, so the bytes can be read back in only one way.
 
 use cinch_ir::EntityRef;
+use cinch_smt::Name;
 
 use super::Workspace;
 use super::table::push_number;
@@ -48,16 +49,22 @@ impl<'a, 'm> Encoder<'a, 'm> {
     }
 
     pub fn word(&mut self, word: Word) {
-        match word {
-            Word::Known(value) if value < 1 << 62 => self.number(2 * value + 2),
-            Word::Known(value) => {
-                self.number(0);
-                self.number(!value);
-            }
+        let name = match word {
+            Word::Known(value) => Name::Constant(value.into()),
             Word::Term(term) => {
-                let name = self.space.renaming.term(&self.machine.domain.terms, term);
-                self.number(2 * u64::from(name) + 1);
+                self.space.renaming.term(&self.machine.domain.terms, &self.machine.domain.path, term)
             }
+        };
+        self.name(name);
+    }
+
+    pub fn name(&mut self, name: Name) {
+        match name {
+            Name::Constant(value) if value < 1 << 62 => self.number(2 * value + 2),
+            Name::Constant(value) => {
+                [0, !value as u64, (value >> 64) as u64].into_iter().for_each(|part| self.number(part))
+            }
+            Name::Term(number) => self.number(2 * u64::from(number) + 1),
         }
     }
 
@@ -155,7 +162,11 @@ impl<'a, 'm> Encoder<'a, 'm> {
 
     fn thread(&mut self, thread: &'a Thread<Symbolic>) -> Option<()> {
         self.number(thread.id.0);
-        self.number(u8::from(thread.is_detached) + 2 * u8::from(thread.has_yielded));
+        self.number(
+            u8::from(thread.is_detached)
+                + 2 * u8::from(thread.has_yielded)
+                + 4 * u8::from(thread.has_children()),
+        );
         self.value(&thread.result.unwrap_or(Value::BLANK));
         if !thread.is_alive() {
             return Some(());

@@ -62,10 +62,11 @@ impl Encoder<'_, '_> {
         for id in std::mem::take(&mut self.addressed) {
             let name = self.space.renaming.variable(
                 &self.machine.domain.terms,
+                &self.machine.domain.path,
                 Choice::Address(id).symbol(),
                 self.machine.free_address_bits(id),
             );
-            self.number(name);
+            self.name(name);
         }
         Some(())
     }

@@ -29,6 +29,8 @@ pub enum ThreadPrimitive {
     BeginWeakAtomic,
     EndAtomic,
     InterruptAtomic,
+    /// The outcome of a weak compare-and-exchange: its argument, or false.
+    Weaken,
     Block,
     LoadAtomically,
     StoreAtomically,
@@ -61,6 +63,7 @@ impl ThreadPrimitive {
             "weak_atomic_begin" => Self::BeginWeakAtomic,
             "atomic_end" => Self::EndAtomic,
             "atomic_yield" => Self::InterruptAtomic,
+            "weaken" => Self::Weaken,
             "block" => Self::Block,
             "load_atomically" => Self::LoadAtomically,
             "store_atomically" => Self::StoreAtomically,
@@ -129,6 +132,12 @@ impl<D: Domain> Machine<'_, D> {
             }
             P::EndAtomic => self.end_atomic(),
             P::InterruptAtomic => self.interrupt_atomic()?,
+            // It forks, since a loop that tries again would otherwise build an ever longer term.
+            P::Weaken => {
+                let (agrees, fails) = (self.truth_of(call)?, self.choose(1));
+                let succeeds = self.domain.decide(agrees)? && !self.domain.decide(fails)?;
+                return Ok(Returned::Value(Value::small(succeeds.into()), Type::Int(1)));
+            }
             P::Block => {
                 let awaited = self.text(call, 0).unwrap_or_else(|| "a condition".to_owned());
                 return Err(self.block(Obstacle::Other(awaited.into())));

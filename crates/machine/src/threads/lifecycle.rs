@@ -154,7 +154,8 @@ impl<D: Domain> Machine<'_, D> {
             (ThreadId::FIRST, Some(ordinal @ ..SPELLED_IDS)) => Some(ordinal),
             _ => ordinals.find(|&ordinal| Lineage { parent, ordinal }.id() == id),
         };
-        if let Some(ordinal) = own {
+        // The ids of its descendants derive from its own, which therefore stays in use with them.
+        if let Some(ordinal) = own.filter(|_| !self.state.threads.get(id).is_some_and(Thread::has_children)) {
             let children = Rc::make_mut(&mut self.state.threads_mut().running.children);
             if let Some(word) = children.get_mut(ordinal as usize / 64) {
                 *word &= !(1 << (ordinal % 64));

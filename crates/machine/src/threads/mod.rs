@@ -104,6 +104,11 @@ impl<D: Domain> Thread<D> {
         }
     }
 
+    /// Whether an ordinal is in use, so that a descendant may still be there.
+    pub fn has_children(&self) -> bool {
+        self.children.iter().any(|&word| word != 0)
+    }
+
     pub fn is_alive(&self) -> bool {
         self.result.is_none()
     }
