@@ -15,30 +15,44 @@ static void begin(int order) {
   result atomic_##name(__VA_ARGS__) __asm__("__atomic_" #name); \
   result atomic_##name(__VA_ARGS__)
 
+/* Only the object is accessed atomically, so the other operands pass through copies. */
 DEFINE(void, load, size_t size, void *object, void *result, int order) {
-  begin(order);
-  memmove(result, object, size);
-  __cinch_atomic_end();
-}
-
-DEFINE(void, store, size_t size, void *object, void *value, int order) { atomic_load(size, value, object, order); }
-
-DEFINE(void, exchange, size_t size, void *object, void *value, void *result, int order) {
   char old[size];
   begin(order);
   memcpy(old, object, size);
-  memmove(object, value, size);
+  __cinch_atomic_end();
+  memcpy(result, old, size);
+}
+
+DEFINE(void, store, size_t size, void *object, void *value, int order) {
+  char new[size];
+  memcpy(new, value, size);
+  begin(order);
+  memcpy(object, new, size);
+  __cinch_atomic_end();
+}
+
+DEFINE(void, exchange, size_t size, void *object, void *value, void *result, int order) {
+  char old[size], new[size];
+  memcpy(new, value, size);
+  begin(order);
+  memcpy(old, object, size);
+  memcpy(object, new, size);
   __cinch_atomic_end();
   memcpy(result, old, size);
 }
 
 DEFINE(_Bool, compare_exchange, size_t size, void *object, void *expected, void *value, int order, int failure_order) {
+  char old[size], new[size];
+  memcpy(old, expected, size);
+  memcpy(new, value, size);
   begin(failure_order == __ATOMIC_SEQ_CST ? order : failure_order);
-  size_t equal = __cinch_common_span(object, expected, size, 1, 0, 0);
-  if (equal == size) memmove(object, value, size);
-  else memmove(expected, object, size);
+  _Bool is_expected = __cinch_common_span(object, old, size, 1, 0, 0) == size;
+  if (is_expected) memcpy(object, new, size);
+  else memcpy(old, object, size);
   __cinch_atomic_end();
-  return equal == size;
+  if (!is_expected) memcpy(expected, old, size);
+  return is_expected;
 }
 
 DEFINE(_Bool, is_lock_free, size_t size, void *object) { return size <= 8 && !(size & (size - 1)); }

@@ -42,6 +42,8 @@ pub struct Observations {
     pub allocated: bool,
     /// The address of an object that had ended was compared with another.
     pub compared_addresses: bool,
+    /// Two objects could have had one address under a schedule that the search takes for the same.
+    pub may_have_missed_reuse: bool,
     pub reached_assertion: bool,
     /// A pointer that came from no address turned out to point into an object, which no analysis foresees.
     pub used_bare_address: bool,
@@ -155,6 +157,11 @@ impl<'m, D: Domain> Machine<'m, D> {
     pub fn run_one_step(&mut self) -> Step<()> {
         let outcome = self.run_to(self.state.steps + 1);
         self.check_leftovers(outcome)
+    }
+
+    /// Ends a path on which no thread can go on, which is no fault in itself.
+    pub fn end_stuck(&mut self) -> Step<()> {
+        self.check_leftovers(Err(Halt::End(Ending::Idle)))
     }
 
     fn check_leftovers(&mut self, outcome: Step<()>) -> Step<()> {

@@ -2,12 +2,13 @@
 // expect: unsafe assertion | --engine symex -DEND=abort() -DBUG
 // expect: unsafe assertion | --engine symex -DEND=exit(0) -DBUG
 // expect: unsafe assertion | --engine symex -DEND=__VERIFIER_assume(input!=5) -DBUG
+// expect: unsafe assertion | --engine symex -DEND=klee_assume(input!=5) -DBUG
 // Whatever ends a path leaves the other threads time to run first.
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
 extern int __VERIFIER_nondet_int(void);
-extern void __VERIFIER_assume(int);
+extern void __VERIFIER_assume(int), klee_assume(unsigned long);
 static int input;
 static void *check(void *unused) {
 #ifdef BUG

@@ -7,8 +7,8 @@ use cinch_smt::Effort;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Workbench;
-use super::exhaustive::look_for_deadlock;
 use super::persistent::Attempts;
+use super::stuck::look_for_deadlock;
 use super::turns::{Outcome, Path, Turn};
 
 /// The work that a schedule may take. Each budget gets an equal share.

@@ -9,6 +9,7 @@ use cinch_verdict::StopReason;
 
 use super::Workbench;
 use super::persistent::Attempts;
+use super::stuck::look_for_deadlock;
 use super::turns::Path;
 
 /// Schedules with more preemptions are not told apart.
@@ -231,21 +232,4 @@ impl Exhaustive {
         }
         makes_progress
     }
-}
-
-/// Tells whether the solver could decide. `revision` is from before the attempts, which are void if it has changed.
-pub fn look_for_deadlock(bench: &mut Workbench, path: &Path, attempts: &mut Attempts, revision: u64) -> bool {
-    let Ok(stuck) = attempts.find_deadlock(bench) else { return false };
-    if let Some(condition) = stuck.filter(|_| revision == bench.machine.sharing_revision()) {
-        Path { state: path.state.clone(), condition }.put_into(&mut bench.machine);
-        let semantics = &bench.subject.task.semantics;
-        if semantics.checks(Kind::Deadlock) {
-            bench.ledger.deadlock(&bench.machine);
-        } else if semantics.checks(Kind::Nontermination) {
-            bench.ledger.stop(StopReason::MayNotEnd, path.state.location());
-        } else {
-            bench.ledger.end(cinch_machine::Ending::Idle, &bench.machine);
-        }
-    }
-    true
 }

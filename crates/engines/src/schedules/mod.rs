@@ -6,6 +6,7 @@
 mod dives;
 mod exhaustive;
 mod persistent;
+mod stuck;
 mod turns;
 
 use cinch_machine::{Machine, Reduction, Symbolic};
@@ -69,6 +70,10 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
             }
         }
         publish(&bench, &exhaustive, dives.as_ref());
+    }
+    if bench.machine.observations.may_have_missed_reuse {
+        let what = "comparing addresses under `--memory-model reuse` once threads have started";
+        bench.ledger.stop(StopReason::Unsupported(what.into()), cinch_verdict::Location::NOWHERE);
     }
     publish(&bench, &exhaustive, dives.as_ref());
     if let Some(proof) = bench.ledger.proof(exhaustive.waiting(&bench), &bench.machine.observations) {

@@ -127,6 +127,7 @@ impl<D: Domain> Machine<'_, D> {
         let mut cursor = Value::pointer(area, D::ZERO);
         cursor.origin = cursor.origin.confined(Confinement::Cursor);
         fields.write(D::small(layout.cursor_offset), self.pointer_bits / 8, &cursor);
+        self.share_through(id, &fields);
         self.state.objects.get_mut(id).contents.copy(start, D::small(layout.size_bytes), fields, D::ZERO);
         Ok(())
     }

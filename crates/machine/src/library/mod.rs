@@ -156,10 +156,11 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::Assume => {
                 let holds = self.truth_of(call)?;
                 // Other threads can still run, and fail, while this one stands before a false assumption.
-                if self.state.objects.is_watched
-                    && !self.state.frame.code.in_runtime
-                    && !self.domain.decide(holds)?
-                {
+                let is_users = || {
+                    self.library_function()
+                        .is_none_or(|name| name.starts_with("klee_") || name.starts_with("cinch_"))
+                };
+                if self.state.objects.is_watched && is_users() && !self.domain.decide(holds)? {
                     return Err(Halt::End(Ending::Excluded));
                 }
                 return self.domain.assume(holds).map(nothing);

@@ -53,6 +53,9 @@ impl<D: Domain> Machine<'_, D> {
     fn must_be_disjoint(&mut self, first: ObjectId, second: ObjectId) -> bool {
         let coexisted = self.state.objects.coexisted(first, second);
         self.observations.compared_addresses |= !coexisted;
+        let is_young = self.state.threads.first_young_object.is_some_and(|young| first.max(second) >= young);
+        self.observations.may_have_missed_reuse |=
+            is_young && self.semantics.memory_model == MemoryModel::Reuse;
         coexisted || self.semantics.memory_model == MemoryModel::NoReuse
     }
 

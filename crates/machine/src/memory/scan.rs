@@ -4,15 +4,16 @@
 //! Where a span may go on for very long, its end is a new unknown with only some of the facts that make it the
 //! first end. The true end is always among its values, so `safe` holds; a replay weeds out the others.
 
-use cinch_verdict::{StopReason, UnwrittenUse};
+use cinch_verdict::{Action, StopReason, UnwrittenUse};
 use smallvec::SmallVec;
 
 use super::contents::{Contents, Replacement, Under};
 use super::object::Permission;
 use super::page::{ByteSet, PAGE_BYTES};
 use crate::domain::{Choice, Domain};
-use crate::halt::Step;
+use crate::halt::{Halt, Step};
 use crate::machine::Machine;
+use crate::threads::Touch;
 use crate::value::Value;
 
 /// After this many possible ends, one fork separates the spans that end among them from the longer ones.
@@ -132,11 +133,13 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(D::ZERO);
         }
         let (mut lanes, mut bounds) = (SmallVec::new(), SmallVec::new());
+        let mut rests: SmallVec<[_; 2]> = SmallVec::new();
         for start in &starts {
             let (id, start) = self.check_range(start, element_size, Permission::Read)?;
             let object = self.state.objects.get(id);
             let room = self.domain.sub(width, object.size, start);
             bounds.push(self.domain.binary(cinch_smt::BinaryOp::UDiv, width, room, element_size));
+            rests.push((id, start, room));
             lanes.push(Lane { contents: object.contents.clone(), start });
         }
         // No object is long enough to reach the greatest limit.
@@ -151,7 +154,15 @@ impl<D: Domain> Machine<'_, D> {
         let read = self.domain.add(width, end.index, ending_element);
         let read_bytes = self.domain.binary(cinch_smt::BinaryOp::Mul, width, read, element_size);
         for start in &starts {
-            self.announce_access(start, read_bytes, Permission::Read)?;
+            if let Err(halt) = self.announce_access(start, read_bytes, Permission::Read) {
+                // That the scan runs off the end depends on every byte up to there.
+                for (id, start, room) in
+                    rests.into_iter().filter(|_| matches!(halt, Halt::End(_) | Halt::Stop(_)))
+                {
+                    self.announce(id, start, room, Touch::Plain(Action::Read))?;
+                }
+                return Err(halt);
+            }
         }
         self.give_way()?;
         self.require_written(1, &end.verdict, UnwrittenUse::Branch)?;

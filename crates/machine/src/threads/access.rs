@@ -283,16 +283,6 @@ impl<D: Domain> Machine<'_, D> {
         self.give_way()
     }
 
-    pub(super) fn note_abort(&mut self) {
-        if self.checks_leftovers() {
-            self.announce_leftovers(true);
-        }
-        let rivals = std::mem::take(&mut self.intent).rivals;
-        if !self.must_yield() {
-            self.state.threads_mut().turn.rivals.include(&rivals);
-        }
-    }
-
     fn forbid_race(&mut self, access: &Poised<D::Word>, is_atomic: bool) -> Step<()> {
         let width = self.pointer_bits;
         for other in self.state.threads.poised.clone().iter() {

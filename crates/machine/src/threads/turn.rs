@@ -171,11 +171,14 @@ impl<D: Domain> Machine<'_, D> {
         match halt {
             // The end of the path is the end of every thread.
             Halt::End(_) | Halt::Stop(_) if self.state.objects.is_watched && self.is_searching() => {
-                if matches!(halt, Halt::End(Ending::Aborted)) {
-                    self.note_abort();
+                if matches!(halt, Halt::End(Ending::Aborted)) && self.checks_leftovers() {
+                    self.announce_leftovers(true);
                 }
                 self.disturb_section();
                 if !self.must_yield() {
+                    // Whoever changes what the instruction has read may let it succeed.
+                    let rivals = std::mem::take(&mut self.intent).rivals;
+                    self.state.threads_mut().turn.rivals.include(&rivals);
                     return halt;
                 }
                 self.state.threads_mut().turn.is_doomed = true;
