@@ -44,8 +44,11 @@ int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attrib
 }
 
 int pthread_mutex_destroy(pthread_mutex_t *mutex) {
-  __cinch_require_writable(mutex, 1);
-  return __cinch_count_holds(mutex, EXCLUSIVE) ? EBUSY : 0;
+  __cinch_atomic_begin();
+  int is_free = __cinch_try_lock(mutex, EXCLUSIVE);
+  if (is_free) __cinch_unlock(mutex);
+  __cinch_atomic_end();
+  return is_free ? 0 : EBUSY;
 }
 
 /* What `relock` gives if the caller has yet to get the lock. */

@@ -1,6 +1,7 @@
 // expect: safe
 // expect: safe | --no-slice
-// expect: unknown timeout | --timeout 3 -DCOUNTS
+// expect: safe | -DCOUNTS=1
+// expect: unsafe assertion | -DCOUNTS=4000000000u -DBUG
 // expect: safe | -DCALLED
 // expect: unsafe assertion | -DBUG
 // A loop that may not end keeps the assertion from being reached, whether or not it seems to count.
@@ -10,7 +11,7 @@ static void hang(void) { for (;;) {} }
 int main(void) {
   int x = __VERIFIER_nondet_int();
 #if defined COUNTS
-  if (x == 7) for (unsigned i = 0; i != 1; i += 2) {}
+  if (x == 7) for (unsigned i = 0; i != COUNTS; i += 2) {}
 #elif defined CALLED
   if (x == 7) hang();
 #elif !defined BUG

@@ -3,6 +3,7 @@
 // expect: unsafe assertion | --engine symex -DEND=exit(0) -DBUG
 // expect: unsafe assertion | --engine symex -DEND=__VERIFIER_assume(input!=5) -DBUG
 // expect: unsafe assertion | --engine symex -DEND=klee_assume(input!=5) -DBUG
+// expect: unsafe assertion | --engine symex --check assertion -DARRAY -DBUG
 // Whatever ends a path leaves the other threads time to run first.
 #include <assert.h>
 #include <pthread.h>
@@ -21,7 +22,9 @@ int main(void) {
   input = __VERIFIER_nondet_int();
   pthread_t thread;
   pthread_create(&thread, 0, check, 0);
-#ifdef END
+#if defined ARRAY
+  int cells[input == 5 ? -1ul : 1];
+#elif defined END
   END;
 #endif
 }

@@ -1,4 +1,4 @@
-// expect: safe undefined | --property unreach-call --engine symex -DLENGTH=0
+// expect: safe undefined-behaviour | --property unreach-call --engine symex -DLENGTH=0
 // expect: unsafe assertion | --property unreach-call --engine symex -DLENGTH=1 -DBUG
 // The first schedule runs off the array, which must not hide the one in which the string has an end.
 #include <pthread.h>

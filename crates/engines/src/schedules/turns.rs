@@ -9,6 +9,9 @@ use super::Workbench;
 const LONGEST_TURN: u64 = 50_000;
 /// or after so many forks.
 const MOST_FORKS: u32 = 12;
+/// A section that may yet be blocked as a whole gets so many more steps and forks.
+const MOST_EXTRA_STEPS: u32 = 1 << 20;
+const MOST_EXTRA_FORKS: u32 = 1 << 12;
 
 /// A state, and the condition under which it is reached.
 #[derive(Clone)]
@@ -90,11 +93,23 @@ impl Turn {
     ) -> Outcome {
         let Workbench { machine, ledger, .. } = bench;
         machine.domain.effort = self.effort;
+        let mut extra_steps = 0;
         let outcome = loop {
             // An instruction that has forked is finished, so that no other thread gets the choices that it made.
-            let halt =
-                if self.forks > MOST_FORKS { machine.run_one_step() } else { machine.run_for(LONGEST_TURN) };
+            let halt = if self.forks > MOST_FORKS || extra_steps > 0 {
+                machine.run_one_step()
+            } else {
+                machine.run_for(LONGEST_TURN)
+            };
             match halt {
+                Ok(())
+                    if machine.state.turn().is_tentative()
+                        && extra_steps < MOST_EXTRA_STEPS
+                        && self.forks < MOST_EXTRA_FORKS =>
+                {
+                    extra_steps += 1;
+                    continue;
+                }
                 Ok(()) | Err(Halt::Yield) => break Outcome::Moved,
                 Err(Halt::Blocked) => break Outcome::Blocked,
                 Err(Halt::NeedsEffort) => break Outcome::Undecided,

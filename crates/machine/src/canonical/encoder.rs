@@ -143,7 +143,11 @@ impl<'a, 'm> Encoder<'a, 'm> {
         }
         self.number(0);
         self.number(if threads.turn.is_exclusive { threads.running.id.0 } else { 0 });
-        self.number(u8::from(threads.has_lost_track) + 2 * u8::from(state.objects.is_watched));
+        self.number(
+            u8::from(threads.has_lost_track)
+                + 2 * u8::from(state.objects.is_watched)
+                + 4 * u8::from(threads.turn.has_written),
+        );
         self.number(threads.first_young_object.map_or(0, |first| first.0));
         self.changed_statics()?;
         self.surroundings();

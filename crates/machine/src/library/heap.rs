@@ -82,7 +82,7 @@ impl<D: Domain> Machine<'_, D> {
         let too_large = self.domain.overflows(OverflowOp::UnsignedMul, width, factors.0, factors.1);
         if self.semantics.is_competition() && !self.semantics.malloc_may_fail {
             let fits = self.domain.not(1, too_large);
-            self.domain.assume(fits)?;
+            self.assume_in_turn(fits)?;
         } else if self.domain.decide(too_large)? {
             return Ok(Value::ZERO);
         }

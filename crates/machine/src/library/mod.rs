@@ -155,13 +155,13 @@ impl<D: Domain> Machine<'_, D> {
             Behaviour::Assert => return self.assert(call).map(nothing),
             Behaviour::Assume => {
                 let holds = self.truth_of(call)?;
-                // Other threads can still run, and fail, while this one stands before a false assumption.
-                let is_users = || {
-                    self.library_function()
+                // The C library assumes things only of what it has just chosen.
+                if self.state.objects.is_watched
+                    && self
+                        .library_function()
                         .is_none_or(|name| name.starts_with("klee_") || name.starts_with("cinch_"))
-                };
-                if self.state.objects.is_watched && is_users() && !self.domain.decide(holds)? {
-                    return Err(Halt::End(Ending::Excluded));
+                {
+                    return self.assume_in_turn(holds).map(nothing);
                 }
                 return self.domain.assume(holds).map(nothing);
             }

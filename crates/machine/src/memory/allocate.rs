@@ -53,7 +53,7 @@ impl<D: Domain> Machine<'_, D> {
         // No stack holds an array whose size does not even fit `size_t`.
         let too_large = self.domain.overflows(OverflowOp::UnsignedMul, width, count, element_bytes);
         let fits = self.domain.not(1, too_large);
-        self.domain.assume(fits)?;
+        self.assume_in_turn(fits)?;
         let size = self.domain.binary(BinaryOp::Mul, width, count, element_bytes);
         let object = self.create(ObjectClass::Stack, site, size, align_bytes);
         self.state.frame.allocations.push(object);

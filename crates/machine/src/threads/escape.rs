@@ -23,7 +23,7 @@ pub(crate) struct Label(pub NonZeroU64);
 
 impl Label {
     const IS_INEXACT: u64 = 1 << 32;
-    /// Has a byte for what is left when the program ends, and one for the exit handlers.
+    /// Has a byte each for what is left when the program ends, the exit handlers, and which thread is last.
     pub(super) const PROCESS: Self = Self::inexact(0);
     /// Has two bytes for each thread: whether it can be joined, and whether it has ended.
     pub(super) const THREADS: Self = Self::inexact(1);

@@ -99,6 +99,10 @@ impl<D: Domain> Machine<'_, D> {
         self.announce_ends(locals.iter().map(|local| local.1))?;
         self.announce_use(Label::THREADS, None, ended_byte(self.state.running_thread()), Mode::Write);
         self.announce_leftovers(false);
+        // Unless the first thread stays to the end, it matters which is last, since that one calls `exit`.
+        if self.sharing.note_end_of(self.state.running_thread()) {
+            self.announce_use(Label::PROCESS, None, 2, Mode::Write);
+        }
         self.give_way()
     }
 
@@ -116,7 +120,7 @@ impl<D: Domain> Machine<'_, D> {
         let location = self.state.frame.location();
         let threads = self.state.threads_mut();
         threads.alive -= 1;
-        threads.turn.is_exclusive = false;
+        threads.turn.leave_section();
         (threads.running.result, threads.running.atomic_depth) = (Some(result), 0);
         for &(_, own) in std::mem::take(&mut threads.running.locals).iter() {
             self.state.objects.end(own, location);

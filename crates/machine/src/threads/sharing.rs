@@ -156,6 +156,7 @@ pub(crate) struct Sharing {
     busy_sections: FxHashSet<Point>,
     /// Some thread has released a lock that it did not hold.
     distrusts_locks: bool,
+    first_thread_can_end: bool,
     /// Grows whenever something taken to commute may not.
     pub revision: u64,
 }
@@ -212,6 +213,14 @@ impl Sharing {
             self.revision += 1;
         }
         *self.lineages.entry(thread).or_insert(lineage) == lineage
+    }
+
+    /// Tells whether the first thread has ever ended by itself.
+    pub(super) fn note_end_of(&mut self, thread: ThreadId) -> bool {
+        if thread == ThreadId::FIRST {
+            self.revision += u64::from(!std::mem::replace(&mut self.first_thread_can_end, true));
+        }
+        self.first_thread_can_end
     }
 
     pub(super) fn is_busy(&self, section: Point) -> bool {

@@ -13,6 +13,7 @@ use crate::state::Point;
 
 /// A turn ends at the head of a loop after so many, so that an endless one comes to a state that it has seen.
 const MOST_LOOP_HEADS: u32 = 64;
+const MOST_TENTATIVE_LOOP_HEADS: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reduction {
@@ -70,7 +71,9 @@ pub struct Turn {
     /// The step of the instruction before which the thread had yielded.
     pub(super) granted_step: Option<u64>,
     /// The atomic section has changed shared memory, so it can no longer be put off as a whole.
-    pub(super) has_written: bool,
+    pub(crate) has_written: bool,
+    /// The section began in an earlier turn.
+    pub(super) is_continued: bool,
     /// It began at the C library's own state, which the call then has to itself.
     pub(super) owns_library: bool,
     /// Where the running section began, if it did not get a turn of its own.
@@ -80,6 +83,18 @@ pub struct Turn {
     /// How the turn ended, as a replay needs to know.
     pub(super) ended_at_access: bool,
     has_spent_choices: bool,
+}
+
+impl Turn {
+    /// Whether it is within a section that may yet turn out to be blocked from its beginning.
+    pub fn is_tentative(&self) -> bool {
+        self.is_exclusive && !self.has_written
+    }
+
+    pub(super) fn leave_section(&mut self) {
+        (self.is_exclusive, self.has_written, self.is_continued, self.quiet_section) =
+            (false, false, false, None);
+    }
 }
 
 impl<D: Domain> Machine<'_, D> {
@@ -93,14 +108,22 @@ impl<D: Domain> Machine<'_, D> {
         self.disturb_section();
         let (step, first_decisions) = (self.state.steps, self.domain.decisions());
         let threads = self.state.threads_mut();
-        let Turn { ended_at_access: at_access, has_spent_choices, is_exclusive, .. } = threads.turn;
+        let Turn { ended_at_access: at_access, has_spent_choices, is_exclusive, has_written, .. } =
+            threads.turn;
         if next != threads.running.id || has_spent_choices {
             threads.history.record(Switch { step, thread: next, at_access });
         }
         self.switch_to(next);
         let threads = self.state.threads_mut();
         let granted_step = std::mem::take(&mut threads.running.has_yielded).then_some(step);
-        threads.turn = Turn { granted_step, first_decisions, is_exclusive, ..Turn::default() };
+        threads.turn = Turn {
+            granted_step,
+            first_decisions,
+            is_exclusive,
+            has_written,
+            is_continued: is_exclusive,
+            ..Turn::default()
+        };
         threads.running.obstacle = None;
         if threads.poised.iter().any(|poised| poised.thread == next) {
             Rc::make_mut(&mut threads.poised).retain(|poised| poised.thread != next);
@@ -188,6 +211,15 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
+    /// Assumes something of values that other threads may have too. They can still run, and fail, while this one
+    /// stands before an assumption that is false.
+    pub(crate) fn assume_in_turn(&mut self, condition: D::Word) -> Step<()> {
+        if self.state.objects.is_watched && !self.domain.decide(condition)? {
+            return Err(Halt::End(Ending::Excluded));
+        }
+        self.domain.assume(condition)
+    }
+
     pub(super) fn is_searching(&self) -> bool {
         matches!(self.scheduling, Scheduling::Search(_))
     }
@@ -204,8 +236,11 @@ impl<D: Domain> Machine<'_, D> {
         }
         self.state.threads_mut().turn.loop_heads += 1;
         let turn = &self.state.threads.turn;
-        let must_end =
-            if turn.is_exclusive { turn.loop_heads > 4 * MOST_LOOP_HEADS } else { self.has_looped_long() };
+        let must_end = match turn.is_exclusive {
+            true if turn.is_tentative() => turn.loop_heads > MOST_TENTATIVE_LOOP_HEADS,
+            true => turn.loop_heads > 4 * MOST_LOOP_HEADS,
+            false => self.has_looped_long(),
+        };
         if must_end { Err(Halt::Yield) } else { Ok(()) }
     }
 
@@ -250,14 +285,13 @@ impl<D: Domain> Machine<'_, D> {
         let threads = self.state.threads_mut();
         threads.running.atomic_depth = threads.running.atomic_depth.saturating_sub(1);
         if threads.running.atomic_depth == 0 {
-            (threads.turn.is_exclusive, threads.turn.has_written) = (false, false);
+            threads.turn.leave_section();
         }
     }
 
     /// Lets others run in the midst of an atomic section.
     pub(crate) fn interrupt_atomic(&mut self) -> Step<()> {
-        let turn = &mut self.state.threads_mut().turn;
-        (turn.is_exclusive, turn.has_written, turn.quiet_section) = (false, false, None);
+        self.state.threads_mut().turn.leave_section();
         if self.must_yield() {
             return Err(self.yield_at_access());
         }

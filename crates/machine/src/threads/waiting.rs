@@ -52,7 +52,11 @@ impl<D: Domain> Machine<'_, D> {
         }
         self.disturb_section();
         let turn = &self.state.threads.turn;
-        if self.must_yield() || turn.has_written && self.is_searching() {
+        if turn.is_continued && turn.is_tentative() {
+            return StopReason::Unsupported("a wait for a condition that takes so long to evaluate".into())
+                .into();
+        }
+        if self.must_yield() || turn.has_written && self.is_searching() && !self.is_granted() {
             return self.yield_at_access();
         }
         let mut rivals = std::mem::take(&mut self.intent).rivals;
