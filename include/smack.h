@@ -61,4 +61,38 @@ long double __VERIFIER_nondet_long_double(void);
 void *__VERIFIER_nondet_pointer(void);
 void *__VERIFIER_nondet(void);
 
+/* SMACK's mutexes have public members, and misusing one fails an assertion. cinch defines this macro for a file that
+ * speaks of mutexes, since <pthread.h> would take names from any other. */
+#ifdef __CINCH_USES_MUTEXES
+#include <pthread.h>
+
+#define UNLOCKED 0
+#define INITIALIZED 1
+
+typedef union {
+  struct __pthread_mutex_s __data;
+  pthread_mutex_t __native;
+  struct {
+    int lock, init;
+    struct {
+      int type;
+    } attr;
+  };
+} __smack_mutex;
+
+int __smack_mutex_init(void *, const pthread_mutexattr_t *), __smack_mutex_destroy(void *);
+int __smack_mutex_lock(void *), __smack_mutex_trylock(void *), __smack_mutex_unlock(void *);
+int __smack_cond_wait(pthread_cond_t *, void *);
+
+#undef PTHREAD_MUTEX_INITIALIZER
+#define PTHREAD_MUTEX_INITIALIZER {.init = INITIALIZED}
+#define pthread_mutex_t __smack_mutex
+#define pthread_mutex_init __smack_mutex_init
+#define pthread_mutex_destroy __smack_mutex_destroy
+#define pthread_mutex_lock __smack_mutex_lock
+#define pthread_mutex_trylock __smack_mutex_trylock
+#define pthread_mutex_unlock __smack_mutex_unlock
+#define pthread_cond_wait __smack_cond_wait
+#endif
+
 #endif

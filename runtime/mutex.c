@@ -39,7 +39,9 @@ int pthread_mutexattr_setpshared(pthread_mutexattr_t *attributes, int is_shared)
 int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes) {
   int type = attributes ? attributes->__align : PTHREAD_MUTEX_NORMAL;
   __cinch_reset_lock(mutex);
-  if (__cinch_can_write(&mutex->__data.__kind, sizeof(int))) __cinch_store_atomically(&mutex->__data.__kind, type);
+  if (!__cinch_can_write(&mutex->__data.__kind, sizeof(int))) return 0;
+  for (int *word = (int *)mutex; word < &mutex->__data.__kind; word++) __cinch_store_atomically(word, 0);
+  __cinch_store_atomically(&mutex->__data.__kind, type);
   return 0;
 }
 

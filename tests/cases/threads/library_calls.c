@@ -9,7 +9,7 @@
 static char text[16] = "abcdefgh";
 static void *work(void *argument) {
   char own[] = "a b";
-  printf("%s %d\n", own, rand());
+  printf("%s %d\n", own, rand() / 2 + getchar());
 #if defined BUG
   if (argument) __atomic_store_n(&text[5], 'x', __ATOMIC_SEQ_CST); else return (void *)strlen(text); // fails: BUG
 #elif defined TOKENS

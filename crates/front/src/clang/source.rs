@@ -44,7 +44,13 @@ pub fn as_operand(path: &Path) -> PathBuf {
 impl Source {
     pub fn new(path: &Path, text: Vec<u8>, data_model: DataModel) -> Self {
         let readable = String::from_utf8_lossy(&text);
-        let (definitions, has_stale_markers) = (gcc_definitions(&readable), has_stale_markers(&readable));
+        let (mut definitions, has_stale_markers) = (gcc_definitions(&readable), has_stale_markers(&readable));
+        // For `smack.h`.
+        if readable.contains("pthread_mutex_")
+            && directives(&readable).any(|directive| directive.contains("<pthread.h>"))
+        {
+            definitions.push("-D__CINCH_USES_MUTEXES".to_owned());
+        }
         let mut source = Self {
             path: path.into(),
             data_model,

@@ -145,6 +145,10 @@ impl<D: Domain> Machine<'_, D> {
     /// The thread's result, or null if there is no such thread.
     pub(crate) fn join_thread(&mut self, id: ThreadId) -> Step<Value<D>> {
         self.announce_use(Label::THREADS, None, joinable_byte(id), Mode::Write);
+        // A section that has written cannot wait for the end, so then the two need an order.
+        if self.state.threads.turn.has_written {
+            self.announce_use(Label::THREADS, None, ended_byte(id), Mode::Read);
+        }
         let result = match self.state.threads.get(id).map(|thread| thread.result) {
             Some(None) => return Err(self.block(Obstacle::EndOf(id))),
             Some(Some(result)) => result,

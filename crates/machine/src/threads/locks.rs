@@ -79,7 +79,9 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(crate) fn lock(&mut self, address: &Value<D>, grip: Grip) -> Step<()> {
-        let wanted = self.hold_at(address, grip, Some(Mode::Acquire))?;
+        // A section that has written cannot wait for the release, so then the two need an order.
+        let mode = if self.state.threads.turn.has_written { Mode::Probe } else { Mode::Acquire };
+        let wanted = self.hold_at(address, grip, Some(mode))?;
         if self.state.threads.holds.iter().any(|hold| hold.bars(&wanted)) {
             return Err(self.block(Obstacle::Lock(wanted)));
         }
