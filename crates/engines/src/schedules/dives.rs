@@ -84,6 +84,7 @@ pub struct Dives {
     dive: Option<Dive>,
     spent: [u64; BUDGETS.len()],
     count: u64,
+    long_count: u64,
     last_discovery: u64,
 }
 
@@ -98,6 +99,7 @@ impl Dives {
             dive,
             spent,
             count,
+            long_count: 0,
             last_discovery,
         }
     }
@@ -138,13 +140,17 @@ impl Dives {
     fn start(&mut self, bench: &mut Workbench) -> Dive {
         let random = &mut self.random;
         self.count += 1;
+        let level = (0..BUDGETS.len()).min_by_key(|&level| self.spent[level] + BUDGETS[level]).unwrap_or(0);
+        // Every other long schedule is the one that gets furthest: from the beginning, with no preemption.
+        self.long_count += u64::from(level + 1 == BUDGETS.len());
+        let is_calm = level + 1 == BUDGETS.len() && self.long_count % 2 == 1;
         let candidates = [(); 4].map(|()| random.usize(..self.starts.len()));
         let least_taken = candidates.into_iter().min_by_key(|&start| self.starts[start].1).unwrap_or(0);
-        let (path, taken) = &mut self.starts[if random.u8(..4) == 0 { 0 } else { least_taken }];
+        let (path, taken) = &mut self.starts[if is_calm || random.u8(..4) == 0 { 0 } else { least_taken }];
         *taken += 1;
         let path = path.clone();
         let threads = path.state.eligible_threads();
-        let policy = Policy {
+        let mut policy = Policy {
             restlessness: [0.0, 0.03, 0.1, 0.3, 0.5, 1.0, 1.0][random.usize(..7)],
             tires: random.u8(..3) == 0,
             lurks: random.bool(),
@@ -156,7 +162,9 @@ impl Dives {
             },
             bias: [0.5, 0.5, 0.8, 0.2, 0.95][random.usize(..5)],
         };
-        let level = (0..BUDGETS.len()).min_by_key(|&level| self.spent[level] + BUDGETS[level]).unwrap_or(0);
+        if is_calm {
+            policy = Policy { restlessness: 0.0, lurks: false, avoids_doom: true, starved: None, ..policy };
+        }
         let (ready, held_back, next, previous_stance, passes) = Default::default();
         let mut dive = Dive {
             path,
