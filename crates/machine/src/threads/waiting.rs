@@ -47,7 +47,9 @@ impl<D: Domain> Machine<'_, D> {
         if self.state.threads.alive == 1 {
             return self.deadlock_of(vec![self.state.running_thread()]);
         }
-        if let Some(cycle) = self.find_cycle().filter(|_| self.semantics.checks(Kind::Deadlock)) {
+        if self.semantics.checks(Kind::Deadlock)
+            && let Some(cycle) = self.find_cycle()
+        {
             return self.deadlock_of(cycle);
         }
         self.disturb_section();

@@ -39,11 +39,7 @@ impl Turns {
         if began == state.steps {
             return;
         }
-        let until = state
-            .threads
-            .get(id)
-            .filter(|left| left.is_alive())
-            .map(|left| users_location(state.frames_of(left)));
+        let until = state.threads.get(id).filter(|left| left.is_alive()).map(|left| state.location_of(left));
         if self.finished.back().is_some_and(|last| last.thread == thread) {
             self.finished.pop_back();
         }

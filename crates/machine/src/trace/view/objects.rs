@@ -1,14 +1,13 @@
 //! The names and layouts of objects.
 
-use cinch_ir::{
-    CType, CTypeId, Constant, EntityRef, Module, Operand, Piece, Symbol, allocation_sites, spell_type,
-};
+use cinch_ir::{CType, CTypeId, EntityRef, Module, Piece, Symbol, allocation_sites, spell_type};
 use cinch_verdict::{Location, ObjectClass, is_users};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Legible, Viewer};
 use crate::c_types::{bare, size_of};
 use crate::domain::{Choice, Domain};
+use crate::library::symbols_named_by;
 use crate::site::{SiteId, Sites};
 use crate::state::State;
 use crate::trace::spelling::Lvalue;
@@ -83,24 +82,9 @@ impl Catalogue {
 
 /// The named globals that the user's functions lead to, but for constants and the C library's own.
 fn users_globals(module: &Module) -> Vec<ObjectId> {
-    let (mut library_files, mut pending) = (FxHashSet::default(), Vec::new());
-    for function in module.functions.values() {
-        let Some(body) = &function.body else { continue };
-        if function.in_runtime {
-            library_files.extend(function.place.map(|place| place.file));
-            continue;
-        }
-        let mut note = |operand: &Operand| {
-            if let Operand::Constant(Constant::Address { symbol, .. }) = operand {
-                pending.push(*symbol);
-            }
-        };
-        for block in body.blocks.values() {
-            block.phis.iter().flat_map(|phi| &phi.incoming).for_each(|incoming| note(&incoming.1));
-            block.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut note));
-            block.terminator.for_each_operand(&mut note);
-        }
-    }
+    let library = module.functions.values().filter(|function| function.in_runtime && function.body.is_some());
+    let library_files: FxHashSet<_> = library.filter_map(|function| Some(function.place?.file)).collect();
+    let mut pending = Vec::from_iter(symbols_named_by(module, |function| !function.in_runtime));
     let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
     while let Some(symbol) = pending.pop() {
         let Symbol::Global(id) = symbol else { continue };
