@@ -180,6 +180,9 @@ pub struct CheckArguments {
     /// What goes to standard output
     #[arg(long, default_value = "human", help_heading = "Output")]
     pub format: Format,
+    /// Print where the time went to standard error
+    #[arg(long, help_heading = "Output")]
+    pub stats: bool,
     /// The mildest verdict that gives a non-zero exit status
     #[arg(long, value_name = "VERDICT", default_value = "unknown", help_heading = "Output")]
     pub fail_on: FailOn,
@@ -246,6 +249,7 @@ pub enum Engine {
     Auto,
     Symex,
     Fuzz,
+    Bmc,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

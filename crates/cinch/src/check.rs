@@ -19,7 +19,9 @@ use crate::{memory, recipe};
 
 pub fn check(arguments: &CheckArguments) -> Result<Report, Error> {
     let memory_mb = arguments.memory.map_or_else(memory::default_limit_mb, u64::from);
-    let mut supervisor = Supervisor::new(Limits { timeout: arguments.timeout, memory_mb })?;
+    let modest_mb = if arguments.memory.is_some() { u64::MAX } else { memory::modest_mb(arguments.timeout) };
+    let mut supervisor =
+        Supervisor::new(Limits { timeout: arguments.timeout, memory_mb }, modest_mb.min(memory_mb / 2))?;
     let (plan, warning) = Plan::new(&arguments.program)?;
     if let Some(path) = &arguments.dump_queries {
         std::fs::create_dir_all(path).map_err(|source| Error::Unwritable { path: path.clone(), source })?;
@@ -98,6 +100,7 @@ fn search_entries(
         let (worker, search) = (workers.swap_remove(index), running.swap_remove(index));
         let mut findings = worker.board.findings(program.semantics.checked, search.task.get());
         findings.statistics.translation_time = translation_time;
+        findings.statistics.clang_time = program.clang_time;
         findings.statistics.search_time = supervisor.elapsed() - search.started.max(translation_time);
         let mut report = match result {
             Some(Err(error)) if findings.violations.is_empty() => error.report(),
@@ -148,13 +151,14 @@ fn start_search(
             dump_queries,
         });
         let engines = match engine {
-            Engine::Auto if show_states => Engines::Symex,
-            Engine::Auto => Engines::Hybrid { jobs },
+            Engine::Auto | Engine::Bmc if show_states => Engines::Symex,
+            Engine::Auto => Engines::All,
+            Engine::Bmc => Engines::Bmc,
             Engine::Symex => Engines::Symex,
             Engine::Fuzz => Engines::Fuzz,
         };
         let slice = if no_slice || show_states { None } else { slice_of(task, board) };
-        cinch_engines::search(task, slice.as_ref(), board, engines, || deliver(Ok(())));
+        cinch_engines::search(task, slice.as_ref(), board, (engines, jobs), &|| deliver(Ok(())));
     })
 }
 

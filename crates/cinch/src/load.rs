@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use cinch_ir::{FunctionId, Kind, Linkage, Module};
 use cinch_machine::Semantics;
@@ -23,6 +24,7 @@ pub struct Program {
     pub entries: Vec<FunctionId>,
     /// A pattern gives a table even if one function matches, so that scripts see one shape.
     pub entries_form_a_table: bool,
+    pub clang_time: Duration,
     is_cbmc_harness: bool,
 }
 
@@ -62,7 +64,8 @@ impl Program {
         runtime::link(&mut module, &options)?;
         cinch_passes::simplify(&mut module, CheckPolicy { checked: semantics.checked, competition_rules });
         let entries_form_a_table = plan.entries.iter().any(|entry| entry.contains(['*', '?']));
-        Ok(Self { module, sources, semantics, entries, entries_form_a_table, is_cbmc_harness })
+        let clang_time = options.clang_clock.elapsed();
+        Ok(Self { module, sources, semantics, entries, entries_form_a_table, clang_time, is_cbmc_harness })
     }
 
     pub fn name_of(&self, function: FunctionId) -> &str {

@@ -39,7 +39,11 @@ fn main() -> ExitCode {
     ExitCode::from(match arguments.command {
         Command::Check(arguments) => {
             let report = check::check(&arguments).unwrap_or_else(|error| error.report());
-            match print(&report, arguments.format) {
+            let exit_code = print(&report, arguments.format);
+            if arguments.stats {
+                let _ = std::io::stderr().write_all(report.times_text().as_bytes());
+            }
+            match exit_code {
                 3 if arguments.fail_on == FailOn::Unsafe => 0,
                 code => code,
             }

@@ -1,5 +1,7 @@
 //! How much memory the run uses, and how much it may use unless told.
 
+use std::time::Duration;
+
 const MEGABYTE: u64 = 1 << 20;
 
 fn page_bytes() -> u64 {
@@ -21,6 +23,11 @@ pub fn default_limit_mb() -> u64 {
     });
     let least = [machine, container].into_iter().chain(resource_limits).flatten().min();
     least.unwrap_or(u64::MAX) / 2 / MEGABYTE
+}
+
+/// What a search of that length can make use of. One that fills memory faster is only piling up work.
+pub fn modest_mb(timeout: Duration) -> u64 {
+    timeout.as_secs().saturating_mul(25).saturating_add(900)
 }
 
 fn resident_mb(process: &str) -> Option<u64> {

@@ -16,7 +16,8 @@ use crate::memory;
 use crate::progress::Progress;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
-/// How long a worker that was told to end is waited for.
+/// How long a worker that was told to end is waited for: a twentieth of the timeout, within these bounds.
+const LEAST_GRACE: Duration = Duration::from_millis(20);
 const GRACE: Duration = Duration::from_millis(200);
 
 /// Where a worker leaves its result. It may do so before it has freed its memory.
@@ -38,6 +39,8 @@ pub enum Stage {
 
 pub struct Supervisor {
     pub limits: Limits,
+    /// Above this the engines save memory.
+    comfortable_mb: u64,
     started: Instant,
     signalled: Arc<AtomicBool>,
     progress: Progress,
@@ -46,7 +49,7 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn new(limits: Limits) -> Result<Self, Error> {
+    pub fn new(limits: Limits, comfortable_mb: u64) -> Result<Self, Error> {
         let signalled = Arc::new(AtomicBool::new(false));
         for signal in [libc::SIGINT, libc::SIGTERM] {
             signal_hook::flag::register(signal, signalled.clone())
@@ -61,7 +64,14 @@ impl Supervisor {
             }
             *noted.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string();
         }));
-        Ok(Self { limits, started: Instant::now(), signalled, progress: Progress::new(), last_panic })
+        Ok(Self {
+            limits,
+            comfortable_mb,
+            started: Instant::now(),
+            signalled,
+            progress: Progress::new(),
+            last_panic,
+        })
     }
 
     /// For a run that writes to standard error itself.
@@ -77,7 +87,7 @@ impl Supervisor {
     pub fn start<T: Send + 'static>(
         &self,
         deadline: Duration,
-        work: impl FnOnce(&Board, &dyn Fn(Result<T, Error>)) + Send + 'static,
+        work: impl FnOnce(&Board, &(dyn Fn(Result<T, Error>) + Sync)) + Send + 'static,
     ) -> Result<Worker<T>, Error> {
         let worker =
             Worker { board: Arc::default(), deadline, cancelled_at: None, mailbox: Mailbox::default() };
@@ -113,14 +123,16 @@ impl Supervisor {
                 if result.is_some() {
                     return (position, result);
                 }
-                worker.board.set_short_of_memory(memory_mb > self.limits.memory_mb / 2);
+                worker.board.set_short_of_memory(memory_mb > self.comfortable_mb);
                 if elapsed >= worker.deadline {
                     worker.board.cancel(StopReason::Timeout);
                 } else if memory_mb > self.limits.memory_mb {
                     worker.board.cancel(StopReason::MemoryLimit);
                 }
+                let is_far_too_large = memory_mb > self.limits.memory_mb + self.limits.memory_mb / 20;
+                let grace = (self.limits.timeout / 20).clamp(LEAST_GRACE, GRACE);
                 if worker.board.is_cancelled()
-                    && elapsed >= *worker.cancelled_at.get_or_insert(elapsed) + GRACE
+                    && (is_far_too_large || elapsed >= *worker.cancelled_at.get_or_insert(elapsed) + grace)
                 {
                     return (position, None);
                 }
@@ -129,7 +141,12 @@ impl Supervisor {
                 total.paths_pending += statistics.paths_pending;
             }
             self.progress.update(elapsed, (stage == Stage::Searching).then_some(total), memory_mb);
-            thread::park_timeout(WATCH_INTERVAL);
+            // Near the limit, a few milliseconds are enough to pass it.
+            thread::park_timeout(if memory_mb > self.limits.memory_mb / 2 {
+                WATCH_INTERVAL / 10
+            } else {
+                WATCH_INTERVAL
+            });
         }
     }
 

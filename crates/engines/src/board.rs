@@ -1,14 +1,15 @@
 //! What the engines have found so far. It can be read at any moment, so a run that is cut off loses nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use cinch_ir::{Kind, KindSet, Linkage};
 use cinch_machine::{MemoryModel, Observations};
 use cinch_verdict::{
-    Assumption, Findings, Location, SliceRefusal, SliceStatistics, Statistics, Stop, StopReason, Verdict,
-    Violation, Warning,
+    Assumption, Findings, Location, Method, SliceRefusal, SliceStatistics, Statistics, Stop, StopReason,
+    Verdict, Violation, Warning,
 };
 
 use crate::Task;
@@ -30,13 +31,20 @@ struct Entries {
     is_settled: bool,
     slice_refusal: Option<SliceRefusal>,
     observations: Observations,
-    statistics: Statistics,
+    /// Each worker's own.
+    statistics: BTreeMap<usize, Statistics>,
+    slice: SliceStatistics,
+    decided_by: Option<Method>,
+    /// An engine has panicked.
+    is_abandoned: bool,
 }
 
 #[derive(Default)]
 pub struct Board {
     cancelled: Arc<AtomicBool>,
-    short_of_memory: AtomicBool,
+    short_of_memory: Arc<AtomicBool>,
+    /// The nanoseconds for which each method has held a core.
+    clocks: [Arc<AtomicU64>; Method::ALL.len()],
     entries: Mutex<Entries>,
 }
 
@@ -60,6 +68,16 @@ impl Board {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// Tells every engine to end, because one has panicked.
+    pub(crate) fn abandon(&self) {
+        self.entries().is_abandoned = true;
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_abandoned(&self) -> bool {
+        self.entries().is_abandoned
+    }
+
     pub(crate) fn is_settled(&self) -> bool {
         self.entries().is_settled
     }
@@ -69,7 +87,7 @@ impl Board {
     }
 
     pub fn note_slice(&self, statistics: SliceStatistics) {
-        self.entries().statistics.slice = statistics;
+        self.entries().slice = statistics;
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -86,6 +104,15 @@ impl Board {
         self.short_of_memory.store(is_short, Ordering::Relaxed);
     }
 
+    /// The flag that [`Self::set_short_of_memory`] sets.
+    pub(crate) fn shortage(&self) -> Arc<AtomicBool> {
+        self.short_of_memory.clone()
+    }
+
+    pub(crate) fn clock(&self, method: Method) -> Arc<AtomicU64> {
+        self.clocks[method as usize].clone()
+    }
+
     pub(crate) fn is_short_of_memory(&self) -> bool {
         self.short_of_memory.load(Ordering::Relaxed)
     }
@@ -100,13 +127,14 @@ impl Board {
     }
 
     /// Keeps one violation of each kind for each place.
-    pub(crate) fn report(&self, confirmed: Confirmed, task: &Task) {
+    pub(crate) fn report(&self, confirmed: Confirmed, method: Method, task: &Task) {
         let violation = confirmed.into_violation();
         let key = |violation: &Violation| (violation.fault.kind(), violation.location);
         let mut entries = self.entries();
         let is_known = |known| !task.keep_going || key(known) == key(&violation);
         if !entries.violations.iter().any(is_known) {
             entries.violations.push(violation);
+            entries.decided_by.get_or_insert(method);
         }
         drop(entries);
         if !task.keep_going {
@@ -114,26 +142,49 @@ impl Board {
         }
     }
 
-    pub(crate) fn prove(&self, proof: Proof) {
-        self.entries().proof = Some(proof);
+    pub(crate) fn prove(&self, proof: Proof, method: Method) {
+        let mut entries = self.entries();
+        // What another engine could not follow is for that one to explain.
+        if entries.proof.is_none() && entries.stops.is_empty() {
+            entries.proof = Some(proof);
+            entries.decided_by.get_or_insert(method);
+            drop(entries);
+            self.settle();
+        }
     }
 
     pub(crate) fn note_undefined(&self, kind: Kind, location: Location) {
         self.entries().undefined.entry(kind).or_insert(location);
     }
 
-    pub(crate) fn publish(&self, observations: &Observations, update: impl FnOnce(&mut Statistics)) {
+    pub(crate) fn publish(
+        &self,
+        worker: usize,
+        observations: &Observations,
+        update: impl FnOnce(&mut Statistics),
+    ) {
         let mut entries = self.entries();
         entries.observations.include(observations);
-        update(&mut entries.statistics);
+        update(entries.statistics.entry(worker).or_default());
     }
 
     pub fn statistics(&self) -> Statistics {
-        self.entries().statistics.clone()
+        let entries = self.entries();
+        let method_times =
+            self.clocks.each_ref().map(|clock| Duration::from_nanos(clock.load(Ordering::Relaxed)));
+        let mut sum = Statistics {
+            slice: entries.slice,
+            decided_by: entries.decided_by,
+            method_times,
+            ..Default::default()
+        };
+        entries.statistics.values().for_each(|own| sum.add_counts(own));
+        sum
     }
 
     /// The findings so far. There is no task if the run ended before the program was ready.
     pub fn findings(&self, checked: KindSet, task: Option<&Task>) -> Findings {
+        let statistics = self.statistics();
         let entries = self.entries();
         let proof = entries.proof.as_ref().filter(|_| entries.stops.is_empty());
         let verdict = match proof {
@@ -153,7 +204,7 @@ impl Board {
             assumptions: Vec::new(),
             warnings: proof.and_then(Proof::vacuity).into_iter().collect(),
             slice_refusal: entries.slice_refusal,
-            statistics: entries.statistics.clone(),
+            statistics,
         };
         if let Some(task) = task {
             add_caveats(&mut findings, task, &entries);

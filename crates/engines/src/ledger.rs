@@ -2,9 +2,11 @@
 
 use cinch_ir::Kind;
 use cinch_machine::{Ending, Machine, Observations, Schedule, Symbolic, has_assertions};
+use cinch_smt::Model;
 use cinch_verdict::{Fault, Location, Statistics, Stop, StopReason, Warning};
 use rustc_hash::FxHashSet;
 
+use crate::Task;
 use crate::replay::Unconfirmed;
 use crate::subject::Subject;
 
@@ -23,8 +25,9 @@ impl Proof {
 /// A slice has a fault that the program does not.
 pub struct SliceRefuted;
 
-pub struct Ledger<'a> {
-    subject: Subject<'a>,
+/// How the paths of a search have ended.
+#[derive(Clone, Default)]
+pub struct Tally {
     exited: u64,
     aborted: u64,
     excluded: u64,
@@ -34,48 +37,98 @@ pub struct Ledger<'a> {
     has_cycle: bool,
     /// Paths that were dropped or had a fault.
     spoilt: u64,
+    reached_assertion: bool,
+}
+
+impl Tally {
+    pub fn include(&mut self, other: &Self) {
+        self.exited += other.exited;
+        self.aborted += other.aborted;
+        self.excluded += other.excluded;
+        self.merged += other.merged;
+        self.has_cycle |= other.has_cycle;
+        self.spoilt += other.spoilt;
+        self.reached_assertion |= other.reached_assertion;
+    }
+
+    /// `waiting` is how many paths the search has yet to follow.
+    pub fn proof(&self, waiting: usize, task: &Task) -> Option<Proof> {
+        if self.spoilt > 0 || waiting > 0 {
+            return None;
+        }
+        let checks_only_assertions = task.semantics.checked.iter().eq([Kind::Assertion]);
+        let expects_assertions = || checks_only_assertions || has_assertions(&task.module, &task.semantics);
+        let vacuity = match (self.exited > 0 || self.has_cycle, self.aborted) {
+            (false, 0) => Some(Warning::EveryPathExcluded),
+            (false, _) => Some(Warning::EveryPathAborts),
+            (true, _) => {
+                (!self.reached_assertion && expects_assertions()).then_some(Warning::NoAssertionReached)
+            }
+        };
+        Some(Proof { vacuity })
+    }
+}
+
+pub struct Ledger<'a> {
+    subject: Subject<'a>,
+    tally: Tally,
+    is_quiet: bool,
     /// The faults that are confirmed, so that another path to one needs no replay.
     replayed: FxHashSet<(Kind, Location)>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn new(subject: Subject<'a>) -> Self {
-        let (exited, aborted, excluded, merged, has_cycle, spoilt, replayed) = Default::default();
-        Self { subject, exited, aborted, excluded, merged, has_cycle, spoilt, replayed }
+        Self { subject, tally: Tally::default(), is_quiet: false, replayed: FxHashSet::default() }
     }
 
-    pub fn end(&mut self, ending: Ending, machine: &Machine<Symbolic>) {
+    /// For an engine that may have to stop where another need not. Its stops spoil only its own proof.
+    pub fn quiet(subject: Subject<'a>) -> Self {
+        Self { is_quiet: true, ..Self::new(subject) }
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.is_quiet
+    }
+
+    pub fn tally(&self, observations: &Observations) -> Tally {
+        Tally { reached_assertion: observations.reached_assertion, ..self.tally.clone() }
+    }
+
+    pub fn end(&mut self, ending: Ending, location: Location) {
         match ending {
-            Ending::Exited | Ending::Idle => self.exited += 1,
-            Ending::Aborted => self.aborted += 1,
-            Ending::Excluded => self.excluded += 1,
+            Ending::Exited | Ending::Idle => self.tally.exited += 1,
+            Ending::Aborted => self.tally.aborted += 1,
+            Ending::Excluded => self.tally.excluded += 1,
             Ending::Undefined(kind) => {
-                self.subject.board.note_undefined(kind, machine.state.location());
-                self.excluded += 1;
+                self.subject.board.note_undefined(kind, location);
+                self.tally.excluded += 1;
             }
         }
     }
 
     pub fn merge(&mut self, may_be_cycle: bool) {
-        self.merged += 1;
-        self.has_cycle |= may_be_cycle;
+        self.tally.merged += 1;
+        self.tally.has_cycle |= may_be_cycle;
     }
 
     pub fn stop(&mut self, reason: StopReason, location: Location) {
-        self.spoilt += 1;
-        self.subject.board.stop(Stop { reason, location });
+        self.tally.spoilt += 1;
+        if !self.is_quiet {
+            self.subject.board.stop(Stop { reason, location });
+        }
     }
 
     /// Replays the machine's path, which has a fault where it stands.
     pub fn fault(&mut self, fault: &Fault, machine: &Machine<Symbolic>) -> Result<(), SliceRefuted> {
         let location = fault.place_or(machine.state.location());
-        self.confirm(fault.kind(), location, machine, machine.state.schedule())
+        self.confirm_path(fault.kind(), location, machine, machine.state.schedule())
     }
 
     /// Replays the machine's path, on which no thread can go on.
     pub fn deadlock(&mut self, machine: &Machine<Symbolic>) {
         // Programs with threads are not sliced.
-        let _ = self.confirm(
+        let _ = self.confirm_path(
             Kind::Deadlock,
             machine.state.location(),
             machine,
@@ -83,21 +136,40 @@ impl<'a> Ledger<'a> {
         );
     }
 
-    fn confirm(
+    fn confirm_path(
         &mut self,
         kind: Kind,
         location: Location,
         machine: &Machine<Symbolic>,
         schedule: Schedule,
     ) -> Result<(), SliceRefuted> {
-        self.spoilt += 1;
+        let outcome = self.confirm(
+            kind,
+            location,
+            machine.domain.path.model().clone(),
+            schedule,
+            machine.state.steps(),
+        );
+        self.publish(machine, |_| {});
+        outcome
+    }
+
+    /// Replays a model, whose run has a fault at `step`.
+    pub fn confirm(
+        &mut self,
+        kind: Kind,
+        location: Location,
+        model: Model,
+        schedule: Schedule,
+        step: u64,
+    ) -> Result<(), SliceRefuted> {
+        self.tally.spoilt += 1;
         if self.replayed.contains(&(kind, location)) {
             return Ok(());
         }
-        match self.subject.confirm(machine.domain.path.model().clone(), schedule, machine.state.steps()) {
+        match self.subject.confirm(model, schedule, step) {
             Ok(confirmed) => {
-                self.publish(machine, |_| {});
-                self.subject.board.report(confirmed, self.subject.task);
+                self.subject.report(confirmed);
                 self.replayed.insert((kind, location));
             }
             Err(Unconfirmed::Refuted) if self.subject.slice.is_some() => return Err(SliceRefuted),
@@ -110,30 +182,13 @@ impl<'a> Ledger<'a> {
 
     pub fn publish(&self, machine: &Machine<Symbolic>, update: impl FnOnce(&mut Statistics)) {
         let solver = machine.domain.solver.statistics();
-        self.subject.board.publish(&machine.observations, |statistics| {
-            statistics.paths_finished =
-                self.exited + self.aborted + self.excluded + self.merged + self.spoilt;
+        self.subject.publish(&machine.observations, |statistics| {
+            let Tally { exited, aborted, excluded, merged, spoilt, .. } = self.tally;
+            statistics.paths_finished = exited + aborted + excluded + merged + spoilt;
             statistics.ir_instructions = machine.observations.ir_instructions;
             statistics.solver_queries = solver.queries;
             (statistics.sat_calls, statistics.sat_time) = (solver.sat_calls, solver.sat_time);
             update(statistics);
         });
-    }
-
-    /// `waiting` is how many paths the search has yet to follow.
-    pub fn proof(&self, waiting: usize, observations: &Observations) -> Option<Proof> {
-        if self.spoilt > 0 || waiting > 0 {
-            return None;
-        }
-        let task = self.subject.task;
-        let checks_only_assertions = task.semantics.checked.iter().eq([Kind::Assertion]);
-        let expects_assertions = || checks_only_assertions || has_assertions(&task.module, &task.semantics);
-        let vacuity = match (self.exited > 0 || self.has_cycle, self.aborted) {
-            (false, 0) => Some(Warning::EveryPathExcluded),
-            (false, _) => Some(Warning::EveryPathAborts),
-            (true, _) => (!observations.reached_assertion && expects_assertions())
-                .then_some(Warning::NoAssertionReached),
-        };
-        Some(Proof { vacuity })
     }
 }

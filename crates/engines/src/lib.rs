@@ -3,7 +3,9 @@
 //! An engine tells a [`Board`] what it finds as it goes. The board takes a violation only from a replay,
 //! and gives `safe` only for a proof, which only a search that dropped no path can build.
 
+mod bmc;
 mod board;
+mod cores;
 mod fuzz;
 mod ledger;
 mod portfolio;

@@ -1,30 +1,32 @@
-//! Shares the cores among the engines. On one core they take turns by counted work, so a run repeats exactly.
+//! Which engines run, and when each starts. The first sound answer ends them all.
 
-use std::sync::{Mutex, PoisonError};
-use std::thread;
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, Scope};
 
 use cinch_ir::Module;
 use cinch_machine::Script;
-use cinch_verdict::StopReason;
+use cinch_verdict::{Method, StopReason};
 
+use crate::bmc::{self, Company};
+use crate::cores::{Cores, Seat, TURN};
 use crate::fuzz::Hunt;
+use crate::schedules::{self, Role};
 use crate::subject::Subject;
-use crate::symex::Search;
+use crate::symex::{Crew, Search};
 use crate::{Board, STACK_BYTES, Task};
 
-/// The work of one turn, about ten milliseconds.
-const TURN: u64 = 1_000_000;
 /// Symbolic execution answers most programs within this much work, with the simplest inputs.
-const HEAD_START: u64 = 5 * TURN;
+const HEAD_START: u64 = 2 * TURN;
+/// More workers of one method would mostly repeat each other.
+const MOST_WORKERS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Engines {
+    All,
     Symex,
     Fuzz,
-    /// Both, on at most this many cores.
-    Hybrid {
-        jobs: usize,
-    },
+    Bmc,
 }
 
 /// Inputs that symbolic execution has solved for, on their way to the fuzzer.
@@ -41,63 +43,164 @@ impl Seeds {
     }
 }
 
-/// Searches the slice, or else the whole program, until the verdict is settled, nothing is left to do, or
-/// the board says to end. `on_finish` is called before the memory is freed, which can take a while.
+struct Portfolio<'a> {
+    subject: Subject<'a>,
+    engines: Engines,
+    jobs: usize,
+    cores: Arc<Cores>,
+    seeds: Seeds,
+    crew: Crew,
+    on_finish: &'a (dyn Fn() + Sync),
+}
+
+/// Searches the slice, or else the whole program, on at most `jobs` cores, until the verdict is settled, nothing is
+/// left to do, or the board says to end. `on_finish` is called before the memory is freed, which can take a while,
+/// and perhaps more than once.
 pub fn search(
     task: &Task,
     slice: Option<&Module>,
     board: &Board,
-    engines: Engines,
-    on_finish: impl FnOnce(),
+    (engines, jobs): (Engines, usize),
+    on_finish: &(dyn Fn() + Sync),
 ) {
-    let subject = Subject { task, board, slice };
-    if slice.is_none() && cinch_machine::may_start_threads(&task.module) {
-        return crate::schedules::search(subject, engines, on_finish);
-    }
-    if engines == Engines::Fuzz {
-        board.stop(StopReason::OnlyFuzzed.into());
-        let mut hunt = Hunt::alone(subject);
-        while hunt.advance(TURN, Vec::new()) {}
-        return on_finish();
-    }
-    let (mut search, seeds) = (Search::new(subject), Seeds::default());
-    // A program that has not forked has one path so far, which a fuzzer would only follow again.
-    let wants_help =
-        |search: &Search| engines != Engines::Symex && search.work() >= HEAD_START && search.has_forked();
-    let mut goes_on = true;
-    while goes_on && !wants_help(&search) {
-        goes_on = search.advance(TURN);
-    }
+    let subject = Subject { task, board, slice, method: Method::SymbolicExecution, worker: 0 };
+    let (cores, seeds, crew) = (Cores::new(jobs, board), Seeds::default(), Crew::new());
+    let portfolio =
+        Portfolio { subject, engines, jobs: jobs.min(MOST_WORKERS), cores, seeds, crew, on_finish };
+    let method = match engines {
+        _ if slice.is_none() && cinch_machine::may_start_threads(&task.module) => Method::Schedules,
+        Engines::All | Engines::Symex => Method::SymbolicExecution,
+        Engines::Fuzz => Method::Fuzzing,
+        Engines::Bmc => Method::ModelChecking,
+    };
+    let subject = Subject { method, ..subject };
     thread::scope(|scope| {
-        let hunt_beside = || {
-            let mut hunt = Hunt::guided(subject);
-            while hunt.advance(TURN, seeds.take()) {}
-        };
-        let has_own_core = goes_on
-            && matches!(engines, Engines::Hybrid { jobs: 2.. })
-            && thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, hunt_beside).is_ok();
-        // Even a panic must end the other thread.
-        let _ending = SettlesOnDrop(board);
-        let mut hunt = (goes_on && !has_own_core).then(|| Hunt::guided(subject));
-        while goes_on {
-            seeds.add(search.take_seeds());
-            if let Some(running) = &mut hunt {
-                let turn = if running.is_stale() { TURN / 6 } else { TURN };
-                if !running.advance(turn, seeds.take()) {
-                    hunt = None;
+        let seat = Rc::new(portfolio.cores.reserve(method, board).take_seat());
+        let _ending = EndsAllOnPanic(&portfolio);
+        match method {
+            Method::SymbolicExecution => portfolio.lead_symbolic_execution(scope, subject, &seat),
+            Method::Schedules => portfolio.search_schedules(scope, subject, &seat),
+            Method::ModelChecking => bmc::search(subject, &seat, Company::Alone, || portfolio.finish(&seat)),
+            Method::Fuzzing => {
+                board.stop(StopReason::OnlyFuzzed.into());
+                let mut hunt = Hunt::alone(subject);
+                while hunt.advance(TURN, Vec::new()) {
+                    seat.reach(hunt.work());
                 }
+                portfolio.finish(&seat);
             }
-            goes_on = search.advance(TURN);
         }
-        search.finish();
-        on_finish();
     });
 }
 
-struct SettlesOnDrop<'a>(&'a Board);
+impl<'a> Portfolio<'a> {
+    fn finish(&self, seat: &Seat) {
+        seat.read_clock();
+        self.subject.board.settle();
+        // A panic is passed on when all the threads have ended.
+        if !self.subject.board.is_abandoned() {
+            (self.on_finish)();
+        }
+    }
 
-impl Drop for SettlesOnDrop<'_> {
+    /// For an engine whose end is the run's only if it has found the answer.
+    fn finish_if_settled(&self, seat: &Seat) {
+        if self.subject.board.is_settled() { self.finish(seat) } else { seat.read_clock() }
+    }
+
+    /// If there can be no other thread, the run does without that engine.
+    fn start<'s>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        method: Method,
+        run: impl FnOnce(Subject<'a>, &Rc<Seat>) + Send + 's,
+    ) {
+        let ticket = self.cores.reserve(method, self.subject.board);
+        let subject = Subject { method, worker: ticket.number(), ..self.subject };
+        let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
+            let seat = Rc::new(ticket.take_seat());
+            let _ending = EndsAllOnPanic(self);
+            if !subject.board.is_cancelled() {
+                run(subject, &seat);
+            }
+        });
+    }
+
+    fn lead_symbolic_execution<'s>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        subject: Subject<'a>,
+        seat: &Rc<Seat>,
+    ) {
+        let mut search = Search::leading(subject, seat, &self.crew);
+        // A program that has not forked has one path so far, which the others would only follow again.
+        let mut goes_on = true;
+        while goes_on && !(search.work() >= HEAD_START && search.has_forked()) {
+            goes_on = search.advance(TURN);
+        }
+        if goes_on && self.engines == Engines::All {
+            self.start(scope, Method::Fuzzing, |subject, seat| self.fuzz(subject, seat));
+            self.start(scope, Method::ModelChecking, |subject, seat| {
+                bmc::search(subject, seat, Company::Others, || self.finish_if_settled(seat));
+            });
+        }
+        for _ in (1..self.jobs).filter(|_| goes_on) {
+            self.start(scope, Method::SymbolicExecution, |subject, seat| {
+                if let Some(search) = Search::helping(subject, seat, &self.crew) {
+                    self.execute_symbolically(search, seat);
+                }
+            });
+        }
+        self.execute_symbolically(search, seat);
+    }
+
+    fn execute_symbolically(&self, mut search: Search, seat: &Seat) {
+        while search.advance(TURN) || search.wait_for_more() {
+            if self.engines == Engines::All {
+                self.seeds.add(search.take_seeds());
+            }
+        }
+        if search.finish() { self.finish(seat) } else { self.finish_if_settled(seat) }
+    }
+
+    fn fuzz(&self, subject: Subject, seat: &Rc<Seat>) {
+        let mut hunt = Hunt::guided(subject, seat);
+        while hunt.advance(TURN, self.seeds.take()) {
+            seat.set_price(Seat::USUAL_PRICE * if hunt.is_stale() { 6 } else { 1 });
+            seat.reach(hunt.work());
+        }
+        self.finish_if_settled(seat);
+    }
+
+    fn search_schedules<'s>(&'s self, scope: &'s Scope<'s, '_>, subject: Subject<'a>, seat: &Rc<Seat>) {
+        let role = match self.engines {
+            Engines::Symex | Engines::Bmc => Role::Exhaustive,
+            Engines::Fuzz => Role::Random,
+            Engines::All => Role::Both,
+        };
+        if role == Role::Random {
+            subject.board.stop(StopReason::OnlyFuzzed.into());
+        }
+        let start_helpers = || {
+            let helpers = if role == Role::Exhaustive { 0 } else { self.jobs - 1 };
+            for _ in 0..helpers {
+                self.start(scope, Method::Schedules, |subject, seat| {
+                    schedules::search(subject, seat, Role::Random, || 0, || self.finish_if_settled(seat));
+                });
+            }
+            helpers
+        };
+        schedules::search(subject, seat, role, start_helpers, || self.finish(seat));
+    }
+}
+
+/// Otherwise the other threads would keep the panic from being reported.
+struct EndsAllOnPanic<'p, 'a>(&'p Portfolio<'a>);
+
+impl Drop for EndsAllOnPanic<'_, '_> {
     fn drop(&mut self) {
-        self.0.settle();
+        if thread::panicking() {
+            self.0.subject.board.abandon();
+        }
     }
 }

@@ -1,9 +1,13 @@
 //! The module that an engine runs, and the way from a fault in it to a violation of the whole program.
 
-use cinch_ir::Module;
-use cinch_machine::{Choices, Concrete, Domain, Halt, Machine, Schedule, Script, Source};
-use cinch_smt::Model;
+use std::rc::Rc;
 
+use cinch_ir::Module;
+use cinch_machine::{Choices, Concrete, Domain, Halt, Machine, Observations, Schedule, Script, Source};
+use cinch_smt::{Model, Solver, SolverOptions};
+use cinch_verdict::{Method, Statistics};
+
+use crate::cores::Seat;
 use crate::replay::{self, Candidate, Confirmed, Unconfirmed};
 use crate::{Board, STRIDE, Task};
 
@@ -17,6 +21,9 @@ pub struct Subject<'a> {
     pub board: &'a Board,
     /// Absent for the whole program.
     pub slice: Option<&'a Module>,
+    /// Who runs it. Each worker of a run has a number of its own.
+    pub method: Method,
+    pub worker: usize,
 }
 
 /// A concrete run, as far as it was made.
@@ -29,6 +36,30 @@ impl<'a> Subject<'a> {
     #[must_use]
     pub fn whole(self) -> Self {
         Self { slice: None, ..self }
+    }
+
+    /// Workers of one method choose differently.
+    pub fn seed(self) -> u64 {
+        self.task.seed.wrapping_add((self.worker as u64) << 32)
+    }
+
+    /// One that lets others have the core during a long query.
+    pub fn solver(self, seat: &Rc<Seat>) -> Solver {
+        let seat = seat.clone();
+        Solver::new(SolverOptions {
+            interrupt: self.board.interrupt(),
+            dump_to: self.task.dump_queries.clone(),
+            pace: Some(Rc::new(move |work| seat.go_beyond(work))),
+        })
+    }
+
+    /// `update` is given this worker's statistics.
+    pub fn publish(self, observations: &Observations, update: impl FnOnce(&mut Statistics)) {
+        self.board.publish(self.worker, observations, update);
+    }
+
+    pub fn report(self, confirmed: Confirmed) {
+        self.board.report(confirmed, self.method, self.task);
     }
 
     pub fn machine<D: Domain>(self, domain: D) -> Machine<'a, D> {

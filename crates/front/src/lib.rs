@@ -30,6 +30,7 @@ use std::sync::atomic::AtomicBool;
 
 use cinch_ir::{DataModel, Module};
 
+pub use clang::Clock;
 pub use error::Error;
 pub use library::is_c_library;
 pub use link::link_runtime;
@@ -48,6 +49,7 @@ pub struct Options {
     pub jobs: usize,
     /// Setting it kills clang and gives [`Error::Interrupted`].
     pub interrupt: Arc<AtomicBool>,
+    pub clang_clock: Clock,
     /// Says for which functions with no body it is worth a second run of clang to learn which parameters
     /// point to `const`.
     pub find_read_only_parameters: Option<fn(&str) -> bool>,

@@ -16,6 +16,7 @@ use crate::memory::access::MemberBounds;
 use crate::memory::address::ObjectSet;
 use crate::memory::contents::Contents;
 use crate::memory::page::{Arbitrary, ByteSet};
+use crate::merge::Mixture;
 use crate::script::{Provenance, fingerprint};
 use crate::semantics::Semantics;
 use crate::site::{Interner, SiteId, Sites};
@@ -77,6 +78,7 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) sites: Sites,
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
+    pub(crate) mixtures: Vec<Mixture<D>>,
     pub(crate) sizes: crate::sizes::Sizes<D::Word>,
     pub(crate) scheduling: Scheduling,
     pub(crate) sharing: Sharing,
@@ -112,6 +114,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             sites,
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
+            mixtures: Vec::new(),
             sizes: Default::default(),
             scheduling: Scheduling::None,
             sharing: Sharing::default(),
@@ -164,7 +167,7 @@ impl<'m, D: Domain> Machine<'m, D> {
         self.check_leftovers(Err(Halt::End(Ending::Idle)))
     }
 
-    fn check_leftovers(&mut self, outcome: Step<()>) -> Step<()> {
+    pub(crate) fn check_leftovers(&mut self, outcome: Step<()>) -> Step<()> {
         match outcome {
             Err(Halt::End(ending)) => {
                 self.forbid_loss(Some(ending))?;
@@ -272,6 +275,7 @@ impl<'m, D: Domain> Machine<'m, D> {
 
     #[inline(never)]
     fn forbid_unwritten(&mut self, width: u32, value: Value<D>, used_as: UnwrittenUse) -> Step<()> {
+        assert!(!value.is_mixed(), "a mixture is taken apart before it is used");
         let has_unwritten_bits = self.domain.non_zero(width, value.unwritten);
         if !self.domain.decide_fault(has_unwritten_bits)? {
             return Ok(());
@@ -288,7 +292,7 @@ impl<'m, D: Domain> Machine<'m, D> {
 
     /// One value of the word, to which the path is then held. A fork covers the others.
     pub(crate) fn settled(&mut self, width: u32, word: D::Word) -> Step<u128> {
-        let example = self.domain.example(word);
+        let example = self.domain.witness(word)?;
         let constant = self.domain.constant(width, example);
         let has_it = self.domain.equal(width, word, constant);
         assert!(self.domain.decide(has_it)?, "the path's example satisfies the condition");

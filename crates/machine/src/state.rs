@@ -5,7 +5,7 @@ use std::rc::Rc;
 use cinch_ir::FunctionId;
 use cinch_verdict::Location;
 
-use crate::code::Code;
+use crate::code::{Code, Spot};
 use crate::domain::Domain;
 use crate::exec::Anchor;
 use crate::given::Extent;
@@ -20,6 +20,12 @@ use crate::value::{ObjectId, Value};
 pub struct Point {
     function: FunctionId,
     position: u32,
+}
+
+impl Point {
+    pub fn function(self) -> FunctionId {
+        self.function
+    }
 }
 
 pub(crate) struct Frame<D: Domain> {
@@ -78,6 +84,8 @@ impl<D: Domain> Frame<D> {
 struct Caller<D: Domain> {
     frame: Frame<D>,
     rest: Stack<D>,
+    /// How many frames it and the rest make.
+    depth: u32,
 }
 
 /// Suspended frames, innermost first.
@@ -104,14 +112,19 @@ impl<D: Domain> Stack<D> {
 
     #[inline]
     fn under(self, frame: Frame<D>) -> Self {
-        Self(Some(Rc::new(Caller { frame, rest: self })))
+        Self(Some(Rc::new(Caller { frame, depth: self.depth() + 1, rest: self })))
+    }
+
+    #[inline]
+    fn depth(&self) -> u32 {
+        self.0.as_ref().map_or(0, |caller| caller.depth)
     }
 
     /// The innermost frame, and the rest.
     #[inline]
     fn split(mut self) -> (Frame<D>, Self) {
         match Rc::try_unwrap(self.0.take().expect("an outermost frame never returns to a caller")) {
-            Ok(Caller { frame, rest }) => (frame, rest),
+            Ok(Caller { frame, rest, .. }) => (frame, rest),
             Err(shared) => (shared.frame.clone(), shared.rest.clone()),
         }
     }
@@ -151,6 +164,10 @@ pub struct State<D: Domain> {
     pub(crate) next_leak_search: u64,
     /// The number of tombstones at which the next sweep is due.
     pub(crate) next_sweep: u32,
+    /// The invalid access after which the path has gone on.
+    pub(crate) astray_at: Option<Location>,
+    /// See [`Self::retrace_to`].
+    first_own_step: u64,
     /// Earlier states at the heads of loops.
     pub(crate) anchors: Trie<Rc<Anchor<D>>>,
 }
@@ -186,12 +203,24 @@ impl<D: Domain> State<D> {
             extents: Rc::default(),
             next_leak_search: 0,
             next_sweep: 0,
+            astray_at: None,
+            first_own_step: 0,
             anchors: Trie::default(),
         }
     }
 
     pub fn steps(&self) -> u64 {
         self.steps
+    }
+
+    /// Says that the path's condition already holds what another search decided up to a step. Until then the state
+    /// stands for less than it seems to, so no later one may be closed for being like it.
+    pub fn retrace_to(&mut self, step: u64) {
+        self.first_own_step = step + 1;
+    }
+
+    pub fn first_own_step(&self) -> u64 {
+        self.first_own_step
     }
 
     /// The name and the length of each input whose length is arbitrary.
@@ -203,11 +232,25 @@ impl<D: Domain> State<D> {
         Point { function: self.frame.code.function, position: self.frame.position }
     }
 
-    /// Where the user's code stands: in a library function, that is the call of it.
+    /// How many frames wait for the running one.
+    pub fn depth(&self) -> usize {
+        self.callers.depth() as usize
+    }
+
+    /// How many frames and objects it has.
+    pub fn bulk(&self) -> usize {
+        self.depth() + self.objects.count as usize
+    }
+
+    pub fn spot(&self) -> Spot {
+        self.frame.code.spot(self.frame.position)
+    }
+
+    /// Where the user's code stands: in a library function, that is the call of it. After an invalid access,
+    /// that is the place to tell of.
     pub fn location(&self) -> Location {
-        self.frames()
-            .find(|frame| !frame.code.in_runtime)
-            .map_or(self.threads.running.started_at, Frame::location)
+        let running = || self.frames().find(|frame| !frame.code.in_runtime).map(Frame::location);
+        self.astray_at.or_else(running).unwrap_or(self.threads.running.started_at)
     }
 
     /// Whether all but the objects and the running frame's slots is as in an earlier state of the path.
@@ -222,6 +265,7 @@ impl<D: Domain> State<D> {
                 == (&earlier.frame.allocations, earlier.frame.arguments)
             && self.threads.are_as_in(&earlier.threads)
             && self.exit_handlers == earlier.exit_handlers
+            && self.astray_at.is_some() == earlier.astray_at.is_some()
     }
 
     /// The number under which a concrete run's probe counts this side of the branch here.

@@ -15,10 +15,11 @@ pub struct ObjectId(pub(crate) u32);
 /// - *Derived*: the bits are the value itself, computed from the addresses of a set of objects.
 /// - *Sized*: the bits are a number computed from `sizeof`, and a formula says what it is on other platforms.
 ///   Derived from no object, it is such a number whose formula was lost.
+/// - *Mixed*: where paths have merged, the value is one of several with other origins, and its bits mean nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Origin {
     object: u32,
-    /// Relative: a [`Confinement`]. Derived: the set's number. Sized: the formula's number.
+    /// Relative: a [`Confinement`]. Derived: the set's number. Sized: the formula's. Mixed: the mixture's.
     detail: u32,
 }
 
@@ -38,6 +39,7 @@ impl Origin {
     /// Marks a variable that has no value yet. It gets an arbitrary one when first read.
     const BLANK: Self = Self { object: 0, detail: u32::MAX };
     const FIRST_MEMBER: u32 = 3;
+    const FIRST_MIXTURE: u32 = 1 << 30;
     const FIRST_FORMULA: u32 = 1 << 31;
 
     pub fn relative(object: ObjectId) -> Self {
@@ -55,7 +57,13 @@ impl Origin {
     }
 
     pub fn derived_set(self) -> Option<u32> {
-        (self.object == 0 && (1..Self::FIRST_FORMULA).contains(&self.detail)).then(|| self.detail - 1)
+        (self.object == 0 && (1..Self::FIRST_MIXTURE).contains(&self.detail)).then(|| self.detail - 1)
+    }
+
+    #[inline(always)]
+    pub fn mixture(self) -> Option<usize> {
+        let is_mixed = self.object == 0 && (Self::FIRST_MIXTURE..Self::FIRST_FORMULA).contains(&self.detail);
+        is_mixed.then(|| (self.detail - Self::FIRST_MIXTURE) as usize)
     }
 
     pub fn sized(formula: u32) -> Self {
@@ -129,6 +137,21 @@ impl<D: Domain> Value<D> {
 
     pub fn pointer(object: ObjectId, offset: D::Word) -> Self {
         Self { origin: Origin::relative(object), ..Self::number(offset) }
+    }
+
+    /// It counts as never written, which keeps it off every fast path.
+    pub fn mixed(mixture: usize) -> Self {
+        assert!(
+            mixture < Origin::FIRST_MIXTURE as usize,
+            "memory runs out before the numbers of mixtures do"
+        );
+        let origin = Origin { object: 0, detail: Origin::FIRST_MIXTURE + mixture as u32 };
+        Self { origin, unwritten: D::small(1), ..Self::ZERO }
+    }
+
+    #[inline(always)]
+    pub fn is_mixed(&self) -> bool {
+        D::MERGES && self.origin.mixture().is_some()
     }
 
     #[inline(always)]

@@ -40,6 +40,11 @@ impl Wording<'_> {
                 format!("cinch has no model of the library function `{function}`"),
             )
             .with_help(format!("add a file that defines `{function}`")),
+            StopReason::HugePath => Remark::new(
+                "huge-path",
+                "an execution's calls and objects took most of the memory, and kept growing",
+            )
+            .with_help("if it does end, give the run more with `--memory`"),
             StopReason::UncheckedFault(kind) => Remark::new(
                 "unchecked-fault",
                 format!("an execution has a fault of the unchecked kind `{kind}`, and no meaning after it"),

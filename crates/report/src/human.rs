@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use cinch_verdict::thread_label;
 
 use crate::faults::count;
-use crate::model::{EntryReport, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation};
+use crate::model::{EntryReport, Location, MODEL_CHECKER, Remark, Report, THREAD_SWITCH, Verdict, Violation};
 use crate::source::Source;
 
 const SHOWN_INPUTS: usize = 12;
@@ -154,12 +154,18 @@ impl Page {
             Verdict::Safe if stats.has_threads => {
                 "no execution has a violation, under any schedule".to_owned()
             }
+            Verdict::Safe if stats.decided_by == Some(MODEL_CHECKER) => {
+                "no execution has a violation; all paths were checked together, each to its end".to_owned()
+            }
             Verdict::Safe => format!("no execution has a violation; {paths} followed to the end"),
             Verdict::Unsafe => {
                 format!("{}, confirmed by a concrete run", count(report.violations.len() as u64, "violation"))
             }
             Verdict::Unknown if stats.has_threads => {
                 "no violation under the schedules that were tried".to_owned()
+            }
+            Verdict::Unknown if stats.bmc_passes > 0 && stats.paths_finished + stats.paths_pending == 0 => {
+                format!("no violation in {} of the model checker", count(stats.bmc_passes, "round"))
             }
             Verdict::Unknown if stats.fuzzer_runs > 0 => format!(
                 "no violation on {paths} followed or in {} fuzzed runs; {} still open",

@@ -13,6 +13,7 @@ mod source;
 mod steps;
 pub mod stored;
 mod threads;
+mod times;
 mod wording;
 
 pub use caveats::why_not_sliced;

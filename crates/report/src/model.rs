@@ -136,9 +136,22 @@ pub struct Stats {
     pub slice_size: u64,
     pub states: u64,
     pub schedules: u64,
+    pub clang_seconds: f64,
+    pub symex_seconds: f64,
+    pub fuzz_seconds: f64,
+    pub bmc_seconds: f64,
+    pub schedules_seconds: f64,
+    pub bmc_passes: u64,
+    pub bmc_merges: u64,
+    pub bmc_bound: u64,
+    pub refinements: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<&'static str>,
     #[serde(skip)]
     pub has_threads: bool,
 }
+
+pub const MODEL_CHECKER: &str = "bmc";
 
 impl Stats {
     fn add(&mut self, other: &Self) {
@@ -157,6 +170,15 @@ impl Stats {
         self.slice_size += other.slice_size;
         self.states += other.states;
         self.schedules += other.schedules;
+        self.clang_seconds = other.clang_seconds;
+        self.symex_seconds += other.symex_seconds;
+        self.fuzz_seconds += other.fuzz_seconds;
+        self.bmc_seconds += other.bmc_seconds;
+        self.schedules_seconds += other.schedules_seconds;
+        self.bmc_passes += other.bmc_passes;
+        self.bmc_merges += other.bmc_merges;
+        self.bmc_bound = self.bmc_bound.max(other.bmc_bound);
+        self.refinements += other.refinements;
     }
 }
 

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use cinch_ir::{Kind, Module};
-use cinch_verdict::{self as found, Event, Findings, InputSource, is_users};
+use cinch_verdict::{self as found, Event, Findings, InputSource, Method, is_users};
 
 use crate::faults;
 use crate::human::Colour;
 use crate::model::{
-    Input, Location, Related, Report, Stats, THREAD_SWITCH, TraceStep, Turn, Verdict, Violation,
+    Input, Location, MODEL_CHECKER, Related, Report, Stats, THREAD_SWITCH, TraceStep, Turn, Verdict,
+    Violation,
 };
 use crate::stored::Execution;
 use crate::threads::thread_name;
@@ -43,6 +44,7 @@ impl Report {
         report.notes.extend(findings.slice_refusal.map(crate::caveats::slice_refusal));
         let statistics = &findings.statistics;
         let seconds = |duration: Duration| duration.as_micros() as f64 / 1e6;
+        let time_of = |method: Method| seconds(statistics.method_times[method as usize]);
         report.stats = Stats {
             seconds: seconds(elapsed),
             translation_seconds: seconds(statistics.translation_time),
@@ -60,6 +62,23 @@ impl Report {
             slice_size: statistics.slice.slice_size,
             states: statistics.states,
             schedules: statistics.schedules,
+            clang_seconds: seconds(statistics.clang_time),
+            symex_seconds: time_of(Method::SymbolicExecution),
+            fuzz_seconds: time_of(Method::Fuzzing),
+            bmc_seconds: time_of(Method::ModelChecking),
+            schedules_seconds: time_of(Method::Schedules),
+            bmc_passes: statistics.passes,
+            bmc_merges: statistics.merges,
+            bmc_bound: statistics.deepest_bound,
+            refinements: statistics.refinements,
+            decided_by: statistics.decided_by.filter(|_| findings.verdict != found::Verdict::Unknown).map(
+                |method| match method {
+                    Method::SymbolicExecution => "symex",
+                    Method::Fuzzing => "fuzz",
+                    Method::ModelChecking => MODEL_CHECKER,
+                    Method::Schedules => "schedules",
+                },
+            ),
             has_threads: statistics.has_threads,
         };
         report

@@ -108,7 +108,11 @@ impl Facts {
         let (low, high) = interval.unsigned_bounds(width);
         let shared = all & !mask(128 - (low ^ high).leading_zeros());
         let bits = KnownBits { zeros: zeros | shared & !low, ones: ones | shared & low };
-        if bits.zeros | bits.ones == all {
+        // Under an impossible guard facts can clash, and then any will do.
+        if bits.zeros | bits.ones == all
+            || bits.zeros & bits.ones != 0
+            || low.max(bits.ones) > high.min(!bits.zeros)
+        {
             Self::constant(width, bits.ones)
         } else {
             Self { width, bits, interval }

@@ -82,6 +82,14 @@ impl Kind {
     }
 }
 
+/// The term that this one multiplies by minus one.
+pub(crate) fn as_negative(nodes: &[Node], term: TermId) -> Option<TermId> {
+    let Node { kind: Kind::Binary(BinaryOp::Mul, inner, factor), width } = nodes[term.index()] else {
+        return None;
+    };
+    (nodes[factor.index()].kind == Kind::Constant(eval::mask(width))).then_some(inner)
+}
+
 impl Node {
     /// The value, given those of the operands. An input has none of its own.
     #[inline]

@@ -81,6 +81,39 @@ impl<K: Key, V: Clone> Map<K, V> {
         *self = Self::Branch(Arc::new(Branch { place, shift, children }));
     }
 
+    /// The keys that both have, with what `combine` makes of two values. It is not asked about shared entries.
+    pub fn common(&self, other: &Self, combine: &impl Fn(&V, &V) -> Option<V>) -> Self {
+        match (self, other) {
+            _ if self.is_same(other) => self.clone(),
+            (Self::Empty, _) | (_, Self::Empty) => Self::Empty,
+            (Self::Branch(ours), Self::Branch(theirs)) if ours.shift > theirs.shift => {
+                ours.children[digit(theirs.place, ours.shift)].common(other, combine)
+            }
+            (Self::Branch(ours), Self::Branch(theirs)) if ours.shift < theirs.shift => {
+                self.common(&theirs.children[digit(ours.place, theirs.shift)], combine)
+            }
+            (Self::Branch(ours), Self::Branch(theirs)) => {
+                let children: [Self; BRANCHES] =
+                    std::array::from_fn(|at| ours.children[at].common(&theirs.children[at], combine));
+                let mut filled = children.iter().filter(|child| !matches!(child, Self::Empty));
+                match (filled.next(), filled.next()) {
+                    (only, None) => only.cloned().unwrap_or(Self::Empty),
+                    _ => Self::Branch(Arc::new(Branch { children, ..**ours })),
+                }
+            }
+            (leaves @ Self::Leaf(_), _) | (_, leaves @ Self::Leaf(_)) => {
+                let mut common = Self::Empty;
+                leaves.for_each(&mut |key, _| {
+                    let values = self.get(key).zip(other.get(key));
+                    if let Some(value) = values.and_then(|(ours, theirs)| combine(ours, theirs)) {
+                        common.insert(key.clone(), value);
+                    }
+                });
+                common
+            }
+        }
+    }
+
     /// In no particular order.
     pub fn for_each(&self, visit: &mut impl FnMut(&K, &V)) {
         match self {

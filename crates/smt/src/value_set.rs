@@ -86,6 +86,10 @@ impl ValueSet {
         self.ranges.is_empty()
     }
 
+    pub fn is_full(&self) -> bool {
+        self.ranges[..] == [(0, mask(self.width))]
+    }
+
     pub fn as_single(&self) -> Option<u128> {
         match self.ranges[..] {
             [(low, high)] if low == high => Some(low),

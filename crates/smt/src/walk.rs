@@ -1,5 +1,7 @@
 //! Walks over terms with no recursion, in time proportional to what they visit.
 
+use crate::Terms;
+use crate::model::Input;
 use crate::node::{Node, TermId};
 
 /// A table over terms that is emptied in constant time.
@@ -61,5 +63,23 @@ impl<T> Scratch<T> {
             }
             pending.pop();
         }
+    }
+}
+
+impl Scratch<u128> {
+    /// The term's value. `read` is asked for each input under it that has none yet.
+    pub fn evaluate(
+        &mut self,
+        terms: &Terms,
+        root: TermId,
+        mut read: impl FnMut(TermId, Input) -> u128,
+    ) -> u128 {
+        self.fill(terms.nodes(), root, |values, term| {
+            let (node, value) = (&terms.nodes()[term.index()], |operand| *values.at(operand));
+            node.evaluate(|term| terms.width(term), value)
+                .or_else(|| Input::read_by(node, value).map(|input| read(term, input)))
+                .expect("a term is an operation or an input")
+        });
+        *self.at(root)
     }
 }

@@ -50,6 +50,19 @@ pub enum Warning {
     },
 }
 
+/// A way to search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    SymbolicExecution,
+    Fuzzing,
+    ModelChecking,
+    Schedules,
+}
+
+impl Method {
+    pub const ALL: [Self; 4] = [Self::SymbolicExecution, Self::Fuzzing, Self::ModelChecking, Self::Schedules];
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
     pub paths_finished: u64,
@@ -69,6 +82,39 @@ pub struct Statistics {
     /// The search was one of schedules, which counts states rather than paths.
     pub has_threads: bool,
     pub slice: SliceStatistics,
+    /// The model checker's passes, the merges of its latest, and the most turns that it follows of any loop.
+    pub passes: u64,
+    pub merges: u64,
+    pub deepest_bound: u64,
+    /// Costly operations that the solver left out at first, and then had to fill in.
+    pub refinements: u64,
+    /// The part of the translation that was spent waiting for clang.
+    pub clang_time: Duration,
+    /// How long each of [`Method::ALL`] has held a core.
+    pub method_times: [Duration; Method::ALL.len()],
+    /// What found the proof or the first violation.
+    pub decided_by: Option<Method>,
+}
+
+impl Statistics {
+    /// Adds what another worker of the run has counted.
+    pub fn add_counts(&mut self, other: &Self) {
+        self.paths_finished += other.paths_finished;
+        self.paths_pending += other.paths_pending;
+        self.ir_instructions += other.ir_instructions;
+        self.solver_queries += other.solver_queries;
+        self.sat_calls += other.sat_calls;
+        self.sat_time += other.sat_time;
+        self.fuzzer_runs += other.fuzzer_runs;
+        self.fuzzer_edges += other.fuzzer_edges;
+        self.states += other.states;
+        self.schedules += other.schedules;
+        self.has_threads |= other.has_threads;
+        self.passes += other.passes;
+        self.merges += other.merges;
+        self.deepest_bound += other.deepest_bound;
+        self.refinements += other.refinements;
+    }
 }
 
 /// The sizes count the IR instructions of the functions that the entry reaches.

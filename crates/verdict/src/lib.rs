@@ -12,7 +12,9 @@ pub use fault::{
     Access, AccessProblem, Arithmetic, Fault, FreeProblem, Location, ObjectClass, ObjectInfo, UnwrittenUse,
     VarargProblem,
 };
-pub use findings::{Assumption, Findings, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning};
+pub use findings::{
+    Assumption, Findings, Method, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning,
+};
 pub use shown::{Outcome, ShownStep};
 pub use sizes::*;
 pub use stop::{Stop, StopReason};

@@ -14,6 +14,8 @@ pub struct Stop {
 pub enum StopReason {
     Timeout,
     MemoryLimit,
+    /// One path had so many calls and objects that it was dropped when memory was short.
+    HugePath,
     Interrupted,
     SolverGaveUp,
     /// A loop or a recursion reached the user's cap.

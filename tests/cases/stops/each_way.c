@@ -1,6 +1,7 @@
 // expect: unknown timeout | --timeout 1 -DENDLESS
-// expect: unknown memory | --memory 150 -DHOARDS
-// expect: unknown solver | --timeout 5 -DFACTORS
+// expect: unknown huge-path | --memory 200 -DHOARDS
+// expect: unknown memory | --memory 150 --engine bmc -DHOARDS
+// expect: unknown solver | --timeout 5 --engine symex -DFACTORS
 // expect: unknown unwind | --unwind 9 -DENDLESS
 // expect: unknown unwind | --unwind 9 -DHOARDS
 // expect: unknown unsupported | -DASSEMBLY

@@ -1,13 +1,15 @@
 //! Follows the fuzzer's scripts symbolically, and asks the solver only for the turns that no run has taken.
 
+use std::rc::Rc;
+
 use cinch_machine::{Halt, Machine, OtherSide, Point, Script, State, Symbolic};
 use cinch_smt::{Effort, Extension, Model, Path};
 use rustc_hash::FxHashMap;
 
 use super::corpus::{Corpus, Discovery};
 use crate::STRIDE;
+use crate::cores::Seat;
 use crate::subject::Subject;
-use crate::symex::solver_for;
 
 /// What following one script may take.
 const WORK_PER_SCRIPT: u64 = 5_000_000;
@@ -23,6 +25,7 @@ struct Lead {
 
 pub struct Guide<'a> {
     subject: Subject<'a>,
+    seat: Rc<Seat>,
     machine: Machine<'a, Symbolic>,
     start: State<Symbolic>,
     lead: Option<Lead>,
@@ -34,17 +37,17 @@ pub struct Guide<'a> {
     other_work: u64,
 }
 
-fn machine_for(subject: Subject<'_>) -> Machine<'_, Symbolic> {
-    let mut domain = Symbolic::new(solver_for(subject));
+fn machine_for<'a>(subject: Subject<'a>, seat: &Rc<Seat>) -> Machine<'a, Symbolic> {
+    let mut domain = Symbolic::new(subject.solver(seat));
     domain.follows_model = true;
     subject.machine(domain)
 }
 
 impl<'a> Guide<'a> {
-    pub fn new(subject: Subject<'a>) -> Self {
-        let machine = machine_for(subject);
+    pub fn new(subject: Subject<'a>, seat: &Rc<Seat>) -> Self {
+        let machine = machine_for(subject, seat);
         let (start, offered, meetings) = (machine.state.clone(), Default::default(), FxHashMap::default());
-        Self { subject, machine, start, lead: None, offered, meetings, other_work: 0 }
+        Self { subject, seat: seat.clone(), machine, start, lead: None, offered, meetings, other_work: 0 }
     }
 
     pub fn work(&self) -> u64 {
@@ -81,7 +84,7 @@ impl<'a> Guide<'a> {
         let (script, work) = self.offered.iter_mut().find_map(Vec::pop)?;
         if self.machine.domain.terms.len() > MOST_TERMS {
             self.other_work = self.work();
-            self.machine = machine_for(self.subject);
+            self.machine = machine_for(self.subject, &self.seat);
             self.start = self.machine.state.clone();
         }
         let run = self.subject.transcribe(script, (2 * work).clamp(STRIDE, WORK_PER_SCRIPT / 10)).machine;

@@ -7,12 +7,14 @@ mod replacements;
 mod runner;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use cinch_ir::Kind;
 use cinch_machine::{Halt, Script};
 use cinch_verdict::{Fault, Location, Stop};
 use rustc_hash::FxHashMap;
 
+use crate::cores::Seat;
 use crate::replay::Unconfirmed;
 use crate::subject::Subject;
 use corpus::{Corpus, Discovery};
@@ -97,11 +99,11 @@ impl<'a> Hunt<'a> {
         }
     }
 
-    pub fn guided(subject: Subject<'a>) -> Self {
-        Self { guide: Some(Guide::new(subject)), ..Self::alone(subject) }
+    pub fn guided(subject: Subject<'a>, seat: &Rc<Seat>) -> Self {
+        Self { guide: Some(Guide::new(subject, seat)), ..Self::alone(subject) }
     }
 
-    fn work(&self) -> u64 {
+    pub fn work(&self) -> u64 {
         self.runner.work() + self.mutator.work() + self.guide.as_ref().map_or(0, Guide::work)
     }
 
@@ -125,7 +127,7 @@ impl<'a> Hunt<'a> {
                 _ => self.fuzz(),
             }
         }
-        board.publish(&self.runner.machine.observations, |statistics| {
+        self.subject.publish(&self.runner.machine.observations, |statistics| {
             (statistics.fuzzer_runs, statistics.fuzzer_edges) = (self.runs, self.corpus.edge_count());
         });
         !board.is_cancelled() && !self.runner.has_run_everything()
@@ -231,9 +233,8 @@ impl<'a> Hunt<'a> {
             Ok(confirmed) => {
                 *replays = MOST_REPLAYS;
                 self.subject
-                    .board
                     .publish(&machine.observations, |statistics| statistics.fuzzer_runs = self.runs + 1);
-                self.subject.board.report(confirmed, self.subject.task);
+                self.subject.report(confirmed);
             }
             Err(Unconfirmed::Refuted | Unconfirmed::Inexact(_) | Unconfirmed::Cancelled) => {}
         }

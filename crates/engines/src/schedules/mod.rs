@@ -9,13 +9,14 @@ mod persistent;
 mod stuck;
 mod turns;
 
-use cinch_machine::{Machine, Reduction, Symbolic};
-use cinch_verdict::StopReason;
+use std::rc::Rc;
 
+use cinch_machine::{Machine, Reduction, Symbolic};
+use cinch_verdict::{Method, StopReason};
+
+use crate::cores::{Seat, TURN};
 use crate::ledger::Ledger;
-use crate::portfolio::Engines;
 use crate::subject::Subject;
-use crate::symex::solver_for;
 use dives::Dives;
 use exhaustive::Exhaustive;
 use turns::Path;
@@ -26,6 +27,16 @@ const SHARE: u64 = 100_000;
 /// new. Otherwise the search gets so many times as much, unless it has given up: then they do.
 const PATIENCE: u64 = 100_000_000;
 const UNEVEN_SHARES: u64 = 3;
+/// Once other cores run random schedules, those here are only for the machine to learn from.
+const SHARES_BESIDE_HELPERS: u64 = 10;
+
+/// Which of the methods a worker runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Exhaustive,
+    Random,
+    Both,
+}
 
 /// What both methods work with.
 struct Workbench<'a> {
@@ -35,29 +46,41 @@ struct Workbench<'a> {
 }
 
 /// Runs until the verdict is settled or the board says to end. `on_finish` is called before the memory is freed.
-pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
+/// `start_helpers` is called if the answer does not come at once, and tells how many there are.
+pub fn search(
+    subject: Subject,
+    seat: &Rc<Seat>,
+    role: Role,
+    start_helpers: impl FnOnce() -> usize,
+    on_finish: impl FnOnce(),
+) {
     let Subject { task, board, .. } = subject;
-    let mut machine = subject.machine(Symbolic::new(solver_for(subject)));
+    let mut machine = subject.machine(Symbolic::new(subject.solver(seat)));
     machine.search_schedules(if task.reduces { Reduction::On } else { Reduction::Off });
     if let Some(sink) = &task.step_sink {
         machine.show_states(sink.clone());
     }
     let mut bench = Workbench { subject, machine, ledger: Ledger::new(subject) };
-    if engines == Engines::Fuzz {
-        bench.ledger.stop(StopReason::OnlyFuzzed, cinch_verdict::Location::NOWHERE);
-    }
     let root = Path::of(&bench.machine);
     let mut exhaustive = Exhaustive::new(&bench, root.clone());
-    let mut dives = (engines != Engines::Symex).then(|| Dives::new(task.seed, root));
-    let (mut diving, mut searching, mut can_search) = (0, 0, engines != Engines::Fuzz);
+    let mut dives = (role != Role::Exhaustive).then(|| Dives::new(subject.seed(), root));
+    let (mut diving, mut searching, mut can_search) = (0, 0, role != Role::Random);
+    let (mut start_helpers, mut helpers) = (Some(start_helpers), 0);
     while !board.is_cancelled() {
         let started = bench.machine.work();
+        seat.reach(started);
+        helpers += start_helpers.take_if(|_| started > 2 * TURN).map_or(0, |start| start());
         match &mut dives {
             Some(dives) if !can_search || diving < searching => {
                 dives.advance(&mut bench, SHARE);
                 let is_stale =
                     !exhaustive.has_given_up() && started > PATIENCE.max(2 * dives.last_discovery());
-                diving += (bench.machine.work() - started) * if is_stale { UNEVEN_SHARES } else { 1 };
+                let weight = match (helpers > 0 && !exhaustive.has_given_up(), is_stale) {
+                    (true, _) => SHARES_BESIDE_HELPERS,
+                    (false, true) => UNEVEN_SHARES,
+                    (false, false) => 1,
+                };
+                diving += (bench.machine.work() - started) * weight;
             }
             _ if !can_search => break,
             _ => {
@@ -76,8 +99,10 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
         bench.ledger.stop(StopReason::Unsupported(what.into()), cinch_verdict::Location::NOWHERE);
     }
     publish(&bench, &exhaustive, dives.as_ref());
-    if let Some(proof) = bench.ledger.proof(exhaustive.waiting(&bench), &bench.machine.observations) {
-        board.prove(proof);
+    if let Some(proof) =
+        bench.ledger.tally(&bench.machine.observations).proof(exhaustive.waiting(&bench), task)
+    {
+        board.prove(proof, Method::Schedules);
     }
     on_finish();
 }
@@ -85,7 +110,10 @@ pub fn search(subject: Subject, engines: Engines, on_finish: impl FnOnce()) {
 fn publish(bench: &Workbench, exhaustive: &Exhaustive, dives: Option<&Dives>) {
     bench.ledger.publish(&bench.machine, |statistics| {
         statistics.has_threads = true;
-        statistics.paths_pending = exhaustive.waiting(bench) as u64;
-        (statistics.states, statistics.schedules) = (exhaustive.states(), dives.map_or(0, Dives::count));
+        statistics.schedules = dives.map_or(0, Dives::count);
+        if bench.subject.worker == 0 {
+            (statistics.paths_pending, statistics.states) =
+                (exhaustive.waiting(bench) as u64, exhaustive.states());
+        }
     });
 }

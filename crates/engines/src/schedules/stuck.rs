@@ -31,7 +31,7 @@ fn end_stuck(Workbench { machine, ledger, .. }: &mut Workbench) -> bool {
     while let Some(condition) = conditions.pop() {
         machine.domain.path = condition;
         match machine.end_stuck() {
-            Err(Halt::End(ending)) => ledger.end(ending, machine),
+            Err(Halt::End(ending)) => ledger.end(ending, machine.state.location()),
             Err(Halt::Fault(fault)) => drop(ledger.fault(&fault, machine)),
             Err(Halt::Fork) => match machine.domain.take_fork().other {
                 OtherSide::Feasible(other) => conditions.extend([other, machine.domain.path.clone()]),

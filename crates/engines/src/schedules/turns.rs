@@ -122,7 +122,7 @@ impl Turn {
                 // Programs with threads are not sliced.
                 Err(Halt::Fault(fault)) => drop(ledger.fault(&fault, machine)),
                 Err(Halt::Stop(reason)) => ledger.stop(*reason, machine.state.location()),
-                Err(Halt::End(ending)) => ledger.end(ending, machine),
+                Err(Halt::End(ending)) => ledger.end(ending, machine.state.location()),
             }
             break Outcome::Ended;
         };

@@ -150,6 +150,11 @@ impl Frontier {
         Some((chosen, pending))
     }
 
+    /// The path with the fewest decisions, which is likely to have the most behind it. Never the last one.
+    pub fn take_spare(&mut self) -> Option<Pending> {
+        if self.len() < 2 { None } else { self.next_in(Order::Breadth) }
+    }
+
     fn next_in(&mut self, order: Order) -> Option<Pending> {
         loop {
             let ticket = match order {

@@ -1,14 +1,20 @@
 //! Symbolic execution: follows each path of the program, forking where the input decides.
 
+mod crew;
 mod frontier;
 mod matching;
 
-use cinch_machine::{Domain, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
-use cinch_smt::{Effort, Extension, Model, Path, Solver, SolverOptions, TermId};
-use cinch_verdict::{Location, SliceRefusal, StopReason};
+use std::rc::Rc;
 
+use cinch_machine::{Domain, Fork, Halt, Machine, OtherSide, Script, State, Symbolic};
+use cinch_smt::{Effort, Extension, Model, Path, PortablePath, TermId};
+use cinch_verdict::{Location, Method, SliceRefusal, StopReason};
+
+use crate::cores::Seat;
 use crate::ledger::Ledger;
 use crate::subject::Subject;
+pub use crew::Crew;
+use crew::{Legacy, Parcel, Shortest};
 use frontier::{Frontier, Order};
 use matching::Matching;
 
@@ -16,6 +22,8 @@ use matching::Matching;
 const QUANTUM: u64 = 100_000;
 /// Making seeds for the fuzzer gets one part of the work for so many of the search's.
 const SEARCHING_PER_SEEDING: u64 = 20;
+/// While memory is short, a path with more frames and objects is given up, so that the others can go on.
+const MOST_BULK_WHEN_SHORT: usize = 200_000;
 
 /// A path that waits for its turn.
 struct Pending {
@@ -33,15 +41,11 @@ struct Pending {
     compared_at: u64,
 }
 
-pub fn solver_for(subject: Subject) -> Solver {
-    Solver::new(SolverOptions {
-        interrupt: subject.board.interrupt(),
-        dump_to: subject.task.dump_queries.clone(),
-    })
-}
-
 pub struct Search<'a> {
     subject: Subject<'a>,
+    seat: Rc<Seat>,
+    crew: &'a Crew,
+    start: State<Symbolic>,
     machine: Machine<'a, Symbolic>,
     frontier: Frontier,
     ledger: Ledger<'a>,
@@ -59,26 +63,40 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(subject: Subject<'a>) -> Self {
-        let machine = subject.machine(Symbolic::new(solver_for(subject)));
-        let mut search = Self {
+    fn without_paths(subject: Subject<'a>, seat: &Rc<Seat>, crew: &'a Crew) -> Self {
+        seat.restart_count();
+        let mut machine = subject.machine(Symbolic::new(subject.solver(seat)));
+        if let Some(sink) = &subject.task.step_sink {
+            machine.show_states(sink.clone());
+        }
+        Self {
             subject,
+            seat: seat.clone(),
+            crew,
+            start: machine.state.clone(),
             matching: Matching::new(subject.task, &machine),
             machine,
             compared_at: 0,
-            frontier: Frontier::new(subject.task.seed),
+            frontier: Frontier::new(subject.seed()),
             ledger: Ledger::new(subject),
             distrust: None,
             has_forked: false,
             seeds: Vec::new(),
             seeding_work: 0,
             allowance: 0,
-        };
-        if let Some(sink) = &subject.task.step_sink {
-            search.machine.show_states(sink.clone());
         }
+    }
+
+    /// The worker that has the first path.
+    pub fn leading(subject: Subject<'a>, seat: &Rc<Seat>, crew: &'a Crew) -> Self {
+        let mut search = Self::without_paths(subject, seat, crew);
         search.frontier.push(search.suspend(0, Effort(0), false));
         search
+    }
+
+    /// Absent if the search is over.
+    pub fn helping(subject: Subject<'a>, seat: &Rc<Seat>, crew: &'a Crew) -> Option<Self> {
+        crew.join().then(|| Self::without_paths(subject, seat, crew))
     }
 
     pub fn work(&self) -> u64 {
@@ -98,25 +116,80 @@ impl<'a> Search<'a> {
             let work = self.work();
             self.take_turn(order, pending);
             self.frontier.charge(order, self.work() - work);
+            self.seat.reach(self.work());
             let used_bare_address =
                 self.machine.observations.used_bare_address.then_some(SliceRefusal::BareAddress);
-            if let Some(refusal) =
-                self.distrust.or(used_bare_address).filter(|_| self.subject.slice.is_some())
-            {
+            if let Some(refusal) = self.distrust.or(used_bare_address).filter(|_| self.is_of_slice()) {
                 board.refuse_slice(refusal);
-                *self = Self { allowance: work, ..Self::new(self.subject.whole()) };
+                let restart = if self.crew.drop_slice() { Self::leading } else { Self::without_paths };
+                *self = Self { allowance: work, ..restart(self.subject.whole(), &self.seat, self.crew) };
             }
         }
+        self.follow_crew(self.crew.has_dropped_slice());
+        self.crew.offer(self.is_of_slice(), || {
+            let pending = self.frontier.take_spare()?;
+            let path = PortablePath::of(&self.machine.domain.terms, &pending.path);
+            Some(Parcel {
+                path,
+                step: pending.state.steps().max(pending.state.first_own_step()),
+                depth: pending.depth,
+            })
+        });
         self.publish();
         self.frontier.len() > 0 && !board.is_cancelled()
     }
 
-    /// Gives the board the proof, or what stands in its way.
-    pub fn finish(&mut self) {
-        self.explain_what_is_left();
-        if let Some(proof) = self.ledger.proof(self.frontier.len(), &self.machine.observations) {
-            self.subject.board.prove(proof);
+    fn is_of_slice(&self) -> bool {
+        self.subject.slice.is_some()
+    }
+
+    fn follow_crew(&mut self, has_dropped_slice: bool) {
+        if has_dropped_slice && self.is_of_slice() {
+            *self = Self::without_paths(self.subject.whole(), &self.seat, self.crew);
         }
+    }
+
+    /// For a worker that has nothing more to do. Tells whether another has given it a path.
+    pub fn wait_for_more(&mut self) -> bool {
+        let Some((parcel, has_dropped_slice)) = self.seat.away(|| self.crew.wait(self.subject.board)) else {
+            return false;
+        };
+        self.follow_crew(has_dropped_slice);
+        let (mut state, path) = (self.start.clone(), parcel.path.unpack(&mut self.machine.domain.terms));
+        state.retrace_to(parcel.step);
+        let (effort, depth) = (Effort(0), parcel.depth);
+        self.frontier.push(Pending {
+            state,
+            path,
+            condition: None,
+            effort,
+            depth,
+            side: false,
+            compared_at: 0,
+        });
+        self.allowance = self.work();
+        true
+    }
+
+    /// Tells whether this worker was the last. That one gives the board the proof, or what stands in its way.
+    pub fn finish(&mut self) -> bool {
+        let Subject { board, task, .. } = self.subject;
+        let shortest = if board.is_settled() { Shortest::Unknown } else { self.explain_what_is_left() };
+        let own = Legacy {
+            tally: self.ledger.tally(&self.machine.observations),
+            waiting: self.frontier.len(),
+            shortest,
+        };
+        let Some(Legacy { tally, waiting, shortest }) = self.crew.leave(self.is_of_slice(), own) else {
+            return false;
+        };
+        if let Shortest::Input(length, name) = shortest {
+            let reason = StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 };
+            self.ledger.stop(reason, Location::NOWHERE);
+        } else if let Some(proof) = tally.proof(waiting, task) {
+            board.prove(proof, Method::SymbolicExecution);
+        }
+        true
     }
 
     /// Scripts for the fuzzer, the newest first, as many as a small share of the work allows.
@@ -140,10 +213,7 @@ impl<'a> Search<'a> {
     }
 
     /// Says where the solver is stuck, and up to which length the inputs were covered.
-    fn explain_what_is_left(&mut self) {
-        if self.subject.board.is_settled() {
-            return;
-        }
+    fn explain_what_is_left(&mut self) -> Shortest {
         for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
             self.ledger.stop(StopReason::SolverGaveUp, pending.state.location());
         }
@@ -157,16 +227,11 @@ impl<'a> Search<'a> {
                 .map(|(name, length)| (self.machine.domain.range(length).0, name));
             match lengths.max() {
                 // `argv` always has one element.
-                None | Some((0 | 1, _)) => return,
+                None | Some((0 | 1, _)) => return Shortest::Unknown,
                 Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
             }
         }
-        if let Some((length, name)) = shortest {
-            self.ledger.stop(
-                StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 },
-                Location::NOWHERE,
-            );
-        }
+        shortest.map_or(Shortest::NoneWaits, |(length, name)| Shortest::Input(length, name.to_owned()))
     }
 
     /// A copy of the machine's path.
@@ -236,8 +301,11 @@ impl<'a> Search<'a> {
                     return;
                 }
                 Err(Halt::Stop(reason)) => return self.ledger.stop(*reason, self.machine.state.location()),
-                Err(Halt::End(ending)) => return self.ledger.end(ending, &self.machine),
+                Err(Halt::End(ending)) => return self.ledger.end(ending, self.machine.state.location()),
                 Err(Halt::Yield | Halt::Blocked) => unreachable!("there is no other thread"),
+            }
+            if self.subject.board.is_short_of_memory() && self.machine.state.bulk() > MOST_BULK_WHEN_SHORT {
+                return self.ledger.stop(StopReason::HugePath, self.machine.state.location());
             }
             if !must_go_on && (self.machine.work() >= turn_ends || self.subject.board.is_cancelled()) {
                 return self.frontier.push(self.suspend(depth, Effort(0), side));
@@ -248,7 +316,11 @@ impl<'a> Search<'a> {
     /// Whether another path has been where this one stands. `before` is the condition without a fork just made.
     fn is_covered(&mut self, before: Option<&Path>) -> bool {
         let step = self.machine.state.steps();
-        if std::mem::replace(&mut self.compared_at, step) == step || self.subject.board.is_short_of_memory() {
+        let is_retracing = step < self.machine.state.first_own_step();
+        if std::mem::replace(&mut self.compared_at, step) == step
+            || is_retracing
+            || self.subject.board.is_short_of_memory()
+        {
             return false;
         }
         let own = before.map(|before| std::mem::replace(&mut self.machine.domain.path, before.clone()));

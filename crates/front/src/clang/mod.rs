@@ -1,5 +1,6 @@
 //! Running the user's clang.
 
+mod clock;
 mod diagnostics;
 mod headers;
 mod locate;
@@ -16,6 +17,7 @@ use std::process::Command;
 
 use cinch_ir::DataModel;
 
+pub use clock::Clock;
 pub use diagnostics::Diagnostic;
 pub use source::{Source, as_operand};
 
@@ -198,7 +200,8 @@ impl<'o> Clang<'o> {
         path: &Path,
         data_model: DataModel,
     ) -> Result<(String, String), Error> {
-        let output = process::run(command, input, &self.options.interrupt)?;
+        let output =
+            self.options.clang_clock.during(|| process::run(command, input, &self.options.interrupt))?;
         if output.status.success() {
             return Ok((output.text, output.messages));
         }

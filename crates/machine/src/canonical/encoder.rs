@@ -246,7 +246,7 @@ impl<'a, 'm> Encoder<'a, 'm> {
                 .for_each(|part| self.number(part));
         }
         self.number(0);
-        self.number(state.exit_handlers.len());
+        self.number(2 * state.exit_handlers.len() + usize::from(state.astray_at.is_some()));
         state.exit_handlers.iter().for_each(|handler| self.number(handler.index()));
         self.number(state.applications.len());
         for application in state.applications.iter() {

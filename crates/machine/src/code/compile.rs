@@ -34,7 +34,6 @@ pub struct Compiler<'a, D: Domain> {
     /// For a value that stays within its block, the index of the last instruction that reads it.
     last_use: SecondaryMap<ValueId, Option<usize>>,
     has_threads: Option<bool>,
-    next_temporary: u32,
     free_temporaries: Vec<Slot>,
     /// With `--unwind`, the counter of each loop, by its head.
     pub(super) counters: FxHashMap<BlockId, Slot>,
@@ -68,7 +67,6 @@ impl<'a, D: Domain> Compiler<'a, D> {
             slots: SecondaryMap::new(),
             last_use: SecondaryMap::new(),
             has_threads: None,
-            next_temporary: 0,
             free_temporaries: Vec::new(),
             counters: FxHashMap::default(),
             labels: vec![0; body.blocks.len()],
@@ -88,7 +86,8 @@ impl<'a, D: Domain> Compiler<'a, D> {
         compiler.code
     }
 
-    fn lasting_slot(&mut self) -> Slot {
+    fn new_slot(&mut self, width: u8) -> Slot {
+        self.code.widths.push(width);
         self.code.slot_count += 1;
         Slot(self.code.slot_count - 1)
     }
@@ -122,13 +121,13 @@ impl<'a, D: Domain> Compiler<'a, D> {
 
             let is_loop_head = flow.predecessors(id).iter().any(|&from| flow.is_back_edge(from, id));
             if is_loop_head && self.semantics.unwind.is_some() && !self.code.in_runtime {
-                let counter = self.lasting_slot();
+                let counter = self.new_slot(64);
                 self.counters.insert(id, counter);
             }
         }
         for &value in &lasting {
             if self.slots[value].is_none() {
-                self.slots[value] = Some(self.lasting_slot());
+                self.slots[value] = Some(self.new_slot(self.width_of(body.values[value])));
             }
         }
         self.code.parameters = lasting[..parameter_count]
@@ -200,8 +199,8 @@ impl<'a, D: Domain> Compiler<'a, D> {
     }
 
     pub(super) fn release_all_temporaries(&mut self) {
-        self.next_temporary = self.code.first_temporary;
         self.free_temporaries.clear();
+        self.free_temporaries.extend((self.code.first_temporary..self.code.slot_count).rev().map(Slot));
     }
 
     fn release_dead_temporaries(&mut self, index: usize, op: &Op) {
@@ -216,16 +215,16 @@ impl<'a, D: Domain> Compiler<'a, D> {
         }
     }
 
-    pub(super) fn temporary(&mut self) -> Slot {
-        self.free_temporaries.pop().unwrap_or_else(|| {
-            self.next_temporary += 1;
-            self.code.slot_count = self.code.slot_count.max(self.next_temporary);
-            Slot(self.next_temporary - 1)
-        })
+    pub(super) fn temporary(&mut self, ty: Type) -> Slot {
+        let width = self.width_of(ty);
+        match self.free_temporaries.iter().rposition(|slot| self.code.widths[slot.index()] == width) {
+            Some(position) => self.free_temporaries.remove(position),
+            None => self.new_slot(width),
+        }
     }
 
     pub(super) fn output(&mut self, value: ValueId) -> Slot {
-        let slot = self.slots[value].unwrap_or_else(|| self.temporary());
+        let slot = self.slots[value].unwrap_or_else(|| self.temporary(self.body.values[value]));
         self.slots[value] = Some(slot);
         slot
     }
@@ -243,7 +242,7 @@ impl<'a, D: Domain> Compiler<'a, D> {
         if !is_thread_local || !*self.has_threads.get_or_insert_with(|| may_start_threads(self.module)) {
             return input;
         }
-        let slot = self.temporary();
+        let slot = self.temporary(Type::Pointer);
         self.emit(Opcode::ThreadLocal, slot, &[input]);
         slot.into()
     }
@@ -256,7 +255,7 @@ impl<'a, D: Domain> Compiler<'a, D> {
             Constant::Bits(ty, bits) => Value::number(self.domain.constant(self.width_of(ty).into(), bits)),
             Constant::Address { symbol, offset } => statics::address_of(self.module, symbol, offset),
             Constant::Unwritten(ty) => {
-                let slot = self.temporary();
+                let slot = self.temporary(ty);
                 self.emit(Opcode::Unwritten { width: self.width_of(ty) }, slot, &[]);
                 return slot.into();
             }
@@ -302,6 +301,10 @@ fn empty_code<D: Domain>(module: &Module, function: FunctionId, body: &Body, sit
         LocalInfo { site: sites.intern(site), storage: local.storage }
     });
     let in_memory = body.locals.iter().filter(|(_, local)| matches!(local.storage, Storage::Memory { .. }));
+    let widths = body.locals.values().map(|local| match local.storage {
+        Storage::Register(ty) => ty.width_bits(module.target) as u8,
+        Storage::Memory { .. } => module.target.pointer_bits() as u8,
+    });
     Code {
         function,
         first_edge: crate::script::fingerprint(function) as usize,
@@ -310,6 +313,7 @@ fn empty_code<D: Domain>(module: &Module, function: FunctionId, body: &Body, sit
         places: Vec::new(),
         constants: vec![Value::ZERO],
         slot_count: body.locals.len() as u32,
+        widths: widths.collect(),
         locals: locals.collect(),
         memory_locals: in_memory.map(|(local, _)| slot_of(local)).collect(),
         parameters: Vec::new(),
@@ -320,5 +324,6 @@ fn empty_code<D: Domain>(module: &Module, function: FunctionId, body: &Body, sit
         faults: Vec::new(),
         unsupported: Vec::new(),
         liveness: Default::default(),
+        spots: Default::default(),
     }
 }

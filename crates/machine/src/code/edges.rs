@@ -86,7 +86,7 @@ impl<D: Domain> Compiler<'_, D> {
             let mut input = self.input(incoming.expect("a phi has an entry for each predecessor").1);
             // Phis act at once, and one may read another.
             if phis.len() > 1 {
-                let scratch = self.temporary();
+                let scratch = self.temporary(self.body.values[phi.result]);
                 self.emit(Opcode::Move, scratch, &[input]);
                 input = scratch.into();
             }

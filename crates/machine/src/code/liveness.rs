@@ -61,39 +61,13 @@ impl<D: Domain> Code<D> {
         live.clone()
     }
 
-    /// Absent if the next instruction follows.
-    fn targets_of(&self, position: u32) -> Option<SmallVec<[u32; 2]>> {
-        match self.instructions[position as usize].opcode {
-            Opcode::Jump(target) => Some(smallvec![target]),
-            Opcode::Branch { if_true, if_false } => Some(smallvec![if_true, if_false]),
-            Opcode::Switch(table) => {
-                let table = &self.switches[table as usize];
-                Some(table.cases.iter().map(|case| case.1).chain([table.default]).collect())
-            }
-            Opcode::Return(_) | Opcode::Unreachable | Opcode::Unsupported(_) => Some(SmallVec::new()),
-            _ => None,
-        }
-    }
-
     fn no_slots(&self) -> SlotSet {
         SlotSet(vec![0; self.slot_count.div_ceil(64) as usize])
     }
 
     fn solve_liveness(&self) -> Vec<(u32, SlotSet)> {
-        let mut starts = vec![0];
-        for position in 0..self.instructions.len() as u32 {
-            starts.extend(
-                self.targets_of(position)
-                    .into_iter()
-                    .flatten()
-                    .chain(self.targets_of(position).map(|_| position + 1)),
-            );
-        }
-        starts.sort_unstable();
-        starts.dedup();
-        starts.retain(|&start| (start as usize) < self.instructions.len());
         let mut runs: Vec<(u32, SlotSet)> =
-            starts.into_iter().map(|start| (start, self.no_slots())).collect();
+            self.run_starts().into_iter().map(|start| (start, self.no_slots())).collect();
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for index in (0..runs.len()).rev() {

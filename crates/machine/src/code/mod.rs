@@ -8,6 +8,7 @@ mod compile;
 mod edges;
 mod liveness;
 mod lower;
+mod order;
 
 use cinch_ir::{ArgType, FloatUnaryOp, FunctionId, Place, Signedness, Type, UnaryOp};
 use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp};
@@ -15,6 +16,7 @@ use cinch_verdict::Fault;
 
 pub use compile::Compiler;
 pub(crate) use lower::float_format;
+pub use order::Spot;
 
 use crate::domain::Domain;
 use crate::memory::access::Overlap;
@@ -255,6 +257,8 @@ pub struct Code<D: Domain> {
     pub places: Vec<Option<Place>>,
     constants: Vec<Value<D>>,
     pub slot_count: u32,
+    /// In bits. A slot holds values of one width, so that two of them can be merged.
+    pub widths: Vec<u8>,
     /// Local `n` lies in slot `n`.
     pub locals: Vec<LocalInfo>,
     pub memory_locals: Vec<Slot>,
@@ -267,6 +271,7 @@ pub struct Code<D: Domain> {
     pub faults: Vec<Fault>,
     pub unsupported: Vec<String>,
     liveness: liveness::Liveness,
+    spots: std::cell::OnceCell<Vec<Spot>>,
 }
 
 impl CallSite {
@@ -283,6 +288,10 @@ impl<D: Domain> Code<D> {
     #[inline(always)]
     pub fn edge(&self, position: u32, side: bool) -> usize {
         self.first_edge.wrapping_add(2 * position as usize + usize::from(side))
+    }
+
+    pub fn is_temporary(&self, slot: Slot) -> bool {
+        slot.0 >= self.first_temporary
     }
 
     pub fn call_at(&self, position: u32) -> Option<&CallSite> {

@@ -1,9 +1,11 @@
 //! The value domain that the semantics is generic over.
 
 mod concrete;
+mod merged;
 mod probe;
 mod source;
 mod symbolic;
+mod terms;
 
 use std::fmt::Debug;
 use std::hash::Hash;
@@ -11,10 +13,11 @@ use std::hash::Hash;
 use cinch_smt::{BinaryOp, CompareOp, Conversion, FloatCompareOp, FloatFormat, FloatOp, OverflowOp, Symbol};
 
 pub use concrete::Concrete;
+pub use merged::Merged;
 pub use probe::{Comparison, EDGE_COUNT};
 pub use source::Source;
-pub(crate) use symbolic::Word;
 pub use symbolic::{Fork, OtherSide, Symbolic};
+pub(crate) use terms::{OverTerms, Word};
 
 use crate::halt::Step;
 use crate::script::Provenance;
@@ -66,6 +69,8 @@ pub trait Domain: Sized + 'static {
     type Word: Copy + Eq + Hash + Debug;
     const ZERO: Self::Word;
     const IS_SYMBOLIC: bool;
+    /// Whether a state can stand for several paths. Then values may be mixtures, and objects may have ended or not.
+    const MERGES: bool = false;
 
     fn small(value: u64) -> Self::Word;
     /// The word's value, if it is a constant that fits.
@@ -106,8 +111,13 @@ pub trait Domain: Sized + 'static {
     /// Drops the executions in which the condition is false; halts if none is left.
     fn assume(&mut self, condition: Self::Word) -> Step<()>;
 
-    /// One value that the word can have on this path. All such examples hold together.
+    /// One value that the word can have on this path. All such examples hold together. Where paths merge it is
+    /// only a number to describe a fault with, and nothing may be decided by it.
     fn example(&mut self, word: Self::Word) -> u128;
+    /// A value that [`Self::decide`] does not rule out for the word.
+    fn witness(&mut self, word: Self::Word) -> Step<u128> {
+        Ok(self.example(word))
+    }
     /// Unsigned bounds on the word, not always tight.
     fn range(&mut self, word: Self::Word) -> (u128, u128);
     /// How many of the lowest bits are certainly zero.

@@ -1,24 +1,9 @@
-//! Terms under a path condition: the domain of search. Constants never reach the term pool's rewriter.
+//! Terms under one path's condition: the domain of symbolic execution.
 
-use cinch_smt::{
-    BinaryOp, CompareOp, Conversion, Effort, Extension, FloatCompareOp, FloatFormat, FloatOp, OverflowOp,
-    Path, Solver, Split, TermId, Terms, eval,
-};
+use cinch_smt::{Effort, Extension, Path, Solver, Split, TermId, Terms};
 
-use super::{Choice, Domain, widths_of};
+use super::terms::OverTerms;
 use crate::halt::{Ending, Halt, Step};
-
-/// The work of making one new term.
-const TERM_WORK: u64 = 15;
-
-/// A constant that fits 64 bits is always `Known`, so equal constants are equal words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Word {
-    Known(u64),
-    Term(TermId),
-}
-
-use Word::Known;
 
 /// A decision that can go both ways. The domain's path has taken one side.
 pub struct Fork {
@@ -74,38 +59,17 @@ impl Symbolic {
     pub(crate) fn lasting_symbols(&self) -> &[TermId] {
         &self.lasting
     }
+}
 
-    fn term(&mut self, width: u32, word: Word) -> TermId {
-        match word {
-            Known(value) => self.terms.constant(width, value.into()),
-            Word::Term(term) => term,
-        }
+impl OverTerms for Symbolic {
+    const JOINS_PATHS: bool = false;
+
+    fn terms(&self) -> &Terms {
+        &self.terms
     }
 
-    fn word(&self, term: TermId) -> Word {
-        match self.terms.as_constant(term).map(u64::try_from) {
-            Some(Ok(value)) => Known(value),
-            Some(Err(_)) | None => Word::Term(term),
-        }
-    }
-
-    #[inline(never)]
-    fn build(&mut self, width: u32, word: Word, make: impl FnOnce(&mut Terms, TermId) -> TermId) -> Word {
-        let operand = self.term(width, word);
-        let term = make(&mut self.terms, operand);
-        self.word(term)
-    }
-
-    #[inline(never)]
-    fn build_pair(
-        &mut self,
-        width: u32,
-        left: Word,
-        right: Word,
-        make: impl FnOnce(&mut Terms, TermId, TermId) -> TermId,
-    ) -> Word {
-        let right = self.term(width, right);
-        self.build(width, left, |terms, left| make(terms, left, right))
+    fn terms_mut(&mut self) -> &mut Terms {
+        &mut self.terms
     }
 
     #[inline(never)]
@@ -127,170 +91,9 @@ impl Symbolic {
         self.fork = Some(Fork { taken, other, before, suspect });
         Err(Halt::Fork)
     }
-}
 
-impl Domain for Symbolic {
-    type Word = Word;
-    const ZERO: Word = Known(0);
-    const IS_SYMBOLIC: bool = true;
-
-    #[inline(always)]
-    fn small(value: u64) -> Word {
-        Known(value)
-    }
-
-    #[inline(always)]
-    fn as_small(word: Word) -> Option<u64> {
-        match word {
-            Known(value) => Some(value),
-            Word::Term(_) => None,
-        }
-    }
-
-    #[inline]
-    fn constant(&mut self, width: u32, value: u128) -> Word {
-        u64::try_from(value).map_or_else(|_| Word::Term(self.terms.constant(width, value)), Known)
-    }
-
-    #[inline(always)]
-    fn binary(&mut self, op: BinaryOp, width: u32, left: Word, right: Word) -> Word {
-        match (left, right) {
-            (Known(left), Known(right)) if width <= 64 => {
-                Known(eval::binary(op, width, left.into(), right.into()) as u64)
-            }
-            _ => self.build_pair(width, left, right, |terms, left, right| terms.binary(op, left, right)),
-        }
-    }
-
-    #[inline(always)]
-    fn compare(&mut self, op: CompareOp, width: u32, left: Word, right: Word) -> Word {
-        match (left, right) {
-            (Known(left), Known(right)) => Known(eval::compare(op, width, left.into(), right.into()).into()),
-            _ => self.build_pair(width, left, right, |terms, left, right| terms.compare(op, left, right)),
-        }
-    }
-
-    #[inline(always)]
-    fn overflows(&mut self, op: OverflowOp, width: u32, left: Word, right: Word) -> Word {
-        match (left, right) {
-            (Known(left), Known(right)) => {
-                Known(eval::overflows(op, width, left.into(), right.into()).into())
-            }
-            _ => self.build_pair(width, left, right, |terms, left, right| terms.overflows(op, left, right)),
-        }
-    }
-
-    fn select(&mut self, width: u32, condition: Word, yes: Word, no: Word) -> Word {
-        match condition {
-            Known(0) => no,
-            Known(_) => yes,
-            Word::Term(_) if yes == no => yes,
-            Word::Term(condition) => {
-                self.build_pair(width, yes, no, |terms, yes, no| terms.ite(condition, yes, no))
-            }
-        }
-    }
-
-    #[inline]
-    fn extract(&mut self, width: u32, word: Word, low: u32, bits: u32) -> Word {
-        match word {
-            Known(value) => Known((u128::from(value) >> low & eval::mask(bits)) as u64),
-            Word::Term(_) if bits == width => word,
-            Word::Term(_) => self.build(width, word, |terms, term| terms.extract(term, low, bits)),
-        }
-    }
-
-    fn concat(&mut self, high_width: u32, high: Word, low_width: u32, low: Word) -> Word {
-        if let (Known(high), Known(low)) = (high, low) {
-            return self.constant(high_width + low_width, u128::from(high) << low_width | u128::from(low));
-        }
-        let low = self.term(low_width, low);
-        self.build(high_width, high, |terms, high| terms.concat(high, low))
-    }
-
-    #[inline]
-    fn zero_extend(&mut self, from: u32, to: u32, word: Word) -> Word {
-        match word {
-            Word::Term(_) if from != to => self.build(from, word, |terms, term| terms.zero_extend(term, to)),
-            _ => word,
-        }
-    }
-
-    #[inline]
-    fn sign_extend(&mut self, from: u32, to: u32, word: Word) -> Word {
-        match word {
-            Known(value) => self.constant(to, eval::sign_extend(from, to, value.into())),
-            Word::Term(_) if from == to => word,
-            Word::Term(_) => self.build(from, word, |terms, term| terms.sign_extend(term, to)),
-        }
-    }
-
-    fn float_binary(&mut self, op: FloatOp, format: FloatFormat, left: Word, right: Word) -> Word {
-        let width = format.width_bits();
-        match (left, right) {
-            (Known(left), Known(right)) => {
-                self.constant(width, eval::float_binary(op, format, left.into(), right.into()))
-            }
-            _ => self.build_pair(width, left, right, |terms, left, right| {
-                terms.float_binary(op, format, left, right)
-            }),
-        }
-    }
-
-    fn float_compare(&mut self, op: FloatCompareOp, format: FloatFormat, left: Word, right: Word) -> Word {
-        match (left, right) {
-            (Known(left), Known(right)) => {
-                Known(eval::float_compare(op, format, left.into(), right.into()).into())
-            }
-            _ => self.build_pair(format.width_bits(), left, right, |terms, left, right| {
-                terms.float_compare(op, format, left, right)
-            }),
-        }
-    }
-
-    fn convert(&mut self, conversion: Conversion, word: Word) -> Word {
-        let (from, to) = widths_of(conversion);
-        match word {
-            Known(value) => self.constant(to, eval::convert(conversion, value.into())),
-            Word::Term(_) => self.build(from, word, |terms, term| terms.convert(conversion, term)),
-        }
-    }
-
-    fn choose(&mut self, choice: Choice, width: u32) -> Word {
-        let variable = self.terms.variable(choice.symbol(), width);
-        if matches!(choice, Choice::Size(_)) && !self.lasting.contains(&variable) {
-            self.lasting.push(variable);
-        }
-        Word::Term(variable)
-    }
-
-    fn choose_byte(&mut self, choice: Choice, offset_width: u32, offset: Word) -> Word {
-        self.build(offset_width, offset, |terms, offset| terms.select(choice.symbol(), offset))
-    }
-
-    #[inline(always)]
-    fn decide(&mut self, condition: Word) -> Step<bool> {
-        match condition {
-            Known(value) => Ok(value != 0),
-            Word::Term(term) => self.split(term, false),
-        }
-    }
-
-    #[inline(always)]
-    fn decide_fault(&mut self, condition: Word) -> Step<bool> {
-        match condition {
-            Known(value) => Ok(value != 0),
-            Word::Term(term) => self.split(term, true),
-        }
-    }
-
-    fn assume(&mut self, condition: Word) -> Step<()> {
-        let extension = match condition {
-            Known(0) => Extension::Infeasible,
-            Known(_) => return Ok(()),
-            Word::Term(term) => self.solver.extend(&mut self.terms, &self.path, term, self.effort),
-        };
-        match extension {
+    fn restrict(&mut self, condition: TermId) -> Step<()> {
+        match self.solver.extend(&mut self.terms, &self.path, condition, self.effort) {
             Extension::Feasible(path) => self.path = path,
             Extension::Infeasible => return Err(Halt::End(Ending::Excluded)),
             Extension::GaveUp => return Err(Halt::NeedsEffort),
@@ -298,32 +101,29 @@ impl Domain for Symbolic {
         Ok(())
     }
 
-    fn example(&mut self, word: Word) -> u128 {
-        match word {
-            Known(value) => value.into(),
-            Word::Term(term) => self.solver.value(&self.terms, &self.path, term),
-        }
+    fn example_of(&mut self, term: TermId) -> u128 {
+        self.solver.value(&self.terms, &self.path, term)
     }
 
-    fn range(&mut self, word: Word) -> (u128, u128) {
-        match word {
-            Known(value) => (value.into(), value.into()),
-            Word::Term(term) => self.solver.range(&self.terms, &self.path, term),
-        }
+    fn witness_of(&mut self, term: TermId) -> Step<u128> {
+        Ok(self.example_of(term))
     }
 
-    fn trailing_zeros(&self, word: Word) -> u32 {
-        match word {
-            Known(value) => value.trailing_zeros(),
-            Word::Term(term) => self.terms.known_bits(term).zeros.trailing_ones(),
-        }
+    fn range_of(&mut self, term: TermId) -> (u128, u128) {
+        self.solver.range(&self.terms, &self.path, term)
     }
 
-    fn decisions(&self) -> usize {
+    fn deciding_work(&self) -> u64 {
+        self.solver.statistics().work
+    }
+
+    fn condition_count(&self) -> usize {
         self.path.len()
     }
 
-    fn work(&self) -> u64 {
-        self.solver.statistics().work + TERM_WORK * self.terms.len() as u64
+    fn note_lasting(&mut self, variable: TermId) {
+        if !self.lasting.contains(&variable) {
+            self.lasting.push(variable);
+        }
     }
 }

@@ -24,6 +24,9 @@ impl<D: Domain> Machine<'_, D> {
             Some(function) => function,
             None => self.function_of(&pointer)?,
         };
+        if D::MERGES && !self.passes_unchanged(site, callee) {
+            site.inputs().try_for_each(|input| self.take_apart(input))?;
+        }
         if self.behaviours[callee] == Behaviour::Body {
             let frame = self.frame_for(code, site, callee)?;
             self.state.push_frame(frame);
@@ -52,6 +55,13 @@ impl<D: Domain> Machine<'_, D> {
             self.state.frame.slots[slot.index()] = self.passed_as(wanted, given);
         }
         Ok(Flow::Next)
+    }
+
+    /// Whether the arguments are only copied into a frame.
+    fn passes_unchanged(&mut self, site: &CallSite, callee: FunctionId) -> bool {
+        self.behaviours[callee] == Behaviour::Body
+            && !self.module.functions[callee].variadic
+            && types_agree(site, &self.code_of(callee))
     }
 
     pub(crate) fn function_of(&mut self, pointer: &Value<D>) -> Step<FunctionId> {
@@ -120,12 +130,7 @@ impl<D: Domain> Machine<'_, D> {
         if self.module.functions[callee].variadic {
             frame.arguments = Some(self.pass_variadic(code, site, parameters.len())?);
         }
-        let types_agree = site
-            .arguments
-            .iter()
-            .map(|argument| argument.1)
-            .eq(parameters.iter().map(|parameter| parameter.1));
-        if types_agree {
+        if types_agree(site, &frame.code) {
             for (&(slot, _), &(input, _)) in parameters.iter().zip(&site.arguments) {
                 frame.slots[slot.index()] = *input.read(&self.state.frame.slots, code);
             }
@@ -186,4 +191,8 @@ impl<D: Domain> Machine<'_, D> {
         self.state.frame.position += 1;
         Ok(Flow::Transferred)
     }
+}
+
+fn types_agree<D: Domain>(site: &CallSite, callee: &Code<D>) -> bool {
+    site.arguments.iter().map(|argument| argument.1).eq(callee.parameters.iter().map(|parameter| parameter.1))
 }

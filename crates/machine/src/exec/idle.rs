@@ -31,7 +31,7 @@ impl<D: Domain> Machine<'_, D> {
     #[inline(never)]
     pub(super) fn pass_loop_head(&mut self, code: &Code<D>) -> Step<()> {
         self.yield_if_looping()?;
-        if self.state.objects.is_watched {
+        if self.state.objects.is_watched || self.state.steps < self.state.first_own_step() {
             return Ok(());
         }
         let key = (self.state.edge(false) / 2 % ANCHOR_COUNT) as u64;

@@ -31,16 +31,21 @@ impl<D: Domain> Machine<'_, D> {
         Value::pointer(self.create(ObjectClass::Stack, info.site, D::small(size_bytes), align_bytes), D::ZERO)
     }
 
-    pub(super) fn resume(&mut self, code: &Code<D>, local: Slot) -> Value<D> {
+    pub(super) fn resume(&mut self, code: &Code<D>, local: Slot) -> Step<Value<D>> {
         let address = self.state.frame.slots[local.index()];
-        let is_running =
-            address.origin.object().is_some_and(|object| self.state.objects.get(object).is_live());
-        if is_running { address } else { self.enter(code, local) }
+        let object = address.origin.object();
+        object.map_or(Ok(()), |object| self.settle_life(object))?;
+        let is_running = object.is_some_and(|object| self.state.objects.get(object).is_live());
+        Ok(if is_running { address } else { self.enter(code, local) })
     }
 
     pub(super) fn leave(&mut self, local: Slot) {
-        if let Some(object) = self.state.frame.slots[local.index()].origin.object() {
+        let address = self.state.frame.slots[local.index()];
+        if let Some(object) = address.origin.object() {
             self.end_object(object);
+        } else if address.is_mixed() {
+            // On the paths where one of these is not the local's object, it has ended or never was.
+            self.objects_of(address.origin).into_iter().for_each(|object| self.end_object(object));
         }
     }
 

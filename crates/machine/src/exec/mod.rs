@@ -1,6 +1,7 @@
 //! The interpreter: the loop, and the choice of what each instruction does.
 
 mod arithmetic;
+mod astray;
 mod calls;
 mod checks;
 mod conversions;
@@ -74,6 +75,9 @@ impl<D: Domain> Machine<'_, D> {
         if self.state.objects.is_watched {
             self.prepare_instruction(code, instruction)?;
         }
+        if D::MERGES {
+            self.take_operands_apart(code, instruction)?;
+        }
         let output = instruction.output;
         let result = match instruction.opcode {
             Opcode::Move | Opcode::Assign => input!(0),
@@ -121,14 +125,17 @@ impl<D: Domain> Machine<'_, D> {
             Opcode::Narrow => self.narrow(input!(0), input!(1).bits)?,
             Opcode::Load { ty, size_bytes, exact } => match self.load_simple(&input!(0), size_bytes.into()) {
                 Some(value) if exact => value,
-                _ => self.load(&{ input!(0) }, ty)?,
+                _ => self.load_mixed(&{ input!(0) }, ty).or_else(|halt| {
+                    self.go_astray(halt)
+                        .map(|()| Value::number(self.choose(ty.width_bits(self.module.target))))
+                })?,
             },
             Opcode::Store { width } => {
                 let (address, value) = (input!(0), input!(1));
                 if is_cursor(value.origin) {
                     self.check_inline_advance(&value)?;
                 }
-                effect!(self.store_bits(&address, width.into(), value)?)
+                effect!(self.store_bits(&address, width.into(), value).or_else(|halt| self.go_astray(halt))?)
             }
             Opcode::Copy(overlap) => {
                 let length = self.size_of(&{ input!(2) })?;
@@ -140,7 +147,7 @@ impl<D: Domain> Machine<'_, D> {
             }
 
             Opcode::Enter => self.enter(code, output),
-            Opcode::Resume => self.resume(code, output),
+            Opcode::Resume => self.resume(code, output)?,
             Opcode::Leave => effect!(self.leave(output)),
             Opcode::StackAllocate { site, align_bytes } => {
                 self.allocate_on_stack(site, &{ input!(0) }, input!(1).bits, align_bytes)?
@@ -221,10 +228,19 @@ impl<D: Domain> Machine<'_, D> {
         Ok(if self.domain.decide(condition)? { yes } else { no })
     }
 
-    /// Goes where the path's example goes. One fork covers all the other targets.
+    /// Goes where the path's example goes, and one fork covers all the other targets. With no example, it tries
+    /// each in turn.
     fn switch(&mut self, table: &SwitchTable, operand: Value<D>) -> Step<u32> {
         self.require_written(table.width, &operand, UnwrittenUse::Branch)?;
         let operand = self.number(&operand)?;
+        if D::MERGES && D::as_small(operand).is_none() {
+            for cases in table.cases.chunk_by(|a, b| a.1 == b.1).filter(|cases| cases[0].1 != table.default) {
+                if self.is_among(table.width, operand, cases.iter())? {
+                    return Ok(cases[0].1);
+                }
+            }
+            return Ok(table.default);
+        }
         let example = self.domain.example(operand);
         let found = table.cases.binary_search_by_key(&example, |case| case.0);
         let target = found.map_or(table.default, |index| table.cases[index].1);
@@ -233,15 +249,25 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(target);
         }
         let is_default = target == table.default;
-        let mut listed = D::ZERO;
-        for &(label, _) in table.cases.iter().filter(|case| (case.1 == target) != is_default) {
-            let label = self.domain.constant(table.width, label);
-            let matches = self.domain.compare(CompareOp::Eq, table.width, operand, label);
-            listed = self.domain.or(1, listed, matches);
-        }
-        let is_listed = self.domain.decide(listed)?;
+        let cases = table.cases.iter().filter(|case| (case.1 == target) != is_default);
+        let is_listed = self.is_among(table.width, operand, cases)?;
         assert_ne!(is_listed, is_default, "the path's example takes this target");
         Ok(target)
+    }
+
+    fn is_among<'c>(
+        &mut self,
+        width: u32,
+        word: D::Word,
+        cases: impl Iterator<Item = &'c (u128, u32)>,
+    ) -> Step<bool> {
+        let mut listed = D::ZERO;
+        for &(label, _) in cases {
+            let label = self.domain.constant(width, label);
+            let matches = self.domain.compare(CompareOp::Eq, width, word, label);
+            listed = self.domain.or(1, listed, matches);
+        }
+        self.domain.decide(listed)
     }
 
     fn reach_unreachable(&mut self) -> Halt {

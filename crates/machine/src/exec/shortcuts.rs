@@ -63,7 +63,9 @@ impl<D: Domain> Machine<'_, D> {
                     };
                 }
                 Opcode::Clear => slots[instruction.output.index()] = Value::BLANK,
-                Opcode::Materialize if !slots[instruction.output.index()].is_blank() => {}
+                Opcode::Materialize
+                    if !slots[instruction.output.index()].is_blank()
+                        && !slots[instruction.output.index()].is_mixed() => {}
                 Opcode::Binary { op, width: width @ ..=64 } => {
                     give!(eval::binary(op, width.into(), known!(0), known!(1)))
                 }

@@ -11,7 +11,7 @@ use crate::machine::Machine;
 use crate::memory::object::Permission;
 use crate::value::{ObjectId, Value};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct JumpTarget {
     token: u64,
     /// The call of `setjmp`.
@@ -88,10 +88,11 @@ impl<D: Domain> Machine<'_, D> {
             .iter()
             .filter(|instruction| matches!(instruction.opcode, Opcode::Enter | Opcode::Resume))
         {
-            let id = frame.slots[start.output.index()].origin.object();
-            if let Some(id) = id.filter(|&id| id >= first && self.state.objects.get(id).is_live()) {
-                let object = self.state.objects.get_mut(id);
-                (object.class, object.permission) = (ObjectClass::Unmodelled, Permission::None);
+            for id in self.objects_of(frame.slots[start.output.index()].origin) {
+                if id >= first && self.state.objects.get(id).is_live() {
+                    let object = self.state.objects.get_mut(id);
+                    (object.class, object.permission) = (ObjectClass::Unmodelled, Permission::None);
+                }
             }
         }
     }

@@ -60,6 +60,7 @@ pub fn evidently_valid<'a, D: Domain>(
     let object = objects.get(id);
     let valid = pointer.is_written()
         && object.permission >= needs
+        && !(D::MERGES && object.may_have_ended)
         && end <= D::as_small(object.size)?
         && !(objects.is_watched && object.label.is_some());
     valid.then_some((id, object, offset))
@@ -74,6 +75,11 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(crate) fn load(&mut self, pointer: &Value<D>, ty: Type) -> Step<Value<D>> {
+        let value = self.load_mixed(pointer, ty)?;
+        self.unmixed(value)
+    }
+
+    pub(crate) fn load_mixed(&mut self, pointer: &Value<D>, ty: Type) -> Step<Value<D>> {
         let (width, size) = (ty.width_bits(self.module.target), ty.size_bytes(self.module.target));
         if is_cursor(pointer.origin) && !self.check_inline_argument(pointer, size.into(), Some(ty))? {
             return Ok(Value::number(self.choose(width)));
@@ -81,7 +87,7 @@ impl<D: Domain> Machine<'_, D> {
         let (id, offset) = self.check_access(pointer, D::small(size.into()), Permission::Read)?;
         self.build_pointers(id, pointer.origin, offset, D::small(size.into()), Some(ty))?;
         let contents = self.state.objects.get(id).contents.clone();
-        let value = self.read_contents(&contents, offset, size)?;
+        let value = self.read_mixed(&contents, offset, size)?;
         self.slice(8 * size, value, 0, width)
     }
 
@@ -186,10 +192,9 @@ impl<D: Domain> Machine<'_, D> {
             pointer.is_written()
                 && pointer.bits == D::ZERO
                 && pointer.origin.confinement() == Confinement::Whole
-                && pointer
-                    .origin
-                    .object()
-                    .is_some_and(|id| self.state.objects.get(id).permission == Permission::ReadWrite)
+                && pointer.origin.object().map(|id| self.state.objects.get(id)).is_some_and(|object| {
+                    object.permission == Permission::ReadWrite && !object.may_have_ended
+                })
         };
         if D::as_small(length).is_none() && pointers.iter().all(starts_validly) {
             return Ok(false);
@@ -230,10 +235,12 @@ impl<D: Domain> Machine<'_, D> {
     /// The object and offset that a pointer stands for, valid or not. Absent if it points to no object.
     pub(crate) fn resolve(&mut self, pointer: &Value<D>) -> Step<Option<(ObjectId, D::Word)>> {
         self.require_written(self.pointer_bits, pointer, UnwrittenUse::Address)?;
-        match pointer.origin.object() {
-            Some(id) => Ok(Some((id, pointer.bits))),
-            None => self.locate(pointer),
-        }
+        let found = match pointer.origin.object() {
+            Some(id) => Some((id, pointer.bits)),
+            None => self.locate(pointer)?,
+        };
+        found.map_or(Ok(()), |(id, _)| self.settle_life(id))?;
+        Ok(found)
     }
 
     /// Checks that `length` bytes at `pointer` can be accessed, lets other threads go first, and returns the
@@ -297,8 +304,10 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     pub(crate) fn unresolved_problem(&mut self, pointer: &Value<D>) -> Step<AccessProblem> {
-        let address = self.domain.example(pointer.bits) as u64;
-        if address < GUARD_BYTES {
+        let is_near_null = self.domain.below(self.pointer_bits, pointer.bits, D::small(GUARD_BYTES));
+        let (is_near_null, address) =
+            (self.domain.decide(is_near_null)?, self.domain.example(pointer.bits) as u64);
+        if is_near_null {
             return Ok(AccessProblem::Null { address });
         }
         // The competition's rules promise that the access is valid, so it may be to memory we know nothing of.

@@ -52,7 +52,8 @@ impl<D: Domain> Machine<'_, D> {
 
     fn must_be_disjoint(&mut self, first: ObjectId, second: ObjectId) -> bool {
         let coexisted = self.state.objects.coexisted(first, second);
-        self.observations.compared_addresses |= !coexisted;
+        self.observations.compared_addresses |=
+            !coexisted || self.state.objects.get(first.min(second)).may_have_ended;
         let is_young = self.state.threads.first_young_object.is_some_and(|young| first.max(second) >= young);
         self.observations.may_have_missed_reuse |=
             is_young && self.semantics.memory_model == MemoryModel::Reuse;
@@ -93,6 +94,12 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The objects whose addresses a value came from.
     pub(crate) fn objects_of(&self, origin: Origin) -> ObjectSet {
+        if let Some(mixture) = origin.mixture().filter(|_| D::MERGES) {
+            return self.mixtures[mixture]
+                .iter()
+                .flat_map(|(_, value)| self.objects_of(value.origin))
+                .collect();
+        }
         match origin.derived_set() {
             Some(set) => self.derived_sets.get(set).clone(),
             None => origin.object().into_iter().collect(),
@@ -113,6 +120,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// The same value with its bits spelled out, to be moved around but not decided on.
     pub(crate) fn absolute(&mut self, value: Value<D>) -> Value<D> {
+        assert!(!value.is_mixed(), "a mixture is taken apart before it is used");
         let Some(object) = value.origin.object() else { return self.without_formula(value) };
         let address = self.address_of(object);
         let bits = self.domain.add(self.pointer_bits, address, value.bits);

@@ -82,7 +82,8 @@ impl<D: Domain> Machine<'_, D> {
                 self.announce_whole(id, Touch::Check)?;
                 let is_interior = self.domain.non_zero(width, offset);
                 let &Object { class, end, .. } = self.state.objects.get(id);
-                if self.domain.decide_fault(is_interior)? {
+                let is_interior = self.domain.decide_fault(is_interior)?;
+                if is_interior {
                     // Arithmetic on an address can give null, as `p ^ p` does.
                     let address =
                         self.number(&Value { origin: Origin::relative(id), ..Value::number(offset) })?;
@@ -93,12 +94,10 @@ impl<D: Domain> Machine<'_, D> {
                 }
                 match class {
                     ObjectClass::Unmodelled => return Err(self.unmodelled_memory(id)),
-                    ObjectClass::Heap | ObjectClass::Given if self.domain.example(offset) != 0 => {
-                        FreeProblem::Interior {
-                            object: self.describe(id),
-                            offset: self.example_offset(offset),
-                        }
-                    }
+                    ObjectClass::Heap | ObjectClass::Given if is_interior => FreeProblem::Interior {
+                        object: self.describe(id),
+                        offset: self.example_offset(offset),
+                    },
                     ObjectClass::Heap | ObjectClass::Given if end.is_some() => {
                         FreeProblem::AlreadyFreed(self.describe(id))
                     }

@@ -28,18 +28,45 @@ pub enum Under<D: Domain> {
     Layer(Rc<Layer<D>>),
 }
 
-/// `length` bytes at `start` were replaced.
+/// `length` bytes at `start` were replaced. On a merged path that did not make the write, the length is zero.
 pub struct Layer<D: Domain> {
     pub start: D::Word,
     pub length: D::Word,
     pub with: Replacement<D>,
     pub below: Contents<D>,
+    /// How many layers it and those below make.
+    pub height: u32,
 }
 
 pub enum Replacement<D: Domain> {
     Stored { value: Value<D>, size: u32 },
     Repeated(Value<D>),
     Copied { source: Contents<D>, from: D::Word },
+}
+
+impl<D: Domain> Under<D> {
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Zero, Self::Zero) => true,
+            (Self::Arbitrary(ours), Self::Arbitrary(theirs)) => ours == theirs,
+            (Self::Layer(ours), Self::Layer(theirs)) => Rc::ptr_eq(ours, theirs),
+            _ => false,
+        }
+    }
+
+    pub fn height(&self) -> u32 {
+        if let Self::Layer(layer) = self { layer.height } else { 0 }
+    }
+}
+
+impl<D: Domain> Clone for Replacement<D> {
+    fn clone(&self) -> Self {
+        match *self {
+            Self::Stored { value, size } => Self::Stored { value, size },
+            Self::Repeated(byte) => Self::Repeated(byte),
+            Self::Copied { ref source, from } => Self::Copied { source: source.clone(), from },
+        }
+    }
 }
 
 impl<D: Domain> Clone for Contents<D> {
@@ -111,14 +138,8 @@ impl<D: Domain> Contents<D> {
 
     /// May answer no for equal bytes that were written differently.
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let same_below = match (&self.under, &other.under) {
-            (Under::Zero, Under::Zero) => true,
-            (Under::Arbitrary(ours), Under::Arbitrary(theirs)) => ours == theirs,
-            (Under::Layer(ours), Under::Layer(theirs)) => Rc::ptr_eq(ours, theirs),
-            _ => false,
-        };
-        same_below
-            && self.pages.agrees_with(&other.pages, |ours, theirs| {
+        self.under.is_same_as(&other.under)
+            && self.pages.agrees_with(&other.pages, |_, ours, theirs| {
                 ours.zip(theirs).is_some_and(|(ours, theirs)| ours.is_same_as(theirs))
             })
     }
@@ -181,13 +202,14 @@ impl<D: Domain> Contents<D> {
         }
     }
 
-    fn push_layer(&mut self, start: D::Word, length: D::Word, with: Replacement<D>) {
+    pub fn push_layer(&mut self, start: D::Word, length: D::Word, with: Replacement<D>) {
         let below = Self {
             pages: std::mem::take(&mut self.pages),
             under: std::mem::replace(&mut self.under, Under::Zero),
             ..*self
         };
-        self.under = Under::Layer(Rc::new(Layer { start, length, with, below }));
+        let height = below.under.height() + 1;
+        self.under = Under::Layer(Rc::new(Layer { start, length, with, below, height }));
     }
 
     /// `byte` must not come from an address.

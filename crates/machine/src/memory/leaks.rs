@@ -39,18 +39,24 @@ impl Scrutiny {
 
 /// Blocks that are lost, oldest first. Never empty.
 #[derive(Debug)]
-pub struct Loss(Vec<ObjectId>);
+pub struct Loss(pub(crate) Vec<ObjectId>);
 
 /// The objects that the search has reached.
-#[derive(Default)]
-struct Reach {
+pub(crate) struct Reach<D: Domain> {
     reached: FxHashSet<ObjectId>,
-    pending: Vec<ObjectId>,
+    pub pending: Vec<ObjectId>,
+    /// Those that a mixture points to, each with the condition.
+    pub conditional: Vec<(D::Word, ObjectId)>,
     /// How many bytes of each object's address were seen in pieces: as stored, and as computed.
     fragments: FxHashMap<ObjectId, (u32, u32)>,
 }
 
-impl Reach {
+impl<D: Domain> Reach<D> {
+    pub fn new() -> Self {
+        let (reached, pending, conditional, fragments) = Default::default();
+        Self { reached, pending, conditional, fragments }
+    }
+
     fn add(&mut self, object: ObjectId) {
         if self.reached.insert(object) {
             self.pending.push(object);
@@ -90,7 +96,13 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         let blocks = self.live_blocks();
-        let Some(&oldest) = blocks.first() else { return Ok(()) };
+        let any_is_live = blocks
+            .iter()
+            .fold(D::ZERO, |any, &block| self.domain.or(1, any, self.state.objects.get(block).lives_if));
+        if !self.domain.decide_fault(any_is_live)? {
+            return Ok(());
+        }
+        let oldest = blocks[0];
         let fault = Fault::Unfreed { block: self.describe(oldest), others: blocks.len() - 1, lost: false };
         Err(self.raise(fault))
     }
@@ -108,15 +120,28 @@ impl<D: Domain> Machine<'_, D> {
         if self.state.objects.live_blocks == 0 || !self.watches_blocks() {
             return Ok(None);
         }
-        let mut reach = Reach::default();
+        let (mut reach, mut blocks) = self.roots(scrutiny);
+        if D::MERGES {
+            return self.find_merged_loss(reach, blocks, scrutiny);
+        }
+        self.follow_pointers(&mut reach, scrutiny)?;
+        blocks.retain(|block| !reach.reached.contains(block));
+        Ok((!blocks.is_empty()).then_some(Loss(blocks)))
+    }
+
+    /// What the variables hold, and the live blocks.
+    fn roots(&mut self, scrutiny: Scrutiny) -> (Reach<D>, Vec<ObjectId>) {
+        let mut reach = Reach::new();
         let mut blocks = Vec::new();
         self.state.objects.for_each(|id, object| {
             if object.is_live_block() {
                 blocks.push(id);
             }
             let is_root = object.class != ObjectClass::Heap && object.contents.may_hold_pointers;
-            if is_root || object.placed && scrutiny == Scrutiny::Midway {
+            if object.placed && scrutiny == Scrutiny::Midway || is_root && object.lives_if == D::small(1) {
                 reach.add(id);
+            } else if is_root {
+                reach.conditional.push((object.lives_if, id));
             }
         });
         let threads = self.state.threads.all();
@@ -134,14 +159,12 @@ impl<D: Domain> Machine<'_, D> {
                     _ => frame.code.is_live_while_waiting(frame.position, slot),
                 };
                 if !value.is_blank() && is_live() {
-                    self.objects_of(value.origin).into_iter().for_each(|object| reach.add(object));
+                    self.hold(value.origin, self.pointer_bits / 8, &mut reach);
                 }
             }
         }
         self.work += (blocks.len() + self.module.globals.len() + self.module.functions.len()) as u64;
-        self.follow_pointers(&mut reach, scrutiny)?;
-        blocks.retain(|block| !reach.reached.contains(block));
-        Ok((!blocks.is_empty()).then_some(Loss(blocks)))
+        (reach, blocks)
     }
 
     /// The blocks of an eventual loss that are lost already.
@@ -153,7 +176,7 @@ impl<D: Domain> Machine<'_, D> {
 
     /// Names the head of the lost structure: the oldest block that no other lost one points to.
     pub fn fault_of(&mut self, loss: &Loss) -> Step<Fault> {
-        let mut pointed_to = Reach::default();
+        let mut pointed_to = Reach::new();
         for &block in &loss.0 {
             self.reach_from(block, &mut pointed_to)?;
         }
@@ -166,7 +189,7 @@ impl<D: Domain> Machine<'_, D> {
         })
     }
 
-    fn follow_pointers(&mut self, reach: &mut Reach, scrutiny: Scrutiny) -> Step<()> {
+    fn follow_pointers(&mut self, reach: &mut Reach<D>, scrutiny: Scrutiny) -> Step<()> {
         while let Some(id) = reach.pending.pop() {
             self.work += 5;
             if scrutiny == Scrutiny::Midway || self.state.objects.get(id).is_live() {
@@ -177,7 +200,7 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Adds the objects that one object points to.
-    fn reach_from(&mut self, id: ObjectId, reach: &mut Reach) -> Step<()> {
+    pub(crate) fn reach_from(&mut self, id: ObjectId, reach: &mut Reach<D>) -> Step<()> {
         let contents = &self.state.objects.get(id).contents;
         if !contents.may_hold_pointers {
             return Ok(());
@@ -187,7 +210,7 @@ impl<D: Domain> Machine<'_, D> {
             // A later write may cover a pointer in a layer, so what stands there now is read afresh.
             let contents = contents.clone();
             for (offset, length) in self.buried_addresses(&contents) {
-                let origin = self.read_contents(&contents, offset, length)?.origin;
+                let origin = self.read_mixed(&contents, offset, length)?.origin;
                 self.hold(origin, length, reach);
             }
         }
@@ -195,8 +218,17 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     /// Counts `length` bytes of a value. An object is held once there are enough to rebuild its address.
-    fn hold(&self, origin: Origin, length: u32, reach: &mut Reach) {
+    fn hold(&self, origin: Origin, length: u32, reach: &mut Reach<D>) {
         let pointer_bytes = self.pointer_bits / 8;
+        if let Some(mixture) = origin.mixture() {
+            // To overlook its pieces can only give a candidate, which the replay then refutes.
+            for (condition, value) in self.mixtures[mixture].iter().filter(|_| length >= pointer_bytes) {
+                reach
+                    .conditional
+                    .extend(self.objects_of(value.origin).into_iter().map(|object| (*condition, object)));
+            }
+            return;
+        }
         for object in self.objects_of(origin) {
             if length < pointer_bytes {
                 let (stored, computed) = reach.fragments.entry(object).or_default();

@@ -13,4 +13,5 @@ pub mod statics;
 pub(crate) mod sweep;
 pub mod trie;
 
+pub(crate) use leaks::Reach;
 pub use leaks::{Loss, Scrutiny};

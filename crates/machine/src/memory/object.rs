@@ -42,6 +42,11 @@ pub struct Object<D: Domain> {
     pub align_bytes: u32,
     pub permission: Permission,
     pub end: Option<End>,
+    /// On which of the merged paths it is live. It may also hold on one with no pointer to it, unless leaks are
+    /// checked.
+    pub lives_if: D::Word,
+    /// Some pointer to it may dangle, and the condition tells.
+    pub may_have_ended: bool,
     /// The path condition says where the object lies.
     pub placed: bool,
     /// Present if another thread may reach it.
@@ -90,6 +95,8 @@ impl<D: Domain> Object<D> {
             align_bytes,
             permission,
             end: None,
+            lives_if: D::small(1),
+            may_have_ended: false,
             placed: false,
             label: None,
             owner: None,
@@ -112,6 +119,7 @@ impl<D: Domain> Object<D> {
 pub struct Objects<D: Domain> {
     table: Trie<Object<D>>,
     next: ObjectId,
+    pub count: u32,
     pub live_blocks: u32,
     pub tombstones: u32,
     /// There are other threads, so accesses to objects with labels must be announced.
@@ -131,6 +139,7 @@ impl<D: Domain> Objects<D> {
         Self {
             table: Trie::default(),
             next: ObjectId(1),
+            count: 0,
             live_blocks: 0,
             tombstones: 0,
             is_watched: false,
@@ -146,6 +155,7 @@ impl<D: Domain> Objects<D> {
     pub fn add(&mut self, object: Object<D>) -> ObjectId {
         let id = self.next;
         self.next.0 += 1;
+        self.count += 1;
         self.live_blocks += u32::from(object.is_live_block());
         self.table.insert(id.0.into(), object);
         id
@@ -186,7 +196,7 @@ impl<D: Domain> Objects<D> {
         let object = self.get_mut(id);
         let is_block = object.class == ObjectClass::Heap;
         object.end = Some(End { location, next_object });
-        object.permission = Permission::None;
+        (object.permission, object.lives_if, object.may_have_ended) = (Permission::None, D::ZERO, false);
         // A freed block keeps its pointers, so that a use after free is not mistaken for a leak.
         if !(is_block && object.contents.may_hold_pointers) {
             object.contents = Contents::zeroed();
@@ -195,8 +205,36 @@ impl<D: Domain> Objects<D> {
         self.tombstones += 1;
     }
 
+    /// Objects before `next` that this path has not made belong to others.
+    pub fn skip_to(&mut self, next: ObjectId) {
+        self.next = self.next.max(next);
+    }
+
+    /// Puts in an object under the id that it has on another path.
+    pub fn put(&mut self, id: ObjectId, object: Object<D>) {
+        self.count += 1;
+        if let Some(old) = self.table.get(id.0.into()) {
+            self.count -= 1;
+            self.live_blocks -= u32::from(old.is_live_block());
+            self.tombstones -= u32::from(!old.is_live());
+        }
+        self.live_blocks += u32::from(object.is_live_block());
+        self.tombstones += u32::from(!object.is_live());
+        self.table.insert(id.0.into(), object);
+    }
+
+    /// Whether `agree` accepts the two objects of every id, in ascending order. It is not asked about shared ones.
+    pub fn agree_with(
+        &self,
+        other: &Self,
+        mut agree: impl FnMut(ObjectId, Option<&Object<D>>, Option<&Object<D>>) -> bool,
+    ) -> bool {
+        self.table.agrees_with(&other.table, |key, ours, theirs| agree(ObjectId(key as u32), ours, theirs))
+    }
+
     pub fn remove_tombstone(&mut self, id: ObjectId) {
         self.table.remove(id.0.into());
+        self.count -= 1;
         self.tombstones -= 1;
     }
 
@@ -207,10 +245,10 @@ impl<D: Domain> Objects<D> {
     /// Whether the same objects are live, with the same bytes. May answer no when they are.
     pub fn are_as_in(&self, earlier: &Self) -> bool {
         self.placed.len() == earlier.placed.len()
-            && self.table.agrees_with(&earlier.table, |new, old| {
+            && self.table.agrees_with(&earlier.table, |_, new, old| {
                 match [new, old].map(|object| object.filter(|object| object.is_live())) {
                     [Some(new), Some(old)] => {
-                        (new.permission, new.owner) == (old.permission, old.owner)
+                        (new.permission, new.owner, new.lives_if) == (old.permission, old.owner, old.lives_if)
                             && new.contents.is_same_as(&old.contents)
                     }
                     [new, old] => new.is_none() && old.is_none(),

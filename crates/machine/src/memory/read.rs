@@ -20,6 +20,17 @@ impl<D: Domain> Machine<'_, D> {
         offset: D::Word,
         size: u32,
     ) -> Step<Value<D>> {
+        let value = self.read_mixed(contents, offset, size)?;
+        self.unmixed(value)
+    }
+
+    /// As [`Self::read_contents`], but where paths merge the value may be a mixture.
+    pub(crate) fn read_mixed(
+        &mut self,
+        contents: &Contents<D>,
+        offset: D::Word,
+        size: u32,
+    ) -> Step<Value<D>> {
         let mut arms: Vec<Arm<D>> = Vec::new();
         let mut level = contents;
         let otherwise = loop {
@@ -161,7 +172,7 @@ impl<D: Domain> Machine<'_, D> {
 
         let mut stretches: Vec<(u64, u64, Value<D>)> = Vec::new();
         for position in positions {
-            let value = self.read_contents(level, D::small(position), size)?;
+            let value = self.read_mixed(level, D::small(position), size)?;
             match stretches.last_mut() {
                 Some((_, last, same)) if *last + stride == position && *same == value => *last = position,
                 _ => stretches.push((position, position, value)),
@@ -188,8 +199,13 @@ impl<D: Domain> Machine<'_, D> {
         let is_aligned = |word| self.domain.trailing_zeros(word) >= size.trailing_zeros();
         let both_aligned = is_aligned(distance) || is_aligned(offset) && is_aligned(layer.start);
         if size.is_power_of_two() && both_aligned && is_aligned(layer.length) {
-            return Some(if layer.length == size_word {
-                self.domain.equal(width, offset, layer.start)
+            let is_as_long = matches!(layer.with, Replacement::Stored { size: stored, .. } if stored == size);
+            return Some(if is_as_long || layer.length == size_word {
+                let (is_there, was_made) = (
+                    self.domain.equal(width, offset, layer.start),
+                    self.domain.non_zero(width, layer.length),
+                );
+                if was_made == D::small(1) { is_there } else { self.domain.and(1, is_there, was_made) }
             } else {
                 self.domain.below(width, distance, layer.length)
             });
@@ -214,7 +230,8 @@ impl<D: Domain> Machine<'_, D> {
                 let distance = self.domain.sub(width, offset, layer.start);
                 let distance = self.domain.resize(width, stored_bits, distance);
                 let amount = self.domain.binary(BinaryOp::Shl, stored_bits, distance, D::small(3));
-                let whole = self.absolute(*value);
+                let whole = self.unmixed(*value)?;
+                let whole = self.absolute(whole);
                 let bits = self.domain.binary(BinaryOp::LShr, stored_bits, whole.bits, amount);
                 let unwritten = self.domain.binary(BinaryOp::LShr, stored_bits, whole.unwritten, amount);
                 self.slice(stored_bits, Value { bits, unwritten, ..whole }, 0, 8 * size)
@@ -223,12 +240,16 @@ impl<D: Domain> Machine<'_, D> {
             Replacement::Copied { source, from } => {
                 let distance = self.domain.sub(width, offset, layer.start);
                 let at = self.domain.add(width, *from, distance);
-                self.read_contents(source, at, size)
+                self.read_mixed(source, at, size)
             }
         }
     }
 
     fn merge_arms(&mut self, width: u32, mut arms: Vec<Arm<D>>, otherwise: Value<D>) -> Step<Value<D>> {
+        if D::MERGES {
+            let mix = |later, (selected, value)| self.mix(width, selected, value, later);
+            return Ok(arms.into_iter().rfold(otherwise, mix));
+        }
         arms.push((D::small(1), otherwise));
         if arms.iter().any(|arm| arm.1.origin != otherwise.origin) {
             // Settle on the origin that the path's example has; a fork covers the others.
@@ -260,7 +281,8 @@ impl<D: Domain> Machine<'_, D> {
         if bits == width {
             return Ok(value);
         }
-        let whole = self.absolute(value);
+        let whole = self.unmixed(value)?;
+        let whole = self.absolute(whole);
         let part = Value {
             bits: self.domain.extract(width, whole.bits, low, bits),
             unwritten: self.domain.extract(width, whole.unwritten, low, bits),
@@ -275,8 +297,10 @@ impl<D: Domain> Machine<'_, D> {
         if rest.is_empty() {
             return Ok(first);
         }
+        let first = self.unmixed(first)?;
         let mut joined = self.absolute(first);
         for &(high_width, high) in rest {
+            let high = self.unmixed(high)?;
             let high = self.absolute(high);
             joined = Value {
                 bits: self.domain.concat(high_width, high.bits, width, joined.bits),

@@ -361,6 +361,7 @@ impl<D: Domain> Machine<'_, D> {
             let at = self.domain.add(width, lane.start, distance);
             let simple = D::as_small(at).and_then(|at| lane.contents.read_simple(at, element_bytes));
             let value = simple.map_or_else(|| self.read_contents(&lane.contents, at, element_bytes), Ok)?;
+            let value = self.unmixed(value)?;
             *element = self.number(&value)?;
             marks = self.domain.or(8 * element_bytes, marks, value.unwritten);
             end.verdict.blame = end.verdict.blame.or(value.blame);

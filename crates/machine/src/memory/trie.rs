@@ -176,26 +176,33 @@ impl<T: Clone> Trie<T> {
         }
     }
 
-    /// Whether `agree` accepts the two entries of every key. It is not asked about entries that are shared.
-    pub fn agrees_with(&self, other: &Self, mut agree: impl FnMut(Option<&T>, Option<&T>) -> bool) -> bool {
+    /// Whether `agree` accepts the two entries of every key, in ascending order. It is not asked about entries
+    /// that are shared.
+    pub fn agrees_with(
+        &self,
+        other: &Self,
+        mut agree: impl FnMut(u64, Option<&T>, Option<&T>) -> bool,
+    ) -> bool {
         fn walk<T>(
             ours: &Node<T>,
             theirs: &Node<T>,
-            agree: &mut impl FnMut(Option<&T>, Option<&T>) -> bool,
+            prefix: u64,
+            agree: &mut impl FnMut(u64, Option<&T>, Option<&T>) -> bool,
         ) -> bool {
+            fn child<T>(node: &Node<T>, index: usize) -> &Node<T> {
+                if let Node::Branch(children) = node { &children[index] } else { node }
+            }
             match (ours, theirs) {
                 (Node::Empty, Node::Empty) => true,
                 (Node::Leaf(ours), Node::Leaf(theirs)) => {
-                    Rc::ptr_eq(ours, theirs) || agree(Some(ours), Some(theirs))
+                    Rc::ptr_eq(ours, theirs) || agree(prefix, Some(ours), Some(theirs))
                 }
-                (Node::Leaf(ours), _) => agree(Some(ours), None),
-                (_, Node::Leaf(theirs)) => agree(None, Some(theirs)),
-                (Node::Branch(ours), Node::Branch(theirs)) => {
-                    Rc::ptr_eq(ours, theirs)
-                        || ours.iter().zip(theirs.iter()).all(|(ours, theirs)| walk(ours, theirs, agree))
-                }
-                (Node::Branch(ours), Node::Empty) => ours.iter().all(|child| walk(child, theirs, agree)),
-                (Node::Empty, Node::Branch(theirs)) => theirs.iter().all(|child| walk(ours, child, agree)),
+                (Node::Leaf(ours), _) => agree(prefix, Some(ours), None),
+                (_, Node::Leaf(theirs)) => agree(prefix, None, Some(theirs)),
+                (Node::Branch(ours), Node::Branch(theirs)) if Rc::ptr_eq(ours, theirs) => true,
+                _ => (0..FAN_OUT).all(|index| {
+                    walk(child(ours, index), child(theirs, index), prefix << BITS | index as u64, agree)
+                }),
             }
         }
         let [ours, theirs] = [self, other].map(|trie| {
@@ -205,7 +212,7 @@ impl<T: Clone> Trie<T> {
             }
             trie
         });
-        walk(&ours.root, &theirs.root, &mut agree)
+        walk(&ours.root, &theirs.root, 0, &mut agree)
     }
 
     /// Visits the entries with keys in `first..=last`, in ascending order.

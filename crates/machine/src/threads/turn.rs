@@ -191,6 +191,7 @@ impl<D: Domain> Machine<'_, D> {
             return halt;
         }
         self.state.choices = choices;
+        let halt = self.unless_astray(halt);
         match halt {
             // The end of the path is the end of every thread.
             Halt::End(_) | Halt::Stop(_) if self.state.objects.is_watched && self.is_searching() => {
@@ -220,7 +221,7 @@ impl<D: Domain> Machine<'_, D> {
         self.domain.assume(condition)
     }
 
-    pub(super) fn is_searching(&self) -> bool {
+    pub(crate) fn is_searching(&self) -> bool {
         matches!(self.scheduling, Scheduling::Search(_))
     }
 

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit};
-use super::words::{Word, constant, resized, top};
-use crate::BinaryOp;
+use super::terms::{WORK_PER_GATE, WORK_PER_INDEX_PAIR};
+use super::words::Word;
 use crate::budget::Budget;
 use crate::facts::Facts;
 use crate::node::{Kind, Symbol, TermId};
@@ -14,9 +14,6 @@ use crate::path::Constraint;
 use crate::query::Query;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
-
-const WORK_PER_GATE: u64 = 8;
-const WORK_PER_INDEX_PAIR: u64 = 80;
 
 #[derive(Default)]
 struct Reads {
@@ -92,50 +89,15 @@ impl<'a> Blaster<'a> {
     }
 
     fn encode(&mut self, term: TermId) -> Word {
-        let width = self.query.width(term) as usize;
-        let (circuit, word) = (&mut self.circuit, |term: TermId| &self.words[term.index()][..]);
-        match self.query.kind(term) {
-            Kind::Constant(value) => constant(width, value),
-            Kind::Variable(_) | Kind::Select(..) => self.input(term),
-            // The normal form of `a - x` is `a + x * -1`. One subtractor serves, and is the one that a test
-            // for overflow builds.
-            Kind::Binary(BinaryOp::Add, a, b) => {
-                match (self.query.as_negative(a), self.query.as_negative(b)) {
-                    (_, Some(b)) => circuit.subtract(word(a), word(b)),
-                    (Some(a), None) => circuit.subtract(word(b), word(a)),
-                    (None, None) => circuit.binary(BinaryOp::Add, word(a), word(b)),
-                }
-            }
-            Kind::Binary(op, a, b) => circuit.binary(op, word(a), word(b)),
-            Kind::Compare(op, a, b) => vec![circuit.compare(op, word(a), word(b))],
-            Kind::Overflows(op, a, b) => vec![circuit.overflows(op, word(a), word(b))],
-            Kind::Ite(condition, yes, no) => circuit.choose(word(condition)[0], word(yes), word(no)),
-            Kind::Extract(a, low) => word(a)[low as usize..][..width].to_vec(),
-            Kind::Concat(high, low) => [word(low), word(high)].concat(),
-            Kind::SignExtend(a) => resized(word(a), width, top(word(a))),
-            Kind::FloatBinary(op, format, a, b) => circuit.float_binary(op, format, word(a), word(b)),
-            Kind::FloatCompare(op, format, a, b) => vec![circuit.float_compare(op, format, word(a), word(b))],
-            Kind::Convert(conversion, a) => circuit.convert(conversion, word(a)),
-        }
+        let word = |term: TermId| &self.words[term.index()][..];
+        self.circuit.operation(&self.query.nodes, term, word).unwrap_or_else(|| self.input(term))
     }
 
-    /// High bits that an input's bounds fix, or make copies of its sign, get no variables of their own. That
-    /// shrinks every circuit above them.
     fn input(&mut self, term: TermId) -> Word {
         let width = self.query.width(term);
         let hull = self.allowed.get(&term).and_then(ValueSet::hull);
         let facts = hull.map_or(Facts::unknown(width), |hull| Facts::unknown(width).within(hull));
-        let (low, high) = facts.signed();
-        let needed = |value: i128| 129 - (value ^ value >> 127).leading_zeros();
-        let mut word: Word = (0..needed(low).max(needed(high)))
-            .rev()
-            .map(|at| match facts.known() >> at & 1 {
-                0 => self.circuit.input(),
-                _ => Bit::constant(facts.bits.ones >> at & 1 == 1),
-            })
-            .collect();
-        word.reverse();
-        resized(&word, width as usize, top(&word))
+        self.circuit.any_word(&facts)
     }
 
     /// Reads of one array at equal indexes are equal.
@@ -151,16 +113,14 @@ impl<'a> Blaster<'a> {
             Kind::Constant(value) => (value, value),
             _ => (0, u128::MAX),
         };
-        let wide = |index: TermId| resized(&self.words[index.index()], 128, Bit::FALSE);
+        let word = |term: TermId| &self.words[term.index()][..];
         for &earlier in reads.elsewhere.iter().chain(reads.at_constants.range(from..=to).map(|entry| entry.1))
         {
             let gates_before = self.circuit.gates.len();
             let earlier_index = self.query.kind(earlier).operands()[0];
-            let same_index = self.circuit.equal(&wide(index), &wide(earlier_index));
-            if same_index != Bit::FALSE {
-                let same_byte = self.circuit.equal(&self.words[read.index()], &self.words[earlier.index()]);
-                self.assertions.push(self.circuit.or(!same_index, same_byte));
-            }
+            let tie =
+                self.circuit.reads_agree([word(index), word(earlier_index)], [word(read), word(earlier)]);
+            self.assertions.extend((tie != Bit::TRUE).then_some(tie));
             budget.spend(
                 WORK_PER_INDEX_PAIR + (self.circuit.gates.len() - gates_before) as u64 * WORK_PER_GATE,
             );

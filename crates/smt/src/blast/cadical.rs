@@ -13,6 +13,7 @@ unsafe extern "C" {
     fn ccadical_set_option(solver: *mut c_void, name: *const c_char, value: c_int);
     fn ccadical_reserve(solver: *mut c_void, variables: c_int);
     fn ccadical_add(solver: *mut c_void, literal: c_int);
+    fn ccadical_assume(solver: *mut c_void, literal: c_int);
     fn ccadical_solve(solver: *mut c_void) -> c_int;
     fn ccadical_val(solver: *mut c_void, literal: c_int) -> c_int;
     fn ccadical_set_terminate(
@@ -86,6 +87,12 @@ impl Cadical {
             // SAFETY: the solver is live.
             unsafe { ccadical_add(self.0.as_ptr(), literal) };
         }
+    }
+
+    /// Makes the literal hold in the next search.
+    pub fn assume(&mut self, literal: i32) {
+        // SAFETY: the solver is live.
+        unsafe { ccadical_assume(self.0.as_ptr(), literal) };
     }
 
     /// Whether the clauses are satisfiable, unless the budget ends first.

@@ -21,6 +21,19 @@ impl Clauses {
 
     /// Requires all the bits to hold. Returns `None` if the budget ends first.
     pub fn assert(&mut self, circuit: &Circuit, bits: &[Bit], budget: &mut Budget) -> Option<()> {
+        self.load(circuit, bits, budget)?;
+        for &bit in bits {
+            self.add(&[&[self.literal(bit)]]);
+        }
+        Some(())
+    }
+
+    pub fn variable_count(&self) -> u64 {
+        self.variable_count as u64
+    }
+
+    /// Defines the gates under the bits. If the budget ends first, the clauses are of no further use.
+    pub fn load(&mut self, circuit: &Circuit, bits: &[Bit], budget: &mut Budget) -> Option<()> {
         let gates = self.new_gates(circuit, bits);
         // Inputs come first, so that the solver decides them first.
         let is_input = |gate: &&usize| circuit.gates[**gate] == Gate::Input;
@@ -36,9 +49,6 @@ impl Clauses {
             if budget.is_exhausted() {
                 return None;
             }
-        }
-        for &bit in bits {
-            self.add(&[&[self.literal(bit)]]);
         }
         Some(())
     }
@@ -98,10 +108,15 @@ impl Clauses {
         }
     }
 
-    pub fn solve(&mut self, budget: &mut Budget) -> Option<bool> {
+    /// `assumed` must be loaded, and holds for this call only.
+    pub fn solve(&mut self, assumed: Option<Bit>, budget: &mut Budget) -> Option<bool> {
+        if let Some(bit) = assumed {
+            self.sat.assume(self.literal(bit));
+        }
         // A conflict takes longer in a larger circuit, as more is propagated on the way to it.
-        let work_per_conflict = 1_200 + self.variable_count as u64;
-        budget.spend(self.variable_count as u64 * 10);
+        let variables = self.variable_count();
+        let work_per_conflict = 1_200 + variables.min(40 * variables.isqrt());
+        budget.spend(variables * 10);
         self.sat.solve(budget, work_per_conflict)
     }
 

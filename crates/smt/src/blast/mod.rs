@@ -8,6 +8,9 @@ mod cadical;
 pub(crate) mod circuit;
 mod clauses;
 mod float;
+mod incremental;
+mod outline;
+mod terms;
 mod words;
 
 use crate::budget::Budget;
@@ -16,6 +19,7 @@ use crate::query::{Outcome, Query, Values};
 
 use blaster::Blaster;
 use clauses::Clauses;
+pub use incremental::{Answer, Incremental};
 
 /// After this many models that break something, the solver gets all the constraints.
 const LAZY_ROUNDS: usize = 6;
@@ -42,7 +46,7 @@ fn refine(query: &Query, mut values: Values, budget: &mut Budget) -> Option<Outc
         }
         let assertions = std::mem::take(&mut blaster.assertions);
         clauses.assert(&blaster.circuit, &assertions, budget)?;
-        if !clauses.solve(budget)? {
+        if !clauses.solve(None, budget)? {
             return Some(Outcome::Unsatisfiable);
         }
         read_inputs(query, &blaster, &clauses, &mut values);

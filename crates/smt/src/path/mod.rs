@@ -5,6 +5,7 @@
 //! other set is a consequence of those.
 
 mod groups;
+mod portable;
 
 use crate::node::{Kind, Symbol, TermId};
 use crate::persistent::Map;
@@ -13,6 +14,7 @@ use crate::walk::Scratch;
 use crate::{Model, Terms};
 
 use groups::Groups;
+pub use portable::PortablePath;
 
 /// Says that a term's value lies in a set.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -72,6 +74,20 @@ impl Path {
             }
         });
         constraints
+    }
+
+    /// A copy that counts one more condition, which the caller then notes.
+    pub(crate) fn one_longer(&self) -> Self {
+        Self { len: self.len + 1, ..self.clone() }
+    }
+
+    /// What both have noted. `either` gives a set that includes two.
+    pub(crate) fn common(&self, other: &Self, either: fn(&ValueSet, &ValueSet) -> ValueSet) -> Self {
+        let learnt = self.learnt.common(&other.learnt, &|ours, theirs| {
+            let allowed = either(&ours.allowed, &theirs.allowed);
+            (!allowed.is_full()).then_some(Learnt { allowed, is_member: false })
+        });
+        Self { learnt, len: self.len.max(other.len), ..Self::default() }
     }
 
     /// Records something that the path implies.

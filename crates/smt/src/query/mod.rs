@@ -6,20 +6,17 @@
 mod smtlib;
 mod text;
 
-use std::sync::atomic::AtomicBool;
-
 use rustc_hash::FxHashMap;
 
 pub use text::MalformedQuery;
 
 use crate::budget::Budget;
-use crate::eval::mask;
 use crate::model::Input;
 use crate::node::{Kind, Node, Symbol, TermId};
 use crate::path::Constraint;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
-use crate::{BinaryOp, Effort, Model, Path, Terms, blast};
+use crate::{Effort, Model, Path, SolverOptions, Terms, blast};
 
 /// A query as the SAT solver gets it. It is written and parsed as text, to compare back ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -89,10 +86,15 @@ impl Query {
         (Self { nodes, constraints, goals: goal.len() }, Origins(origins))
     }
 
+    pub(crate) fn of_condition(terms: &Terms, condition: TermId) -> Self {
+        let goal = Constraint { subject: condition, allowed: ValueSet::truth(true) };
+        Self::slice(terms, &Path::new(), &[goal], &[], &mut Scratch::default()).0
+    }
+
     /// Decides the query by bit-blasting alone. `None` means that the effort did not suffice.
     pub fn is_satisfiable(&self, effort: Effort) -> Option<bool> {
-        let never = AtomicBool::new(false);
-        match blast::solve(self, vec![0; self.nodes.len()], &mut Budget::new(effort, &never)) {
+        let options = SolverOptions::default();
+        match blast::solve(self, vec![0; self.nodes.len()], &mut Budget::new(effort.work(), &options)) {
             Outcome::Satisfied(_) => Some(true),
             Outcome::Unsatisfiable => Some(false),
             Outcome::GaveUp => None,
@@ -105,12 +107,6 @@ impl Query {
 
     pub(crate) fn kind(&self, term: TermId) -> Kind {
         self.nodes[term.index()].kind
-    }
-
-    /// The term that this one multiplies by minus one.
-    pub(crate) fn as_negative(&self, term: TermId) -> Option<TermId> {
-        let Kind::Binary(BinaryOp::Mul, inner, factor) = self.kind(term) else { return None };
-        (self.kind(factor) == Kind::Constant(mask(self.width(term)))).then_some(inner)
     }
 
     /// What all the constraints on each term allow together.

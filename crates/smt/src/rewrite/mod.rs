@@ -109,6 +109,25 @@ impl Terms {
         rewritten.unwrap_or_else(|| self.intern(Kind::Binary(op, a, b), width))
     }
 
+    /// Any node, through its constructor.
+    pub(crate) fn build(&mut self, kind: Kind, width: u32) -> TermId {
+        match kind {
+            Kind::Constant(value) => self.constant(width, value),
+            Kind::Variable(symbol) => self.variable(symbol, width),
+            Kind::Select(array, index) => self.select(array, index),
+            Kind::Binary(op, a, b) => self.binary(op, a, b),
+            Kind::Compare(op, a, b) => self.compare(op, a, b),
+            Kind::Overflows(op, a, b) => self.overflows(op, a, b),
+            Kind::Ite(condition, yes, no) => self.ite(condition, yes, no),
+            Kind::Extract(a, low) => self.extract(a, low, width),
+            Kind::Concat(high, low) => self.concat(high, low),
+            Kind::SignExtend(a) => self.sign_extend(a, width),
+            Kind::FloatBinary(op, format, a, b) => self.float_binary(op, format, a, b),
+            Kind::FloatCompare(op, format, a, b) => self.float_compare(op, format, a, b),
+            Kind::Convert(conversion, a) => self.convert(conversion, a),
+        }
+    }
+
     fn common_width(&self, a: TermId, b: TermId) -> u32 {
         assert_eq!(self.width(a), self.width(b), "operands have one width");
         self.width(a)

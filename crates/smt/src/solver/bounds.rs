@@ -79,5 +79,6 @@ impl Bounds {
 
 fn narrowed(facts: Facts, allowed: &ValueSet) -> Facts {
     let possible = allowed.intersection(&ValueSet::of_interval(facts.width, facts.interval));
-    facts.within(possible.hull().expect("the path's model gives the term a value"))
+    // Only under a guard, which may be impossible, is no value left.
+    possible.hull().map_or(facts, |hull| facts.within(hull))
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod cache;
 mod constraints;
+mod division;
 mod order;
 mod repair;
 mod search;
@@ -13,28 +14,29 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::model::Input;
 use crate::node::TermId;
 use crate::path::Constraint;
 use crate::query::Outcome;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
-use crate::{Effort, Model, Path, Terms};
+use crate::{Effort, Model, Pace, Path, Terms};
 
 use bounds::{Bounds, GLANCE};
 use cache::Cache;
 use constraints::{Constraints, Restater};
+pub(crate) use division::Division;
 
 const WORK_PER_QUERY: u64 = 30;
 const WORK_PER_NEW_PATH: u64 = 250;
 const WORK_PER_VISIT: u64 = 3;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct SolverOptions {
     /// While this is set, any query that needs a search gives up.
     pub interrupt: Arc<AtomicBool>,
     /// A folder that gets a file for each query that reaches the SAT solver.
     pub dump_to: Option<PathBuf>,
+    pub pace: Option<Pace>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,6 +48,8 @@ pub struct Statistics {
     pub model_reuses: u64,
     pub sat_calls: u64,
     pub sat_time: Duration,
+    /// Costly operations that were left out at first, and then turned out to matter.
+    pub refinements: u64,
     /// Queries that could not be written to [`SolverOptions::dump_to`].
     pub failed_dumps: u64,
     /// A deterministic measure of all that the solver has done, in units of roughly 10 ns.
@@ -170,15 +174,9 @@ impl Solver {
             self.evaluated_in = model.clone();
         }
         let known = self.values.len();
-        self.values.fill(terms.nodes(), term, |values, term| {
-            let (node, value) = (&terms.nodes()[term.index()], |operand| *values.at(operand));
-            let read = || Input::read_by(node, value).map(|input| model.get(input));
-            node.evaluate(|term| terms.width(term), value)
-                .or_else(read)
-                .expect("a term is an operation or an input")
-        });
+        let value = self.values.evaluate(terms, term, |_, input| model.get(input));
         self.statistics.work += (self.values.len() - known) as u64 * WORK_PER_VISIT;
-        *self.values.at(term)
+        value
     }
 
     /// Inclusive unsigned bounds on the term under the path: cheap, and not always tight.
@@ -195,12 +193,19 @@ impl Solver {
         assert_eq!(terms.width(condition), 1, "a condition has one bit");
         self.statistics.queries += 1;
         self.statistics.work += WORK_PER_QUERY;
-        let screening = self.consult_bounds(terms, path, condition);
+        let screening = self.consult_bounds(terms, path, condition, usize::MAX);
         self.statistics.decided_by_bounds += u64::from(matches!(screening, Screening::Always(_)));
         screening
     }
 
-    fn consult_bounds(&mut self, terms: &Terms, path: &mut Path, condition: TermId) -> Screening {
+    /// Looks at about `most` terms at the most.
+    fn consult_bounds(
+        &mut self,
+        terms: &Terms,
+        path: &mut Path,
+        condition: TermId,
+        most: usize,
+    ) -> Screening {
         let (plain, negated) = without_negation(terms, condition);
         if let Some(value) = terms.as_constant(plain).or_else(|| path.allowed(plain)?.as_single()) {
             return Screening::Always((value == 1) != negated);
@@ -215,7 +220,7 @@ impl Solver {
                 }
                 return Screening::Always((value == 1) != negated);
             }
-            if self.bounds.is_complete {
+            if self.bounds.is_complete || reach >= most {
                 break;
             }
             reach *= 8;

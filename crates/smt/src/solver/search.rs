@@ -39,8 +39,8 @@ impl Solver {
             return outcome.map(|values| model_of(values));
         }
 
-        let interrupt = self.options.interrupt.clone();
-        let mut budget = Budget::new(effort, &interrupt);
+        let options = self.options.clone();
+        let mut budget = Budget::new(effort.work(), &options);
         let start = query.values_in(path.model(), terms, &origins);
         let guess =
             repair(&query, &start, &mut budget).or_else(|| self.reuse(terms, &query, &origins, &mut budget));
@@ -81,7 +81,7 @@ impl Solver {
         }
         let began = Instant::now();
         let outcome = blast::solve(query, start, budget);
-        self.statistics.sat_time += began.elapsed();
+        self.statistics.sat_time += began.elapsed().saturating_sub(budget.paused);
         outcome
     }
 }

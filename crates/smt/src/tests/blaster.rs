@@ -1,7 +1,5 @@
 //! Circuits against concrete evaluation, and that against Z3.
 
-use std::sync::atomic::AtomicBool;
-
 use super::generator::{Expressions, float, number};
 use super::{seeds, z3};
 use crate::blast::blaster::Blaster;
@@ -87,7 +85,7 @@ fn check_circuit(operator: &Operator, fixed: [Option<u128>; 2], batches: u64, ra
     };
     let query = Query { nodes: vec![operand(0), operand(1), operator.node], ..Query::default() };
     let (mut blaster, result) = (Blaster::new(&query), TermId::new(2));
-    blaster.blast(result, &mut Budget::new(Effort(9), &AtomicBool::new(false))).unwrap();
+    blaster.blast(result, &mut Budget::new(u64::MAX, &SolverOptions::default())).unwrap();
     let mut lanes = vec![0u64; blaster.circuit.gates.len()];
     let read =
         |lanes: &[u64], bit: Bit| if bit.is_negated() { !lanes[bit.gate()] } else { lanes[bit.gate()] };

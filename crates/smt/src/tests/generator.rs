@@ -69,22 +69,7 @@ impl Expressions {
 
     pub fn push(&mut self, kind: Kind, width: u32) -> TermId {
         let terms = &mut self.terms;
-        let term = match kind.map_operands(|operand| self.rewritten[operand.index()]) {
-            Kind::Constant(value) => terms.constant(width, value),
-            Kind::Variable(symbol) => terms.variable(symbol, width),
-            Kind::Select(array, index) => terms.select(array, index),
-            Kind::Binary(op, a, b) => terms.binary(op, a, b),
-            Kind::Compare(op, a, b) => terms.compare(op, a, b),
-            Kind::Overflows(op, a, b) => terms.overflows(op, a, b),
-            Kind::Ite(condition, yes, no) => terms.ite(condition, yes, no),
-            Kind::Extract(a, low) => terms.extract(a, low, width),
-            Kind::Concat(high, low) if terms.as_constant(high) == Some(0) => terms.zero_extend(low, width),
-            Kind::Concat(high, low) => terms.concat(high, low),
-            Kind::SignExtend(a) => terms.sign_extend(a, width),
-            Kind::FloatBinary(op, format, a, b) => terms.float_binary(op, format, a, b),
-            Kind::FloatCompare(op, format, a, b) => terms.float_compare(op, format, a, b),
-            Kind::Convert(conversion, a) => terms.convert(conversion, a),
-        };
+        let term = terms.build(kind.map_operands(|operand| self.rewritten[operand.index()]), width);
         assert_eq!(terms.width(term), width);
         self.written.push(Node { kind, width });
         self.rewritten.push(term);

@@ -28,6 +28,13 @@ unsigned (*callback)(unsigned, unsigned *) = f0;
 ";
 const FUNCTIONS: usize = 3;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Inputs {
+    Few,
+    /// Most conditions depend on one.
+    Many,
+}
+
 pub struct Generator {
     random: Rng,
     /// The functions before this one can be called.
@@ -39,7 +46,7 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn program(seed: u64, is_reckless: bool) -> String {
+    pub fn program(seed: u64, is_reckless: bool, inputs: Inputs) -> String {
         let mut generator =
             Self { random: Rng::with_seed(seed), function: 1, inputs_left: 3, labels: 0, is_reckless };
         let mut text = PRELUDE.to_owned();
@@ -54,6 +61,9 @@ impl Generator {
         generator.function = FUNCTIONS;
         text += &format!("int main(void) {{\n{locals}unsigned a = __VERIFIER_nondet_bool(), *q = &g2;\n");
         text += "block = malloc(8); block[0] = 4; block[1] = 7;\n";
+        for name in ["x", "y", "g0"].into_iter().filter(|_| inputs == Inputs::Many) {
+            text += &format!("{name} = __VERIFIER_nondet_bool(); {name} += 2 * __VERIFIER_nondet_bool();\n");
+        }
         let body = generator.statements(3) + &generator.statements(2);
         text += &format!("if (!setjmp(escape)) {{\n{body}}}\nunsigned seen = {} & 7;\n", generator.place());
         // With `--keep-going`, these report the set of values that the place can have.

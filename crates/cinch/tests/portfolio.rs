@@ -1,0 +1,99 @@
+//! Several engines and several cores: who answers, that no path is lost, and that a run repeats.
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+/// Has 2^14 paths, each with its own value of `word`.
+const MANY_PATHS: &str = "extern int __VERIFIER_nondet_int(void);
+extern void reach_error(void);
+int main(void) {
+  unsigned word = 0;
+  for (int i = 0; i < 14; i++) {
+    int input = __VERIFIER_nondet_int();
+    switch (input > i) { case 1: word |= 1 << i; }
+  }
+  if (word == FIRST) reach_error();
+  if (word == SECOND) reach_error();
+}
+";
+
+const MANY_BRANCHES: &str = include_str!("../../../tests/cases/merging/many_branches.c");
+
+fn run(program: &str, flags: &[&str]) -> Output {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("program.c"), program).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cinch"));
+    command.current_dir(&folder).env("CINCH_CACHE_DIR", env!("CARGO_TARGET_TMPDIR"));
+    command.args(["check", "program.c"]).args(flags).output().unwrap()
+}
+
+fn check(program: &str, flags: &[&str]) -> Value {
+    serde_json::from_slice(&run(program, &[flags, &["--format=json"]].concat()).stdout).unwrap()
+}
+
+#[test]
+fn workers_follow_each_path_once_between_them() {
+    for jobs in ["--jobs=1", "--jobs=2", "--jobs=5"] {
+        let report = check(
+            MANY_PATHS,
+            &["--engine=symex", "--no-matching", "--no-slice", jobs, "-DFIRST=-1", "-DSECOND=-2"],
+        );
+        assert_eq!(report["verdict"], "safe", "{jobs}");
+        assert_eq!(report["stats"]["paths_finished"], 1 << 14, "{jobs}");
+    }
+}
+
+#[test]
+fn workers_find_the_violations_on_each_other_s_paths() {
+    let report = check(
+        MANY_PATHS,
+        &["--engine=symex", "--keep-going", "--jobs=4", "-DFIRST=0x2a5b", "-DSECOND=0x15a4"],
+    );
+    let violations = report["violations"].as_array().unwrap().iter();
+    let mut lines: Vec<u64> = violations.map(|one| one["location"]["line"].as_u64().unwrap()).collect();
+    lines.sort_unstable();
+    assert_eq!(lines, [9, 10]);
+}
+
+#[test]
+fn the_model_checker_s_proof_ends_the_other_engines() {
+    let report = check(MANY_BRANCHES, &["--jobs=1"]);
+    assert_eq!((&report["verdict"], &report["stats"]["decided_by"]), (&"safe".into(), &"bmc".into()));
+    assert!(report["stats"]["paths_pending"].as_u64().unwrap() > 0);
+    assert_eq!(report["reasons"], serde_json::json!([]));
+}
+
+#[test]
+fn a_run_on_one_core_repeats() {
+    let [first, second] = [(); 2].map(|()| check(MANY_BRANCHES, &["--jobs=1", "--seed=7", "-DEXACT"]));
+    assert_eq!(first["verdict"], "unsafe");
+    assert_eq!(first["violations"], second["violations"]);
+    assert_eq!(first["stats"]["decided_by"], second["stats"]["decided_by"]);
+}
+
+#[test]
+fn a_sat_call_that_never_ends_gives_way_to_the_timeout() {
+    let factoring = "extern unsigned __VERIFIER_nondet_uint(void);
+extern void reach_error(void);
+int main(void) {
+  unsigned long long a = __VERIFIER_nondet_uint(), b = __VERIFIER_nondet_uint();
+  if (a * b == 0x7fffffffffffffe7) reach_error();
+}
+";
+    let report = check(factoring, &["--engine=bmc", "--timeout=1"]);
+    assert_eq!((&report["verdict"], &report["reasons"][0]["code"]), (&"unknown".into(), &"timeout".into()));
+}
+
+#[test]
+fn stats_name_the_parts_of_the_run() {
+    let output = run(MANY_BRANCHES, &["--engine=bmc", "--stats"]);
+    let table = String::from_utf8(output.stderr).unwrap();
+    let parts: Vec<&str> = table.lines().map(|line| line[..22].trim_end()).collect();
+    assert_eq!(
+        parts,
+        ["clang", "reading and linking", "slicing", "model checking", "SAT, within the above", "whole run"]
+    );
+    assert!(table.ends_with("decided by bmc\n"), "{table}");
+    assert!(String::from_utf8(output.stdout).unwrap().starts_with("safe: "));
+}

@@ -1,0 +1,318 @@
+//! Bounded model checking: all paths at once, with the bounds deepened until no execution can reach one.
+//!
+//! `docs/model-checking.md` explains the method.
+
+mod bounds;
+mod unroll;
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use cinch_machine::{Ending, Machine, Merged, Schedule};
+use cinch_smt::{Answer, BinaryOp, Incremental, Model, SolverOptions, TermId};
+use cinch_verdict::{Location, Method, SliceRefusal};
+use rustc_hash::FxHashSet;
+
+use crate::cores::Seat;
+use crate::ledger::Ledger;
+use crate::subject::Subject;
+use bounds::{Bounds, Cut};
+use unroll::{Failure, Obligation, Pass, Unrolling};
+
+/// The least work that a question gets before it is put in another way.
+const LEAST_PATIENCE: u64 = 3_000_000;
+/// Obligations that are too hard together are tried in so many parts.
+const PARTS: usize = 4;
+
+/// Whether other engines search the same program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Company {
+    Alone,
+    /// They give the reasons for `unknown`, and they get the memory if it is short.
+    Others,
+}
+
+/// Why a check ends before its passes do.
+enum Abandoned {
+    Interrupted,
+    Slice(SliceRefusal),
+}
+
+struct Check<'a> {
+    subject: Subject<'a>,
+    seat: Rc<Seat>,
+    interrupt: Arc<AtomicBool>,
+    machine: Machine<'a, Merged>,
+    ledger: Ledger<'a>,
+    bounds: Bounds,
+    passes: u64,
+    /// Guards that are impossible. A later pass builds most of them again.
+    refuted: FxHashSet<TermId>,
+    /// The failures that can happen.
+    failed: Vec<(Failure, Location)>,
+    /// In the latest pass.
+    merges: u64,
+}
+
+/// Runs until the verdict is settled, every execution is covered, or the board says to end.
+/// `on_finish` is called before the memory is freed.
+pub fn search(subject: Subject, seat: &Rc<Seat>, company: Company, on_finish: impl FnOnce()) {
+    let mut check = Check::new(subject, seat, company);
+    if let Err(Abandoned::Slice(refusal)) = check.deepen() {
+        subject.board.refuse_slice(refusal);
+        drop(check);
+        seat.restart_count();
+        return search(subject.whole(), seat, company, on_finish);
+    }
+    check.publish();
+    on_finish();
+}
+
+impl<'a> Check<'a> {
+    fn new(subject: Subject<'a>, seat: &Rc<Seat>, company: Company) -> Self {
+        let interrupt = Arc::<AtomicBool>::default();
+        let (cancelled, shortage) = (subject.board.interrupt(), subject.board.shortage());
+        let (own_seat, own_interrupt) = (seat.clone(), interrupt.clone());
+        let pace = move |work| {
+            own_seat.go_beyond(work);
+            let must_make_room = company == Company::Others && shortage.load(Ordering::Relaxed);
+            own_interrupt.fetch_or(must_make_room || cancelled.load(Ordering::Relaxed), Ordering::Relaxed);
+        };
+        let solver = Incremental::new(SolverOptions {
+            interrupt: interrupt.clone(),
+            dump_to: subject.task.dump_queries.clone(),
+            pace: Some(Rc::new(pace)),
+        });
+        Self {
+            subject,
+            seat: seat.clone(),
+            interrupt,
+            machine: subject.machine(Merged::new(solver)),
+            ledger: if company == Company::Alone { Ledger::new(subject) } else { Ledger::quiet(subject) },
+            bounds: Bounds::new(),
+            passes: 0,
+            refuted: FxHashSet::default(),
+            failed: Vec::new(),
+            merges: 0,
+        }
+    }
+
+    fn deepen(&mut self) -> Result<(), Abandoned> {
+        loop {
+            let pass = self.unroll()?;
+            let failed = self.discharge(&pass)?;
+            let possible = self.possible_cuts(&pass, failed)?;
+            if possible.is_empty() {
+                return self.conclude(&pass);
+            }
+            possible.into_iter().for_each(|cut| self.bounds.deepen(cut));
+        }
+    }
+
+    fn unroll(&mut self) -> Result<Pass, Abandoned> {
+        self.passes += 1;
+        self.publish();
+        let (seat, board, passes) = (&self.seat, self.subject.board, self.passes);
+        let (can_prove, is_quiet) = (self.failed.is_empty(), self.ledger.is_quiet());
+        let goes_on = |work, pass: &Pass| {
+            seat.set_price(price(pass, passes, can_prove));
+            seat.reach(work);
+            !(board.is_cancelled() || is_quiet && board.is_short_of_memory())
+        };
+        let pass =
+            Unrolling::new(&mut self.machine, &self.bounds).run(goes_on).ok_or(Abandoned::Interrupted)?;
+        if self.machine.observations.used_bare_address && self.subject.slice.is_some() {
+            return Err(Abandoned::Slice(SliceRefusal::BareAddress));
+        }
+        self.merges = pass.merges;
+        self.publish();
+        Ok(pass)
+    }
+
+    fn any(&mut self, guards: impl IntoIterator<Item = TermId>) -> TermId {
+        let terms = &mut self.machine.domain.terms;
+        let none = terms.constant(1, 0);
+        guards.into_iter().fold(none, |any, guard| terms.binary(BinaryOp::Or, any, guard))
+    }
+
+    fn unless(&mut self, guard: TermId, exception: TermId) -> TermId {
+        let terms = &mut self.machine.domain.terms;
+        let is_regular = terms.not(exception);
+        terms.binary(BinaryOp::And, guard, is_regular)
+    }
+
+    /// Whether one of the guards can hold.
+    fn ask(&mut self, guards: impl IntoIterator<Item = TermId>, work: u64) -> Result<Answer, Abandoned> {
+        let goal = self.any(guards);
+        self.seat.reach(self.machine.work());
+        let Merged { terms, solver, .. } = &mut self.machine.domain;
+        let answer = solver.check(terms, goal, work);
+        self.publish();
+        if self.interrupt.load(Ordering::Relaxed) || self.subject.board.is_cancelled() {
+            return Err(Abandoned::Interrupted);
+        }
+        Ok(answer)
+    }
+
+    fn holds(&mut self, guard: TermId) -> bool {
+        let Merged { terms, solver, .. } = &mut self.machine.domain;
+        solver.value(terms, guard) == 1
+    }
+
+    fn patience(&self) -> u64 {
+        LEAST_PATIENCE.max(self.machine.work() / 2)
+    }
+
+    fn has_failed(&self, obligation: &Obligation) -> bool {
+        self.failed
+            .iter()
+            .any(|(failure, location)| (failure, *location) == (&obligation.failure, obligation.location))
+    }
+
+    /// For each obligation that is not known to fail, the executions that get there with no known failure. Also those
+    /// that have one.
+    fn open_goals(&mut self, pass: &Pass) -> (Vec<(usize, TermId)>, TermId) {
+        let (mut goals, mut failed) = (Vec::new(), self.any([]));
+        for (position, obligation) in pass.obligations.iter().enumerate() {
+            if self.has_failed(obligation) {
+                failed = self.any([failed, obligation.guard]);
+            } else {
+                goals.push((position, self.unless(obligation.guard, failed)));
+            }
+        }
+        goals.retain(|goal| !self.refuted.contains(&goal.1));
+        (goals, failed)
+    }
+
+    /// Decides every obligation. Yields a condition for the executions that fail.
+    fn discharge(&mut self, pass: &Pass) -> Result<TermId, Abandoned> {
+        let mut part_size = pass.obligations.len();
+        loop {
+            let (goals, failed) = self.open_goals(pass);
+            if goals.is_empty() {
+                return Ok(failed);
+            }
+            part_size = part_size.min(goals.len());
+            let (work, mut has_given_up) =
+                (self.patience() / goals.len().div_ceil(part_size).min(PARTS) as u64, false);
+            for part in goals.chunks(part_size) {
+                match self.ask(part.iter().map(|goal| goal.1), work)? {
+                    Answer::Impossible => self.refuted.extend(part.iter().map(|goal| goal.1)),
+                    Answer::GaveUp => has_given_up = true,
+                    Answer::Possible(model) => {
+                        self.report_earliest(pass, &goals, model)?;
+                        break;
+                    }
+                }
+            }
+            part_size = if has_given_up { part_size.div_ceil(PARTS) } else { part_size };
+        }
+    }
+
+    /// What follows an execution's first failure means nothing. Of several that can be first, people expect to hear
+    /// of the earliest, so that gets a moment's search.
+    fn report_earliest(
+        &mut self,
+        pass: &Pass,
+        goals: &[(usize, TermId)],
+        mut model: Model,
+    ) -> Result<(), Abandoned> {
+        let (mut earlier, last_work) = (goals, self.machine.work() + self.patience() / 8);
+        let (obligation, run, step) = loop {
+            let first = earlier.iter().position(|goal| self.holds(goal.1)).expect("the model meets a goal");
+            let obligation = &pass.obligations[earlier[first].0];
+            let (run, step) = pass.history.run_of(&model, obligation.moment, &mut self.machine.domain);
+            earlier = &earlier[..first];
+            let work = last_work.saturating_sub(self.machine.work());
+            match (work > 0).then(|| self.ask(earlier.iter().map(|goal| goal.1), work)).transpose()? {
+                Some(Answer::Possible(simpler)) => model = simpler,
+                Some(Answer::Impossible | Answer::GaveUp) | None => break (obligation, run, step),
+            }
+        };
+        let Obligation { failure, location, .. } = obligation;
+        self.failed.push((failure.clone(), *location));
+        match failure {
+            Failure::Stop(reason) => self.ledger.stop(reason.clone(), *location),
+            Failure::Fault(kind) => {
+                let refuted = |_| Abandoned::Slice(SliceRefusal::NotConfirmed);
+                self.ledger.confirm(*kind, *location, run, Schedule::default(), step).map_err(refuted)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The cuts that an execution may reach. To list one too many only costs time.
+    fn possible_cuts(&mut self, pass: &Pass, failed: TermId) -> Result<Vec<Cut>, Abandoned> {
+        let mut open: Vec<(Cut, TermId)> = Vec::new();
+        for (&cut, guards) in &pass.cuts {
+            let is_cut = self.any(guards.iter().copied());
+            open.push((cut, self.unless(is_cut, failed)));
+        }
+        let mut possible = Vec::new();
+        while !open.is_empty() {
+            // Only the first question can end the search.
+            let work = if possible.is_empty() { self.patience() } else { self.patience() / 16 };
+            match self.ask(open.iter().map(|cut| cut.1), work)? {
+                Answer::Impossible => break,
+                Answer::Possible(_) => possible.extend(open.extract_if(.., |cut| self.holds(cut.1))),
+                Answer::GaveUp => possible.append(&mut open),
+            }
+        }
+        Ok(possible.into_iter().map(|cut| cut.0).collect())
+    }
+
+    /// Every obligation is decided, and no execution is cut.
+    fn conclude(&mut self, pass: &Pass) -> Result<(), Abandoned> {
+        if !self.failed.is_empty() {
+            return Ok(());
+        }
+        // What the solver cannot tell in a moment gets no warning.
+        let work = self.patience() / 8;
+        let ending_in = |is_meant: fn(Ending) -> bool| pass.endings.iter().filter(move |end| is_meant(end.0));
+        for (ending, is_meant) in [
+            (
+                Ending::Exited,
+                (|ending| matches!(ending, Ending::Exited | Ending::Idle)) as fn(Ending) -> bool,
+            ),
+            (Ending::Aborted, |ending| ending == Ending::Aborted),
+        ] {
+            if !matches!(self.ask(ending_in(is_meant).map(|end| end.2), work)?, Answer::Impossible) {
+                self.ledger.end(ending, Location::NOWHERE);
+                break;
+            }
+        }
+        let undefined = ending_in(|ending| matches!(ending, Ending::Undefined(_)));
+        if let Answer::Possible(_) = self.ask(undefined.clone().map(|end| end.2), work)?
+            && let Some(&(ending, location, _)) = { undefined }.find(|end| self.holds(end.2))
+        {
+            self.ledger.end(ending, location);
+        }
+        let assertion = self.ask(pass.assertions.iter().copied(), work)?;
+        self.machine.observations.reached_assertion = !matches!(assertion, Answer::Impossible);
+        if let Some(proof) = self.ledger.tally(&self.machine.observations).proof(0, self.subject.task) {
+            self.subject.board.prove(proof, Method::ModelChecking);
+        }
+        Ok(())
+    }
+
+    fn publish(&self) {
+        let solver = self.machine.domain.solver.statistics();
+        self.subject.publish(&self.machine.observations, |statistics| {
+            statistics.ir_instructions = self.machine.observations.ir_instructions;
+            (statistics.solver_queries, statistics.sat_calls) = (solver.queries, solver.sat_calls);
+            (statistics.sat_time, statistics.refinements) = (solver.sat_time, solver.refinements);
+            (statistics.passes, statistics.merges) = (self.passes, self.merges);
+            statistics.deepest_bound = self.bounds.deepest().into();
+        });
+    }
+}
+
+/// What its work costs the model checker, beside the other engines.
+fn price(pass: &Pass, passes: u64, can_prove: bool) -> u64 {
+    // With little to merge it only repeats symbolic execution, and less well.
+    let merges_well = pass.merges > pass.refusals;
+    // Bounds that keep growing are seldom reached, so that it is only one more way to look for bugs.
+    let is_deep = passes > 8 || !can_prove;
+    Seat::USUAL_PRICE * if merges_well { 1 } else { 4 } * if is_deep { 2 } else { 1 }
+}

@@ -1,0 +1,285 @@
+//! One pass over the program, up to its bounds: runs every path, and merges those that meet.
+
+use std::collections::BTreeMap;
+
+use cinch_ir::{FunctionId, Kind};
+use cinch_machine::{Ending, Halt, History, Lane, Machine, Merged, Moment};
+use cinch_smt::TermId;
+use cinch_verdict::{Location, StopReason};
+use rustc_hash::FxHashMap;
+
+use super::bounds::{Bounds, Cut, Cycle};
+
+/// How many lanes that could not be merged are offered the next one.
+const MOST_PARTNERS: usize = 4;
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Failure {
+    Fault(Kind),
+    Stop(StopReason),
+}
+
+/// Executions that must be impossible for the program to be safe.
+pub struct Obligation {
+    pub guard: TermId,
+    pub failure: Failure,
+    pub location: Location,
+    pub moment: Moment,
+}
+
+/// How the executions of a pass end. Any guard may be impossible.
+pub struct Pass {
+    pub history: History,
+    /// In the order in which any one execution meets them.
+    pub obligations: Vec<Obligation>,
+    pub cuts: BTreeMap<Cut, Vec<TermId>>,
+    pub endings: Vec<(Ending, Location, TermId)>,
+    /// Those that come to an assertion.
+    pub assertions: Vec<TermId>,
+    pub merges: u64,
+    /// Lanes that met and had to stay apart.
+    pub refusals: u64,
+}
+
+/// What a lane does next.
+#[derive(Clone, Copy)]
+enum Stride {
+    Straight,
+    /// The instruction that has forked. Until it is done, the sides must not merge.
+    Again,
+    Cut(Cut),
+}
+
+/// A loop that is being unrolled.
+struct Loop {
+    end: u32,
+    /// Only turns in which some execution left count against the bound. The others are not a matter of choice.
+    open_turns: u32,
+    was_left: bool,
+    started_at: u64,
+}
+
+/// A call, with all the lanes that are in it.
+struct Activation {
+    /// Absent for the outermost.
+    function: Option<FunctionId>,
+    /// These go before any that waits.
+    urgent: Vec<(Lane, Stride)>,
+    waiting: BTreeMap<u32, Vec<Lane>>,
+    /// Innermost last.
+    loops: Vec<Loop>,
+    /// That of the instruction that ran last.
+    rank: u32,
+}
+
+impl Activation {
+    fn of(function: Option<FunctionId>) -> Self {
+        Self { function, urgent: Vec::new(), waiting: BTreeMap::new(), loops: Vec::new(), rank: 0 }
+    }
+
+    fn leave_loops_before(&mut self, rank: u32) {
+        self.loops
+            .iter_mut()
+            .rev()
+            .take_while(|inner| inner.end < rank)
+            .for_each(|inner| inner.was_left = true);
+    }
+}
+
+/// A running call of a function that may be recursive.
+#[derive(Clone, Copy)]
+struct Recursion {
+    guard: TermId,
+    /// How many of the calls down to this one were made under a new condition.
+    open_depth: u32,
+    /// When the outermost began.
+    started_at: u64,
+}
+
+pub struct Unrolling<'u, 'm> {
+    machine: &'u mut Machine<'m, Merged>,
+    bounds: &'u Bounds,
+    pass: Pass,
+    calls: Vec<Activation>,
+    recursions: FxHashMap<FunctionId, Vec<Recursion>>,
+    /// The work of the stretches so far. Unlike the machine's, it is the same for terms that exist already.
+    work: u64,
+    waiting_count: usize,
+}
+
+impl<'u, 'm> Unrolling<'u, 'm> {
+    pub fn new(machine: &'u mut Machine<'m, Merged>, bounds: &'u Bounds) -> Self {
+        let mut outermost = Activation::of(None);
+        outermost.urgent.push((machine.first_lane(), Stride::Straight));
+        let (obligations, cuts, endings, assertions) = Default::default();
+        let pass = Pass {
+            history: History::new(machine),
+            obligations,
+            cuts,
+            endings,
+            assertions,
+            merges: 0,
+            refusals: 0,
+        };
+        Self {
+            machine,
+            bounds,
+            pass,
+            calls: vec![outermost],
+            recursions: FxHashMap::default(),
+            work: 0,
+            waiting_count: 0,
+        }
+    }
+
+    /// `goes_on` is told the machine's work and the pass so far. There is no pass if it says no.
+    pub fn run(mut self, mut goes_on: impl FnMut(u64, &Pass) -> bool) -> Option<Pass> {
+        while let Some(call) = self.calls.last_mut() {
+            let before = self.machine.work_without_terms();
+            if let Some((lane, stride)) = call.urgent.pop() {
+                self.follow(lane, stride);
+            } else if let Some((rank, lanes)) = call.waiting.pop_first() {
+                self.waiting_count -= lanes.len();
+                let stride = self.pass_loop_head(rank, &lanes[0]);
+                self.merge(lanes, stride);
+            } else if let Some(function) = self.calls.pop().and_then(|call| call.function) {
+                self.recursions.entry(function).or_default().pop();
+            }
+            self.work += self.machine.work_without_terms() - before;
+            if !goes_on(self.machine.work(), &self.pass) {
+                return None;
+            }
+        }
+        Some(self.pass)
+    }
+
+    fn running_call(&mut self) -> &mut Activation {
+        self.calls.last_mut().expect("a lane is in a call")
+    }
+
+    /// The latest arrivals have parted last, so they merge under the simplest conditions.
+    fn merge(&mut self, mut lanes: Vec<Lane>, stride: Stride) {
+        let first = self.running_call().urgent.len();
+        while let Some(lane) = lanes.pop() {
+            let merged = &mut self.calls.last_mut().expect("a lane is in a call").urgent[first..];
+            let is_first = merged.is_empty();
+            let mut partners = merged.iter_mut().rev().take(MOST_PARTNERS);
+            if partners.any(|(partner, _)| self.machine.with_lane(partner, |machine| machine.absorb(&lane))) {
+                self.pass.merges += 1;
+            } else {
+                self.pass.refusals += u64::from(!is_first);
+                self.running_call().urgent.push((lane, stride));
+            }
+        }
+    }
+
+    /// To stop for the work done is of use only if there is something else to run, or to check.
+    fn is_overdue(&self, started_at: u64) -> bool {
+        self.work - started_at > self.bounds.work()
+            && (self.waiting_count > 0 || !self.pass.obligations.is_empty())
+    }
+
+    /// Counts the turn, if the lanes of this rank are about to start one.
+    fn pass_loop_head(&mut self, rank: u32, lane: &Lane) -> Stride {
+        let (work, cycle) = (self.work, Cycle::Loop(lane.state.point()));
+        let loops = &mut self.running_call().loops;
+        loops.truncate(loops.partition_point(|inner| inner.end >= rank));
+        let Some(end) = lane.state.spot().loop_end else { return Stride::Straight };
+        let Some(running) = loops.last_mut().filter(|inner| inner.end == end) else {
+            loops.push(Loop { end, open_turns: 0, was_left: false, started_at: work });
+            return Stride::Straight;
+        };
+        running.open_turns += u32::from(std::mem::take(&mut running.was_left));
+        let Loop { open_turns, started_at, .. } = *running;
+        if open_turns > self.bounds.of(cycle) {
+            Stride::Cut(Cut::Bound(cycle))
+        } else if self.is_overdue(started_at) {
+            Stride::Cut(Cut::Work)
+        } else {
+            Stride::Straight
+        }
+    }
+
+    fn follow(&mut self, mut lane: Lane, stride: Stride) {
+        let spot = lane.state.spot();
+        let last_rank = spot.rank + if matches!(stride, Stride::Straight) { spot.straight - 1 } else { 0 };
+        self.running_call().rank = last_rank;
+        let Self { machine, pass, .. } = self;
+        let (outcome, guard, other_side) = machine.with_lane(&mut lane, |machine| {
+            let outcome = pass.history.record(machine, |machine| match stride {
+                Stride::Straight => machine.run_straight(),
+                Stride::Again => machine.run_one_step(),
+                Stride::Cut(_) => machine.look_for_loss(),
+            });
+            if matches!(outcome, Err(Halt::Fault(_) | Halt::Stop(_))) {
+                machine.domain.spend();
+            }
+            let other_side = matches!(outcome, Err(Halt::Fork)).then(|| machine.take_other_side());
+            (outcome, machine.domain.condition(), other_side)
+        });
+        if std::mem::take(&mut machine.observations.reached_assertion) {
+            pass.assertions.push(pass.history.latest_guard());
+        }
+        let (failure, location) = match (outcome, stride) {
+            (Ok(()), Stride::Cut(cut)) => return pass.cuts.entry(cut).or_default().push(guard),
+            (Ok(()), Stride::Straight | Stride::Again) => return self.place(lane, guard),
+            (Err(Halt::Fork), _) => {
+                let stride = if matches!(stride, Stride::Cut(_)) { stride } else { Stride::Again };
+                return self
+                    .running_call()
+                    .urgent
+                    .extend([lane].into_iter().chain(other_side).map(|side| (side, stride)));
+            }
+            (Err(Halt::End(Ending::Excluded)), _) => return,
+            (Err(Halt::End(ending)), _) => return pass.endings.push((ending, lane.state.location(), guard)),
+            (Err(Halt::Fault(fault)), _) => {
+                (Failure::Fault(fault.kind()), fault.place_or(lane.state.location()))
+            }
+            (Err(Halt::Stop(reason)), _) => (Failure::Stop(*reason), lane.state.location()),
+            (Err(Halt::NeedsEffort | Halt::Yield | Halt::Blocked), _) => {
+                unreachable!("there is no other thread, and an assumption asks no solver")
+            }
+        };
+        pass.obligations.push(Obligation { guard, failure, location, moment: pass.history.now() });
+    }
+
+    /// Lets a lane wait where it stands, in the call that it is in now.
+    fn place(&mut self, lane: Lane, guard: TermId) {
+        let depth = lane.state.depth();
+        if depth == self.calls.len() {
+            let function = lane.state.point().function();
+            let cut = self.enter(function, guard);
+            self.calls.push(Activation::of(Some(function)));
+            if let Some(cut) = cut {
+                return self.running_call().urgent.push((lane, Stride::Cut(cut)));
+            }
+        }
+        let (spot, is_in_running_call) = (lane.state.spot(), depth + 1 == self.calls.len());
+        self.calls[depth + 1..].iter_mut().for_each(|left| left.leave_loops_before(u32::MAX));
+        let call = &mut self.calls[depth];
+        if spot.is_dead_end && is_in_running_call {
+            return call.urgent.push((lane, Stride::Straight));
+        }
+        // An edge back waits until the whole body has run.
+        let rank = spot.loop_end.filter(|_| spot.rank <= call.rank).unwrap_or(spot.rank);
+        call.leave_loops_before(rank);
+        call.waiting.entry(rank).or_default().push(lane);
+        self.waiting_count += 1;
+    }
+
+    /// Counts a call, and says why it cannot be followed.
+    fn enter(&mut self, function: FunctionId, guard: TermId) -> Option<Cut> {
+        let running = self.recursions.entry(function).or_default();
+        let Some(&outer) = running.last() else {
+            running.push(Recursion { guard, open_depth: 0, started_at: self.work });
+            return None;
+        };
+        let open_depth = outer.open_depth + u32::from(outer.guard != guard);
+        running.push(Recursion { guard, open_depth, ..outer });
+        let cycle = Cycle::Recursion(function);
+        if open_depth > self.bounds.of(cycle) {
+            return Some(Cut::Bound(cycle));
+        }
+        self.is_overdue(outer.started_at).then_some(Cut::Work)
+    }
+}

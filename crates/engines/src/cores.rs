@@ -1,0 +1,206 @@
+//! Shares some cores among more engines. Each runs on a thread of its own, but only while it holds a core.
+//!
+//! A core goes to whoever has paid least, and engines pay for counted work, not for time. So on one core a run repeats
+//! exactly, and an engine can give way anywhere, in the middle of a SAT call too.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use cinch_verdict::Method;
+
+use crate::Board;
+
+/// The work of one turn, about ten milliseconds.
+pub const TURN: u64 = 1_000_000;
+/// How far a method must have fallen behind before a helper joins it.
+const HELPER_LAG: u64 = 8 * TURN * Seat::USUAL_PRICE;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Waiting,
+    Running,
+    Away,
+}
+
+struct Place {
+    method: Method,
+    status: Status,
+    /// What it has paid itself, which orders the workers of one method.
+    paid: u64,
+    lag: u64,
+}
+
+struct Table {
+    places: Vec<Place>,
+    /// What all the workers of each method have paid.
+    paid: [u64; Method::ALL.len()],
+    free_cores: usize,
+}
+
+impl Table {
+    fn hand_out_cores(&mut self) {
+        while self.free_cores > 0 {
+            let waiting = self.places.iter_mut().filter(|place| place.status == Status::Waiting);
+            let next = waiting.min_by_key(|place| (self.paid[place.method as usize] + place.lag, place.paid));
+            let Some(next) = next else { break };
+            (next.status, next.lag) = (Status::Running, 0);
+            self.free_cores -= 1;
+        }
+    }
+
+    /// Time away earns no credit.
+    fn queue(&mut self, index: usize) {
+        let present = self.places.iter().filter(|place| place.status != Status::Away);
+        let least = present.map(|place| self.paid[place.method as usize]).min().unwrap_or(0);
+        let paid = &mut self.paid[self.places[index].method as usize];
+        *paid = least.max(*paid);
+        self.places[index].status = Status::Waiting;
+    }
+
+    fn vacate(&mut self, index: usize, status: Status) {
+        self.free_cores += usize::from(self.places[index].status == Status::Running);
+        self.places[index].status = status;
+        self.hand_out_cores();
+    }
+}
+
+pub struct Cores {
+    table: Mutex<Table>,
+    changed: Condvar,
+    cancelled: Arc<AtomicBool>,
+}
+
+/// A place in the queue, which a thread turns into its [`Seat`].
+pub struct Ticket {
+    cores: Arc<Cores>,
+    index: usize,
+    clock: Arc<AtomicU64>,
+}
+
+impl Cores {
+    pub fn new(count: usize, board: &Board) -> Arc<Self> {
+        let table = Table { places: Vec::new(), paid: [0; _], free_cores: count };
+        Arc::new(Self { table: Mutex::new(table), changed: Condvar::new(), cancelled: board.interrupt() })
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A second worker of one method is a helper. It starts only once one core is too little for the method's share.
+    pub fn reserve(self: &Arc<Self>, method: Method, board: &Board) -> Ticket {
+        let mut table = self.table();
+        let lag = if table.places.iter().any(|place| place.method == method) { HELPER_LAG } else { 0 };
+        table.places.push(Place { method, status: Status::Away, paid: 0, lag });
+        let index = table.places.len() - 1;
+        table.queue(index);
+        Ticket { cores: self.clone(), index, clock: board.clock(method) }
+    }
+}
+
+impl Ticket {
+    pub fn number(&self) -> usize {
+        self.index
+    }
+
+    /// Waits for a core.
+    pub fn take_seat(self) -> Seat {
+        let (reached, paid_for, since) = (Cell::new(0), Cell::new(0), Cell::new(Instant::now()));
+        let seat = Seat { ticket: self, reached, paid_for, price: Cell::new(Seat::USUAL_PRICE), since };
+        let mut table = seat.ticket.cores.table();
+        table.hand_out_cores();
+        seat.wait_for_core(table);
+        seat
+    }
+}
+
+impl Drop for Ticket {
+    fn drop(&mut self) {
+        self.cores.table().vacate(self.index, Status::Away);
+        self.cores.changed.notify_all();
+    }
+}
+
+pub struct Seat {
+    ticket: Ticket,
+    /// The engine's work, as it last told it.
+    reached: Cell<u64>,
+    paid_for: Cell<u64>,
+    price: Cell<u64>,
+    /// When the clock was last read.
+    since: Cell<Instant>,
+}
+
+impl Seat {
+    pub const USUAL_PRICE: u64 = 4;
+
+    /// At twice the price an engine gets half the time.
+    pub fn set_price(&self, price: u64) {
+        self.price.set(price);
+    }
+
+    /// Tells of all the engine's work so far, and gives way if the turn is over.
+    #[inline]
+    pub fn reach(&self, work: u64) {
+        self.reached.set(work);
+        self.go_beyond(0);
+    }
+
+    /// Tells of work that is under way, and that the next [`Self::reach`] will include.
+    #[inline]
+    pub fn go_beyond(&self, work: u64) {
+        let total = self.reached.get() + work;
+        if total >= self.paid_for.get() + TURN {
+            self.end_turn(total - self.paid_for.replace(total));
+        }
+    }
+
+    /// For an engine that counts from zero again.
+    pub fn restart_count(&self) {
+        self.reached.set(0);
+        self.paid_for.set(0);
+    }
+
+    fn end_turn(&self, work: u64) {
+        self.read_clock();
+        let (mut table, index) = (self.ticket.cores.table(), self.ticket.index);
+        let (method, due) = (table.places[index].method, work * self.price.get());
+        table.paid[method as usize] += due;
+        table.places[index].paid += due;
+        table.vacate(index, Status::Waiting);
+        self.wait_for_core(table);
+    }
+
+    /// Lets others have the core while `wait` blocks.
+    pub fn away<T>(&self, wait: impl FnOnce() -> T) -> T {
+        self.read_clock();
+        let Ticket { cores, index, .. } = &self.ticket;
+        cores.table().vacate(*index, Status::Away);
+        cores.changed.notify_all();
+        let result = wait();
+        let mut table = cores.table();
+        table.queue(*index);
+        table.hand_out_cores();
+        self.wait_for_core(table);
+        result
+    }
+
+    /// Once the run is cancelled nobody waits, so that all can end at once.
+    fn wait_for_core(&self, table: MutexGuard<Table>) {
+        let Ticket { cores, index, .. } = &self.ticket;
+        let must_wait = |table: &mut Table| {
+            table.places[*index].status != Status::Running && !cores.cancelled.load(Ordering::Relaxed)
+        };
+        cores.changed.notify_all();
+        drop(cores.changed.wait_while(table, must_wait));
+        self.since.set(Instant::now());
+    }
+
+    /// Adds the time on the core so far to the method's.
+    pub fn read_clock(&self) {
+        let elapsed = self.since.replace(Instant::now()).elapsed();
+        self.ticket.clock.fetch_add(elapsed.as_nanos() as u64, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,38 @@
+//! What follows an invalid access under `unreach-call`.
+//!
+//! The property promises that there is none, so such a path may be dropped. But a real run often survives it, and a
+//! program that can then call the error function is not one to call safe. So a search goes on: the read gives any
+//! value, and the write is lost. What it finds there can only make the verdict `unknown`.
+
+use cinch_ir::Kind;
+use cinch_verdict::StopReason;
+
+use crate::domain::Domain;
+use crate::halt::{Ending, Halt, Step};
+use crate::machine::Machine;
+use crate::semantics::Rules;
+
+const INVALID: Ending = Ending::Undefined(Kind::InvalidDeref);
+
+impl<D: Domain> Machine<'_, D> {
+    /// For the halt of a load or a store.
+    #[cold]
+    pub(super) fn go_astray(&mut self, halt: Halt) -> Step<()> {
+        let seeks_error = matches!(self.semantics.rules, Rules::Competition { error_function: Some(_) });
+        if !(D::IS_SYMBOLIC && seeks_error && matches!(halt, Halt::End(INVALID)) && !self.is_searching()) {
+            return Err(halt);
+        }
+        self.state.astray_at = Some(self.state.location());
+        Ok(())
+    }
+
+    /// What a halt means on this path.
+    pub(crate) fn unless_astray(&self, halt: Halt) -> Halt {
+        match halt {
+            _ if self.state.astray_at.is_none() => halt,
+            Halt::End(_) => Halt::End(INVALID),
+            Halt::Fault(_) | Halt::Stop(_) => StopReason::UncheckedFault(Kind::InvalidDeref).into(),
+            Halt::Fork | Halt::NeedsEffort | Halt::Yield | Halt::Blocked => halt,
+        }
+    }
+}
