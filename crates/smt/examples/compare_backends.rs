@@ -1,4 +1,4 @@
-//! Times our blaster with CaDiCaL against Z3 on dumped queries, and checks that they agree.
+//! Times both of our routes to CaDiCaL against Z3 on dumped queries, and checks that they agree.
 //!
 //! Usage: `compare_backends FOLDER [EFFORT]`, where the folder was given as `SolverOptions::dump_to`.
 
@@ -114,16 +114,10 @@ fn compare() -> Result<bool> {
 
     let mut ours = Tally::default();
     queries.iter().try_for_each(|(_, query)| ours.time(|| Ok(query.is_satisfiable(effort))))?;
-    ours.print("cadical");
+    ours.print("blasted");
 
     let mut agree = true;
-    for (name, check) in Z3_CHECKS {
-        let mut z3 = Z3::start(Duration::from_millis(50) * 4u32.pow(effort.0.min(10)))?;
-        let mut theirs = Tally::default();
-        for (file, query) in &queries {
-            let script = format!("(push)\n{}{check}\n(pop)\n", query.to_smtlib());
-            theirs.time(|| z3.ask(&script)).map_err(|error| format!("{}: {error}", file.display()))?;
-        }
+    let mut report = |name: &str, theirs: &Tally| {
         theirs.print(name);
         for ((file, _), answers) in queries.iter().zip(ours.answers.iter().zip(&theirs.answers)) {
             if matches!(answers, (Some(ours), Some(theirs)) if ours != theirs) {
@@ -131,6 +125,21 @@ fn compare() -> Result<bool> {
                 agree = false;
             }
         }
+    };
+    let mut outlined = Tally::default();
+    queries
+        .iter()
+        .try_for_each(|(_, query)| outlined.time(|| Ok(query.is_satisfiable_in_outline(effort))))?;
+    report("outlined", &outlined);
+
+    for (name, check) in Z3_CHECKS {
+        let mut z3 = Z3::start(Duration::from_millis(50) * 4u32.pow(effort.0.min(10)))?;
+        let mut theirs = Tally::default();
+        for (file, query) in &queries {
+            let script = format!("(push)\n{}{check}\n(pop)\n", query.to_smtlib());
+            theirs.time(|| z3.ask(&script)).map_err(|error| format!("{}: {error}", file.display()))?;
+        }
+        report(name, &theirs);
     }
     Ok(agree)
 }

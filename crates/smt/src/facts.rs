@@ -147,6 +147,13 @@ impl Facts {
         (to_signed(self.width, low ^ sign), to_signed(self.width, high ^ sign))
     }
 
+    /// How many bits hold every value as a signed number.
+    pub fn signed_bits(&self) -> u32 {
+        let (low, high) = self.signed();
+        let needed = |value: i128| 129 - (value ^ value >> 127).leading_zeros();
+        needed(low).max(needed(high))
+    }
+
     pub fn is_non_negative(&self) -> bool {
         self.bits.zeros & sign_bit(self.width) != 0
     }

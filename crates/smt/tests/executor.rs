@@ -218,6 +218,12 @@ fn a_dumped_query_reads_back() {
     let file = std::fs::read_dir(folder.path()).unwrap().next().unwrap().unwrap().path();
     let query: Query = std::fs::read_to_string(file).unwrap().parse().unwrap();
     assert_eq!(query.is_satisfiable(Effort(0)), Some(false));
+    assert_eq!(query.is_satisfiable_in_outline(Effort(0)), Some(false));
+    for (allowed, expected) in [("7 9", true), ("5 8 10 15", false)] {
+        let square: Query =
+            format!("goals 1\n4 variable 0\n4 binary Mul 0 0\nin 1 {allowed}").parse().unwrap();
+        assert_eq!(square.is_satisfiable_in_outline(Effort(0)), Some(expected));
+    }
     assert_eq!("8 variable 0\n4 binary Add 0 0".parse::<Query>(), Err(MalformedQuery { line: 2 }));
 }
 

@@ -22,8 +22,7 @@ enum Stretch {
 impl Machine<'_, Merged> {
     pub(super) fn join_contents(&mut self, selector: Word, sides: [&Bytes; 2], size: Word) -> Step<Bytes> {
         // Down to the layers that they share. Each layer comes with the level that lies on it.
-        let (mut bases, mut own_layers): (_, [Vec<(&Layer<Merged>, &Bytes)>; 2]) =
-            (sides, Default::default());
+        let (mut bases, mut own_layers) = (sides, [Vec::<(&Layer<Merged>, &Bytes)>::new(), Vec::new()]);
         while !bases[0].under.is_same_as(&bases[1].under) {
             let higher = usize::from(bases[1].under.height() > bases[0].under.height());
             let Under::Layer(layer) = &bases[higher].under else {

@@ -143,7 +143,8 @@ impl Machine<'_, Merged> {
                     })
             };
             // After a `longjmp`, any slot that outlives its block may be read.
-            let may_be_read = read_later.contains(slot) || !other.frame.jump_targets.is_empty() && !code.is_temporary(slot);
+            let may_be_read =
+                read_later.contains(slot) || !other.frame.jump_targets.is_empty() && !code.is_temporary(slot);
             if ours != theirs && (may_be_read || still_holds(ours) || still_holds(theirs)) {
                 self.state.frame.slots[index] =
                     self.join_values(code.widths[index].into(), selector, ours, theirs);

@@ -6,14 +6,14 @@
 use rustc_hash::FxHashMap;
 
 use super::circuit::{Bit, Circuit};
-use super::terms::{WORK_PER_GATE, WORK_PER_INDEX_PAIR, signed_bits, word_within};
+use super::terms::{WORK_PER_GATE, WORK_PER_INDEX_PAIR, word_within};
 use super::words::Word;
 use crate::budget::Budget;
 use crate::node::{Kind, Symbol, TermId};
 use crate::{BinaryOp, Terms};
 
 /// An operation on integers is left out if its circuit has more cells than this.
-const MOST_CHEAP_CELLS: usize = 200;
+const MOST_CHEAP_CELLS: u32 = 200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Detail {
@@ -136,7 +136,7 @@ impl Outline {
 }
 
 fn is_costly(terms: &Terms, term: TermId) -> bool {
-    let bits = |operand| signed_bits(terms.facts(operand));
+    let bits = |operand| terms.facts(operand).signed_bits();
     let is_large_product = |a, b| {
         terms.as_constant(a).or(terms.as_constant(b)).is_none() && bits(a) * bits(b) > MOST_CHEAP_CELLS
     };

@@ -9,17 +9,10 @@ use crate::node::{Kind, Node, TermId, as_negative};
 pub(super) const WORK_PER_GATE: u64 = 8;
 pub(super) const WORK_PER_INDEX_PAIR: u64 = 80;
 
-/// How many bits hold every value as a signed number.
-pub(super) fn signed_bits(facts: &Facts) -> usize {
-    let (low, high) = facts.signed();
-    let needed = |value: i128| 129 - (value ^ value >> 127).leading_zeros();
-    needed(low).max(needed(high)) as usize
-}
-
 /// Takes bits from `bit`, highest first, except those that the facts fix or make copies of the sign. That shrinks
 /// every circuit above them.
 pub(super) fn word_within(facts: &Facts, mut bit: impl FnMut(usize) -> Bit) -> Word {
-    let mut word: Word = (0..signed_bits(facts))
+    let mut word: Word = (0..facts.signed_bits() as usize)
         .rev()
         .map(|at| match facts.known() >> at & 1 {
             0 => bit(at),

@@ -34,6 +34,10 @@ impl Guard {
     }
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "it is taken apart at once, and a box would cost an allocation"
+)]
 pub enum Sides {
     Always(bool),
     /// Where the condition is false, and where it is true. Either may be impossible.

@@ -27,10 +27,7 @@ impl PortablePath {
     }
 
     pub fn unpack(mut self, terms: &mut Terms) -> Path {
-        let mut copies: Vec<TermId> = Vec::with_capacity(self.nodes.len());
-        for Node { kind, width } in self.nodes {
-            copies.push(terms.build(kind.map_operands(|operand| copies[operand.index()]), width));
-        }
+        let copies = terms.copy_in(&self.nodes);
         self.constraints
             .iter_mut()
             .for_each(|constraint| constraint.subject = copies[constraint.subject.index()]);

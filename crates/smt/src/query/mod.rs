@@ -16,7 +16,7 @@ use crate::node::{Kind, Node, Symbol, TermId};
 use crate::path::Constraint;
 use crate::value_set::ValueSet;
 use crate::walk::Scratch;
-use crate::{Effort, Model, Path, SolverOptions, Terms, blast};
+use crate::{Answer, BinaryOp, CompareOp, Effort, Incremental, Model, Path, SolverOptions, Terms, blast};
 
 /// A query as the SAT solver gets it. It is written and parsed as text, to compare back ends.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -98,6 +98,26 @@ impl Query {
             Outcome::Satisfied(_) => Some(true),
             Outcome::Unsatisfiable => Some(false),
             Outcome::GaveUp => None,
+        }
+    }
+
+    /// As [`Self::is_satisfiable`], but as the model checker would: with what is costly left out at first.
+    pub fn is_satisfiable_in_outline(&self, effort: Effort) -> Option<bool> {
+        let terms = &mut Terms::new();
+        let copies = terms.copy_in(&self.nodes);
+        let mut goal = terms.constant(1, 1);
+        for Constraint { subject, allowed } in &self.constraints {
+            for &(low, high) in allowed.complement().ranges() {
+                let [low, span] = [low, high - low].map(|value| terms.constant(allowed.width(), value));
+                let distance = terms.binary(BinaryOp::Sub, copies[subject.index()], low);
+                let is_outside_gap = terms.compare(CompareOp::ULt, span, distance);
+                goal = terms.binary(BinaryOp::And, goal, is_outside_gap);
+            }
+        }
+        match Incremental::new(SolverOptions::default()).check(terms, goal, effort.work()) {
+            Answer::Possible(_) => Some(true),
+            Answer::Impossible => Some(false),
+            Answer::GaveUp => None,
         }
     }
 

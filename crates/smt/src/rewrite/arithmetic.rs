@@ -10,7 +10,7 @@ impl Terms {
         let is_quotient = matches!(op, BinaryOp::UDiv | BinaryOp::SDiv);
         if matches!(op, BinaryOp::SDiv | BinaryOp::SRem) {
             if !(self.facts(a).is_non_negative() && self.facts(b).is_non_negative()) {
-                return None;
+                return self.narrow_division(op, a, b);
             }
             self.fire(Rule::DivideNonNegative);
             return Some(self.binary(if is_quotient { BinaryOp::UDiv } else { BinaryOp::URem }, a, b));
@@ -22,6 +22,19 @@ impl Terms {
         } else {
             self.with_constant(BinaryOp::And, a, divisor - 1)
         })
+    }
+
+    fn narrow_division(&mut self, op: BinaryOp, a: TermId, b: TermId) -> Option<TermId> {
+        // One more bit holds the quotient of the least number and -1.
+        let (width, narrow) =
+            (self.width(a), self.facts(a).signed_bits().max(self.facts(b).signed_bits()) + 1);
+        if narrow >= width {
+            return None;
+        }
+        self.fire(Rule::DivideNarrow);
+        let (a, b) = (self.extract(a, 0, narrow), self.extract(b, 0, narrow));
+        let result = self.binary(op, a, b);
+        Some(self.sign_extend(result, width))
     }
 
     pub(super) fn rewrite_shift(&mut self, op: BinaryOp, a: TermId, amount: TermId) -> Option<TermId> {

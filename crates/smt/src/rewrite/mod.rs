@@ -11,7 +11,7 @@ mod float;
 mod linear;
 mod slices;
 
-use crate::node::{Kind, TermId};
+use crate::node::{Kind, Node, TermId};
 use crate::{BinaryOp, Terms, eval};
 
 macro_rules! rules {
@@ -39,6 +39,8 @@ rules! {
     DivideByPowerOfTwo,
     /// Signed division of non-negative numbers is unsigned.
     DivideNonNegative,
+    /// Signed division of numbers that were widened is done before widening.
+    DivideNarrow,
     /// `x & x`, `x | ~x`, `x ^ x` and their like.
     BitwiseSelf,
     /// An operand of `&`, `|` or `^` changes no bit of the other.
@@ -107,6 +109,15 @@ impl Terms {
             BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr => self.rewrite_shift(op, a, b),
         };
         rewritten.unwrap_or_else(|| self.intern(Kind::Binary(op, a, b), width))
+    }
+
+    /// A term for each of some nodes whose operands are positions among them.
+    pub(crate) fn copy_in(&mut self, nodes: &[Node]) -> Vec<TermId> {
+        let mut copies: Vec<TermId> = Vec::with_capacity(nodes.len());
+        for &Node { kind, width } in nodes {
+            copies.push(self.build(kind.map_operands(|operand| copies[operand.index()]), width));
+        }
+        copies
     }
 
     /// Any node, through its constructor.

@@ -17,6 +17,11 @@ fn example(rule: Rule) -> [&'static str; 3] {
         Rule::ShiftByConstant => ["Shl x 2", "Mul x 4", "Shl x y"],
         Rule::DivideByPowerOfTwo => ["URem x 8", "And x 7", "SRem x 8"],
         Rule::DivideNonNegative => ["SDiv zext:16 b 3", "UDiv zext:16 b 3", "SDiv sext:16 b 3"],
+        Rule::DivideNarrow => [
+            "SRem sext:8 bits:0:4 b sext:8 bits:0:4 e",
+            "sext:8 SRem sext:5 bits:0:4 b sext:5 bits:0:4 e",
+            "SRem sext:8 bits:0:4 b e",
+        ],
         Rule::BitwiseSelf => ["Or x x", "x", "Or x y"],
         Rule::BitwiseNeutral => ["And zext:16 b 255", "zext:16 b", "And zext:16 b 127"],
         Rule::BitwiseConstants => ["And And x 12 6", "And x 4", "And Or x 12 6"],
