@@ -158,6 +158,8 @@ impl<'a> Portfolio<'a> {
         while search.advance(TURN) || search.wait_for_more() {
             if self.engines == Engines::All {
                 self.seeds.add(search.take_seeds());
+                // So many waiting paths will hardly all end, and they take the memory that the others need.
+                seat.set_price(Seat::USUAL_PRICE * (1 + search.crowding()).pow(2).min(16));
             }
         }
         if search.finish() { self.finish(seat) } else { self.finish_if_settled(seat) }
@@ -166,7 +168,8 @@ impl<'a> Portfolio<'a> {
     fn fuzz(&self, subject: Subject, seat: &Rc<Seat>) {
         let mut hunt = Hunt::guided(subject, seat);
         while hunt.advance(TURN, self.seeds.take()) {
-            seat.set_price(Seat::USUAL_PRICE * if hunt.is_stale() { 6 } else { 1 });
+            // It cannot prove, and what it finds at all it mostly finds soon.
+            seat.set_price(Seat::USUAL_PRICE * if hunt.is_stale() { 8 } else { 2 });
             seat.reach(hunt.work());
         }
         self.finish_if_settled(seat);

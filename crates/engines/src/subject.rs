@@ -79,7 +79,7 @@ impl<'a> Subject<'a> {
     pub fn script_of(self, model: Model, steps: u64) -> (Script, u64) {
         let Run { machine, .. } =
             self.run(Source::model_to_script(model), |machine| machine.state.steps() <= steps);
-        let work = machine.work();
+        let work = machine.work() + machine.work_to_compile();
         (machine.domain.source.script, work)
     }
 

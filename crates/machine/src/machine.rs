@@ -30,6 +30,7 @@ const STRIDE: u64 = 256;
 /// A path that has run this far without a halt may be in a long loop.
 const STEPS_BEFORE_LEAP: u64 = 2048;
 const WORK_PER_STATIC: u64 = 50;
+const WORK_TO_COMPILE_AN_INSTRUCTION: u64 = 25;
 /// A path stops well before its 32-bit counters of objects and choices wrap.
 const MOST_NAMES: u32 = u32::MAX - (1 << 24);
 
@@ -132,6 +133,12 @@ impl<'m, D: Domain> Machine<'m, D> {
     /// A deterministic measure of the time spent so far, in units of about 10 ns.
     pub fn work(&self) -> u64 {
         self.work + self.domain.work()
+    }
+
+    /// What compiling the functions has taken. It is not in [`Self::work`], since it says nothing of a run's length.
+    pub fn work_to_compile(&self) -> u64 {
+        let sizes = self.codes.values().flatten().map(|code| code.instructions.len() as u64);
+        sizes.sum::<u64>() * WORK_TO_COMPILE_AN_INSTRUCTION
     }
 
     /// Counts work that an engine does outside the machine.

@@ -242,6 +242,11 @@ impl<D: Domain> State<D> {
         self.depth() + self.objects.count as usize
     }
 
+    /// How many values a copy does not share.
+    pub fn frame_size(&self) -> usize {
+        self.frame.slots.len()
+    }
+
     pub fn spot(&self) -> Spot {
         self.frame.code.spot(self.frame.position)
     }

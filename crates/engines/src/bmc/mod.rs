@@ -251,8 +251,8 @@ impl<'a> Check<'a> {
         }
         let mut possible = Vec::new();
         while !open.is_empty() {
-            // Only the first question can end the search.
-            let work = if possible.is_empty() { self.patience() } else { self.patience() / 16 };
+            // Only the first question can end the search. And whatever a deeper pass could find would answer it too.
+            let work = if possible.is_empty() { self.patience() * 16 } else { self.patience() / 16 };
             match self.ask(open.iter().map(|cut| cut.1), work)? {
                 Answer::Impossible => break,
                 Answer::Possible(_) => possible.extend(open.extract_if(.., |cut| self.holds(cut.1))),

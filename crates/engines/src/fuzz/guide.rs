@@ -88,7 +88,7 @@ impl<'a> Guide<'a> {
             self.start = self.machine.state.clone();
         }
         let run = self.subject.transcribe(script, (2 * work).clamp(STRIDE, WORK_PER_SCRIPT / 10)).machine;
-        self.other_work += run.work();
+        self.other_work += run.work() + run.work_to_compile();
         let steps = run.state.steps();
         self.machine.state = self.start.clone();
         self.machine.domain.path = Path::starting_from(run.domain.source.model);

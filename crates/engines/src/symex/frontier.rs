@@ -11,8 +11,10 @@ use rustc_hash::FxHashMap;
 
 use super::Pending;
 
-/// Beyond this many waiting paths, depth first gets ever more of the work, since it adds few.
+/// Beyond the memory of this many small paths, depth first gets ever more of the work, since it adds few.
 const COMFORTABLE_SIZE: usize = 50_000;
+/// So many values in its running frame double the memory of a path.
+const VALUES_PER_PATH: usize = 48;
 /// What taking a turn costs, so that an order whose turns are trivial cannot keep the others waiting.
 const TURN_WORK: u64 = 100;
 
@@ -50,6 +52,8 @@ struct Arm {
 pub struct Frontier {
     table: Vec<Option<(u64, Pending)>>,
     free: Vec<u32>,
+    /// In the running frames of all the paths.
+    values: usize,
     issued: u64,
     /// Tickets issued since the queues were last cleared of used ones.
     issued_since_cleaning: usize,
@@ -73,6 +77,7 @@ impl Frontier {
         Self {
             table: Vec::new(),
             free: Vec::new(),
+            values: 0,
             issued: 0,
             issued_since_cleaning: 0,
             by_depth: BinaryHeap::new(),
@@ -92,7 +97,13 @@ impl Frontier {
         self.table.len() - self.free.len()
     }
 
+    /// How many times over the paths fill the memory that is comfortable.
+    pub fn crowding(&self) -> u64 {
+        ((self.len() + self.values / VALUES_PER_PATH) / COMFORTABLE_SIZE) as u64
+    }
+
     pub fn push(&mut self, pending: Pending) {
+        self.values += pending.state.frame_size();
         let index = self.free.pop().unwrap_or_else(|| {
             self.table.push(None);
             self.table.len() as u32 - 1
@@ -169,6 +180,7 @@ impl Frontier {
                 self.table[ticket.index as usize].take_if(|entry| entry.0 == ticket.number)
             {
                 self.free.push(ticket.index);
+                self.values -= pending.state.frame_size();
                 return Some(pending);
             }
         }
@@ -220,7 +232,7 @@ impl Frontier {
     }
 
     pub fn charge(&mut self, order: Order, work: u64) {
-        let share = if order == Order::Depth { 1 + (self.len() / COMFORTABLE_SIZE).pow(2) as u64 } else { 1 };
+        let share = if order == Order::Depth { 1 + self.crowding().pow(2) } else { 1 };
         self.spent[order as usize] += (work + TURN_WORK).div_ceil(share);
     }
 

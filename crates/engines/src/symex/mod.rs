@@ -20,6 +20,8 @@ use matching::Matching;
 
 /// The work, about a millisecond's worth, after which a path that does not fork gives way.
 const QUANTUM: u64 = 100_000;
+/// Most of it goes to getting the memory.
+const WORK_TO_COPY_A_VALUE: u64 = 2;
 /// Making seeds for the fuzzer gets one part of the work for so many of the search's.
 const SEARCHING_PER_SEEDING: u64 = 20;
 /// While memory is short, a path with more frames and objects is given up, so that the others can go on.
@@ -90,7 +92,7 @@ impl<'a> Search<'a> {
     /// The worker that has the first path.
     pub fn leading(subject: Subject<'a>, seat: &Rc<Seat>, crew: &'a Crew) -> Self {
         let mut search = Self::without_paths(subject, seat, crew);
-        search.frontier.push(search.suspend(0, Effort(0), false));
+        search.give_way(0, Effort(0), false);
         search
     }
 
@@ -101,6 +103,11 @@ impl<'a> Search<'a> {
 
     pub fn work(&self) -> u64 {
         self.machine.work()
+    }
+
+    /// See [`Frontier::crowding`].
+    pub fn crowding(&self) -> u64 {
+        self.frontier.crowding()
     }
 
     pub fn has_forked(&self) -> bool {
@@ -235,9 +242,15 @@ impl<'a> Search<'a> {
     }
 
     /// A copy of the machine's path.
-    fn suspend(&self, depth: u32, effort: Effort, side: bool) -> Pending {
+    fn suspend(&mut self, depth: u32, effort: Effort, side: bool) -> Pending {
+        self.machine.charge(self.machine.state.frame_size() as u64 * WORK_TO_COPY_A_VALUE);
         let (state, path) = (self.machine.state.clone(), self.machine.domain.path.clone());
         Pending { state, path, condition: None, effort, depth, side, compared_at: self.compared_at }
+    }
+
+    fn give_way(&mut self, depth: u32, effort: Effort, side: bool) {
+        let pending = self.suspend(depth, effort, side);
+        self.frontier.push(pending);
     }
 
     /// Puts a path into the machine, if it turns out to be possible.
@@ -286,7 +299,7 @@ impl<'a> Search<'a> {
                     must_go_on = is_suspect && side;
                 }
                 Err(Halt::NeedsEffort) => {
-                    return self.frontier.push(self.suspend(depth, Effort(effort.0 + 1), side));
+                    return self.give_way(depth, Effort(effort.0 + 1), side);
                 }
                 Err(Halt::Fault(fault)) => {
                     if self.ledger.fault(&fault, &self.machine).is_err() {
@@ -308,7 +321,7 @@ impl<'a> Search<'a> {
                 return self.ledger.stop(StopReason::HugePath, self.machine.state.location());
             }
             if !must_go_on && (self.machine.work() >= turn_ends || self.subject.board.is_cancelled()) {
-                return self.frontier.push(self.suspend(depth, Effort(0), side));
+                return self.give_way(depth, Effort(0), side);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Places, names and C types, from debug information.
 
+use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use cinch_ir::{CType, CTypeId, Field, FileId, Place, Signedness, SourceFile};
@@ -10,6 +11,9 @@ use crate::llvm::{EntityId, Metadata, Node, NodeId, Reader};
 
 /// Bounds every walk along references, which malformed metadata could close into a cycle.
 const MAX_CHAIN: usize = 4096;
+
+/// Which scopes lie inside one block.
+pub(super) type Insides = FxHashMap<NodeId, bool>;
 
 #[derive(Default)]
 pub struct Cache {
@@ -114,18 +118,30 @@ impl Translator<'_> {
         None
     }
 
-    pub(super) fn is_inside(&mut self, mut scope: NodeId, block: NodeId) -> bool {
-        for _ in 0..MAX_CHAIN {
-            if scope == block {
-                return true;
+    /// `known` has the answers for this block so far. Without them, each of `n` nested scopes would take `n` steps.
+    pub(super) fn is_inside(&mut self, scope: NodeId, block: NodeId, known: &mut Insides) -> bool {
+        let (mut chain, mut next) = (Vec::new(), Some(scope));
+        let is_inside = loop {
+            match next {
+                Some(scope) if scope == block => break true,
+                Some(scope) => match known.entry(scope) {
+                    Entry::Occupied(answer) => break *answer.get(),
+                    // This also ends a cycle in malformed metadata.
+                    Entry::Vacant(answer) => {
+                        answer.insert(false);
+                        chain.push(scope);
+                        let metadata = &self.reader.metadata;
+                        let parent = || metadata.node(scope).reference("scope");
+                        next = *self.debug.parents.entry(scope).or_insert_with(parent);
+                    }
+                },
+                None => break false,
             }
-            let metadata = &self.reader.metadata;
-            match self.debug.parents.entry(scope).or_insert_with(|| metadata.node(scope).reference("scope")) {
-                Some(parent) => scope = *parent,
-                None => break,
-            }
+        };
+        if is_inside {
+            known.extend(chain.into_iter().map(|scope| (scope, true)));
         }
-        false
+        is_inside
     }
 
     pub(super) fn describe_global(&mut self, expression: NodeId) -> Description {

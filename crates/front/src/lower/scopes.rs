@@ -6,6 +6,7 @@
 use cinch_ir::{BlockId, ControlFlow, Instruction, LocalId, Op, Operand, Place, SecondaryMap};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::debug::Insides;
 use super::function::Builder;
 use crate::llvm::NodeId;
 
@@ -74,14 +75,16 @@ impl Builder<'_, '_> {
         if !self.lifetimes.values().any(|lifetime| matches!(lifetime, Lifetime::Block(_))) {
             return;
         }
-        let mut misplaced = Vec::new();
+        let (mut misplaced, mut known) = (FxHashSet::default(), FxHashMap::<NodeId, Insides>::default());
         for (id, block) in &self.body.blocks {
             for (instruction, &scope) in block.instructions.iter().zip(&self.scopes[id]) {
                 if let Op::AddressOf { local, .. } = instruction.op
                     && let Some(home) = self.homes[local]
-                    && scope.is_some_and(|scope| !self.translator.is_inside(scope, home))
+                    && scope.is_some_and(|scope| {
+                        !self.translator.is_inside(scope, home, known.entry(home).or_default())
+                    })
                 {
-                    misplaced.push(home);
+                    misplaced.insert(home);
                 }
             }
         }
@@ -133,11 +136,11 @@ impl Builder<'_, '_> {
     ) {
         // The positions at which each block is first seen to be, or comes to be, inside or outside.
         let mut crossings: SecondaryMap<BlockId, Vec<(usize, bool)>> = SecondaryMap::new();
-        let mut known: FxHashMap<NodeId, bool> = FxHashMap::default();
+        let mut known = Insides::default();
         for &block in flow.order() {
             for (position, at) in self.scopes[block].iter().enumerate() {
                 let Some(at) = *at else { continue };
-                let inside = *known.entry(at).or_insert_with(|| self.translator.is_inside(at, scope));
+                let inside = self.translator.is_inside(at, scope, &mut known);
                 if crossings[block].last().is_none_or(|last| last.1 != inside) {
                     crossings[block].push((position, inside));
                 }
