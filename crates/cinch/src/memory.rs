@@ -27,7 +27,7 @@ pub fn default_limit_mb() -> u64 {
 
 /// What a search of that length can make use of. One that fills memory faster is only piling up work.
 pub fn modest_mb(timeout: Duration) -> u64 {
-    timeout.as_secs().saturating_mul(25).saturating_add(900)
+    timeout.as_secs().saturating_mul(25).saturating_add(750)
 }
 
 fn resident_mb(process: &str) -> Option<u64> {

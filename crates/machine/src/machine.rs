@@ -80,6 +80,8 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
     pub(crate) mixtures: Vec<Mixture<D>>,
+    /// How often bits from an address were cut out of a value, or joined with others.
+    pub(crate) address_seams: u64,
     pub(crate) sizes: crate::sizes::Sizes<D::Word>,
     pub(crate) scheduling: Scheduling,
     pub(crate) sharing: Sharing,
@@ -116,6 +118,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
             mixtures: Vec::new(),
+            address_seams: 0,
             sizes: Default::default(),
             scheduling: Scheduling::None,
             sharing: Sharing::default(),
@@ -304,6 +307,15 @@ impl<'m, D: Domain> Machine<'m, D> {
         let has_it = self.domain.equal(width, word, constant);
         assert!(self.domain.decide(has_it)?, "the path's example satisfies the condition");
         Ok(example)
+    }
+
+    /// A constant, with a fork for each, if the word is only a choice among a few that merged paths had.
+    pub(crate) fn unmerged(&mut self, width: u32, word: D::Word) -> Step<D::Word> {
+        if !self.domain.is_merged_from_constants(word) {
+            return Ok(word);
+        }
+        let value = self.settled(width, word)?;
+        Ok(self.domain.constant(width, value))
     }
 
     /// The function of the C library that the user's code has called, if one is running.

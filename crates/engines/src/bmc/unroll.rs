@@ -45,8 +45,8 @@ pub struct Pass {
 #[derive(Clone, Copy)]
 enum Stride {
     Straight,
-    /// The instruction that has forked. Until it is done, the sides must not merge.
-    Again,
+    /// The instruction that has forked, first at that much work. Until it is done, the sides must not merge.
+    Again(u64),
     Cut(Cut),
 }
 
@@ -208,7 +208,7 @@ impl<'u, 'm> Unrolling<'u, 'm> {
         let (outcome, guard, other_side) = machine.with_lane(&mut lane, |machine| {
             let outcome = pass.history.record(machine, |machine| match stride {
                 Stride::Straight => machine.run_straight(),
-                Stride::Again => machine.run_one_step(),
+                Stride::Again(_) => machine.run_one_step(),
                 Stride::Cut(_) => machine.look_for_loss(),
             });
             if matches!(outcome, Err(Halt::Fault(_) | Halt::Stop(_))) {
@@ -222,13 +222,15 @@ impl<'u, 'm> Unrolling<'u, 'm> {
         }
         let (failure, location) = match (outcome, stride) {
             (Ok(()), Stride::Cut(cut)) => return pass.cuts.entry(cut).or_default().push(guard),
-            (Ok(()), Stride::Straight | Stride::Again) => return self.place(lane, guard),
+            (Ok(()), Stride::Straight | Stride::Again(_)) => return self.place(lane, guard),
             (Err(Halt::Fork), _) => {
-                let stride = if matches!(stride, Stride::Cut(_)) { stride } else { Stride::Again };
-                return self
-                    .running_call()
-                    .urgent
-                    .extend([lane].into_iter().chain(other_side).map(|side| (side, stride)));
+                let stride =
+                    if matches!(stride, Stride::Straight) { Stride::Again(self.work) } else { stride };
+                // An instruction that forks for each value of a word may never be done.
+                let is_endless = matches!(stride, Stride::Again(since) if self.is_overdue(since));
+                let rest = (lane, if is_endless { Stride::Cut(Cut::Work) } else { stride });
+                let sides = [rest].into_iter().chain(other_side.map(|side| (side, stride)));
+                return self.running_call().urgent.extend(sides);
             }
             (Err(Halt::End(Ending::Excluded)), _) => return,
             (Err(Halt::End(ending)), _) => return pass.endings.push((ending, lane.state.location(), guard)),
@@ -256,7 +258,12 @@ impl<'u, 'm> Unrolling<'u, 'm> {
         }
         let (spot, is_in_running_call) = (lane.state.spot(), depth + 1 == self.calls.len());
         self.calls[depth + 1..].iter_mut().for_each(|left| left.leave_loops_before(u32::MAX));
+        let is_late = self.is_overdue(0);
         let call = &mut self.calls[depth];
+        // Only `longjmp` goes back to what heads no loop, and no bound counts such turns.
+        if spot.rank < call.rank && spot.loop_end.is_none() && is_late {
+            return self.running_call().urgent.push((lane, Stride::Cut(Cut::Work)));
+        }
         if spot.is_dead_end && is_in_running_call {
             return call.urgent.push((lane, Stride::Straight));
         }

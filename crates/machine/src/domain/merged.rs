@@ -130,6 +130,10 @@ impl OverTerms for Merged {
         Err(StopReason::SolverGaveUp.into())
     }
 
+    fn has_few_values(&mut self, term: TermId) -> bool {
+        self.guards.few_values(&self.terms, &self.guard, term, MOST_LISTED_VALUES).is_some()
+    }
+
     fn range_of(&mut self, term: TermId) -> (u128, u128) {
         self.guards.range(&self.terms, &self.guard, term)
     }

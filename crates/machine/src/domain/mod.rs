@@ -118,6 +118,9 @@ pub trait Domain: Sized + 'static {
     fn witness(&mut self, word: Self::Word) -> Step<u128> {
         Ok(self.example(word))
     }
+    fn is_merged_from_constants(&mut self, _word: Self::Word) -> bool {
+        false
+    }
     /// Unsigned bounds on the word, not always tight.
     fn range(&mut self, word: Self::Word) -> (u128, u128);
     /// How many of the lowest bits are certainly zero.

@@ -34,6 +34,10 @@ pub trait OverTerms: 'static {
     fn deciding_work(&self) -> u64;
     fn condition_count(&self) -> usize;
 
+    fn has_few_values(&mut self, _term: TermId) -> bool {
+        false
+    }
+
     /// A variable means the same on every path, and any later step may read it.
     fn note_lasting(&mut self, _variable: TermId) {}
 
@@ -247,6 +251,10 @@ impl<S: OverTerms> Domain for S {
             Known(value) => Ok(value.into()),
             Word::Term(term) => self.witness_of(term),
         }
+    }
+
+    fn is_merged_from_constants(&mut self, word: Word) -> bool {
+        matches!(word, Word::Term(term) if self.has_few_values(term))
     }
 
     fn range(&mut self, word: Word) -> (u128, u128) {

@@ -68,9 +68,11 @@ impl<D: Domain> Machine<'_, D> {
             return Ok((self.domain.binary(op, width, left.bits, right.bits), origin));
         }
         // What is left of an address after these is a hash, not a way back to the object.
-        let is_small_mask = op == And
-            && right.origin == Origin::NONE
-            && D::as_small(right.bits).is_some_and(|mask| mask < GUARD_BYTES);
+        let is_small_mask = op == And && right.origin == Origin::NONE && {
+            let greatest = self.domain.constant(width, eval::mask(width).min((GUARD_BYTES - 1).into()));
+            let is_small = self.domain.at_most(width, right.bits, greatest);
+            self.domain.decide(is_small)?
+        };
         if is_small_mask || !(commutes || op == Sub) {
             let (left, right) = (self.number(&left)?, self.number(&right)?);
             return Ok((self.domain.binary(op, width, left, right), Origin::NONE));

@@ -250,10 +250,9 @@ impl<D: Domain> Machine<'_, D> {
     /// An expanded `va_arg` stores the advanced cursor, which must then stand at the end of an argument.
     #[inline(never)]
     pub(super) fn check_inline_advance(&mut self, cursor: &Value<D>) -> Step<()> {
+        let offset = self.settled(self.pointer_bits, cursor.bits)? as u64;
         let area = self.state.objects.get(cursor.origin.object().expect("a cursor has an object"));
-        let (Some(passed), Some(offset @ 1..)) = (area.arguments.clone(), D::as_small(cursor.bits)) else {
-            return Ok(());
-        };
+        let Some(passed) = area.arguments.clone().filter(|_| offset > 0) else { return Ok(()) };
         match passed.iter().position(|argument| self.end_of(argument) >= offset) {
             None => self.misuse(VarargProblem::NeverPassed { passed: passed.len() }),
             Some(index) if self.end_of(&passed[index]) == offset => Ok(()),

@@ -69,6 +69,7 @@ impl<D: Domain> Machine<'_, D> {
         size: &Value<D>,
     ) -> Step<Value<D>> {
         let alignment = self.size_of(alignment)?;
+        let alignment = self.unmerged(self.pointer_bits, alignment)?;
         let Some(alignment) = D::as_small(alignment).and_then(|alignment| u32::try_from(alignment).ok())
         else {
             return Err(StopReason::Unsupported("an alignment that depends on the input".into()).into());

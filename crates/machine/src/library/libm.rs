@@ -75,9 +75,10 @@ impl<D: Domain> Machine<'_, D> {
         let (width, [target, size]) = (self.pointer_bits, self.words(call)?);
         let (size, format) = (self.size_of(&size)?, self.text(call, 2).unwrap_or_default());
         let (precision, value) = (self.argument(call, 3, 32)?, self.argument(call, 4, 64)?);
+        let (precision, value) = (self.unmerged(32, precision.bits)?, self.unmerged(64, value.bits)?);
         let (mut length, mut text) = (self.choose(width), self.choose_contents(ByteSet::TERMINATOR));
         let mut written = size;
-        if let (Some(precision), Some(bits)) = (D::as_small(precision.bits), D::as_small(value.bits)) {
+        if let (Some(precision), Some(bits)) = (D::as_small(precision), D::as_small(value)) {
             let bytes = host_text(&format, precision as i32, f64::from_bits(bits)).ok_or_else(|| {
                 StopReason::Unsupported(format!(
                     "the conversion `{format}` with precision {}",
@@ -140,6 +141,7 @@ impl<D: Domain> Machine<'_, D> {
         let width = format.width_bits();
         let (x, y) = (self.argument(call, 1, width)?, self.argument(call, 2, width)?);
         let (first, second) = (self.number(&x)?, self.number(&y)?);
+        let (first, second) = (self.unmerged(width, first)?, self.unmerged(width, second)?);
         let bits = match (D::as_small(first), D::as_small(second)) {
             (Some(first), Some(second)) => {
                 // A replay comes here where the search did not, and must number later choices alike.

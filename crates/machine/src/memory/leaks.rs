@@ -210,8 +210,32 @@ impl<D: Domain> Machine<'_, D> {
             // A later write may cover a pointer in a layer, so what stands there now is read afresh.
             let contents = contents.clone();
             for (offset, length) in self.buried_addresses(&contents) {
-                let origin = self.read_mixed(&contents, offset, length)?.origin;
-                self.hold(origin, length, reach);
+                match self.read_seamless(&contents, offset, length)? {
+                    Some(value) => self.hold(value.origin, length, reach),
+                    None => self.hold_bytes(&contents, offset, length, reach)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For a range that is no longer one value. It counts for an object only if all its bytes came from there: to
+    /// overlook the rest can only give a candidate, which the replay then refutes.
+    fn hold_bytes(
+        &mut self,
+        contents: &Contents<D>,
+        offset: D::Word,
+        length: u32,
+        reach: &mut Reach<D>,
+    ) -> Step<()> {
+        let mut origins = Vec::new();
+        for byte in 0..length {
+            let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
+            origins.push(self.read_contents(contents, at, 1)?.origin);
+        }
+        for object in self.objects_of(origins[0]) {
+            if origins.iter().all(|&origin| self.objects_of(origin).contains(&object)) {
+                self.hold(Origin::relative(object), length, reach);
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use super::page::{Arbitrary, PAGE_BYTES, Piece, Run};
 use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
-use crate::value::Value;
+use crate::value::{Origin, Value};
 
 /// The value read if the condition holds and that of no earlier arm does.
 type Arm<D> = (<D as Domain>::Word, Value<D>);
@@ -22,6 +22,19 @@ impl<D: Domain> Machine<'_, D> {
     ) -> Step<Value<D>> {
         let value = self.read_mixed(contents, offset, size)?;
         self.unmixed(value)
+    }
+
+    /// As [`Self::read_mixed`], unless the bytes of an address would have to be cut out or joined with others. That
+    /// loses how many they were, and the bounds of a member.
+    pub(crate) fn read_seamless(
+        &mut self,
+        contents: &Contents<D>,
+        offset: D::Word,
+        size: u32,
+    ) -> Step<Option<Value<D>>> {
+        let seams = self.address_seams;
+        let value = self.read_mixed(contents, offset, size)?;
+        Ok((self.address_seams == seams).then_some(value))
     }
 
     /// As [`Self::read_contents`], but where paths merge the value may be a mixture.
@@ -48,7 +61,13 @@ impl<D: Domain> Machine<'_, D> {
                 Under::Arbitrary(source) => break self.arbitrary_bytes(*source, offset, size),
                 Under::Layer(layer) => layer,
             };
-            let Some(inside) = self.lies_inside(layer, offset, size) else {
+            let inside = match self.lies_inside(layer, offset, size) {
+                None if level.may_hold_pointers && 8 * size >= self.pointer_bits => {
+                    self.decide_if_inside(layer, offset, size)?
+                }
+                inside => inside,
+            };
+            let Some(inside) = inside else {
                 let layers_only = Contents { pages: Default::default(), ..level.clone() };
                 break self.read_bytewise(&layers_only, offset, size)?;
             };
@@ -220,6 +239,22 @@ impl<D: Domain> Machine<'_, D> {
         (starts_inside == D::ZERO && covers_start == D::ZERO).then_some(D::ZERO)
     }
 
+    /// As [`Self::lies_inside`], but forks, so that a pointer is read in pieces only where it is in pieces.
+    fn decide_if_inside(&mut self, layer: &Layer<D>, offset: D::Word, size: u32) -> Step<Option<D::Word>> {
+        let (width, size) = (self.pointer_bits, D::small(size.into()));
+        let (distance, lead) =
+            (self.domain.sub(width, offset, layer.start), self.domain.sub(width, layer.start, offset));
+        let inside = self.domain.fits(width, distance, size, layer.length);
+        if self.domain.decide(inside)? {
+            return Ok(Some(D::small(1)));
+        }
+        let (starts_inside, covers_start) =
+            (self.domain.below(width, distance, layer.length), self.domain.below(width, lead, size));
+        let was_made = self.domain.non_zero(width, layer.length);
+        let overlaps = self.domain.select(1, covers_start, was_made, starts_inside);
+        Ok((!self.domain.decide(overlaps)?).then_some(D::ZERO))
+    }
+
     /// The value read, given that the read lies inside what the layer replaced.
     fn read_replacement(&mut self, layer: &Layer<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
         let width = self.pointer_bits;
@@ -230,8 +265,7 @@ impl<D: Domain> Machine<'_, D> {
                 let distance = self.domain.sub(width, offset, layer.start);
                 let distance = self.domain.resize(width, stored_bits, distance);
                 let amount = self.domain.binary(BinaryOp::Shl, stored_bits, distance, D::small(3));
-                let whole = self.unmixed(*value)?;
-                let whole = self.absolute(whole);
+                let whole = self.at_seam(*value)?;
                 let bits = self.domain.binary(BinaryOp::LShr, stored_bits, whole.bits, amount);
                 let unwritten = self.domain.binary(BinaryOp::LShr, stored_bits, whole.unwritten, amount);
                 self.slice(stored_bits, Value { bits, unwritten, ..whole }, 0, 8 * size)
@@ -276,13 +310,19 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
+    /// A value that is about to be cut, or joined with another.
+    fn at_seam(&mut self, value: Value<D>) -> Step<Value<D>> {
+        let value = self.unmixed(value)?;
+        self.address_seams += u64::from(value.origin != Origin::NONE);
+        Ok(self.absolute(value))
+    }
+
     /// The `bits` bits of a value from bit `low` up.
     pub(crate) fn slice(&mut self, width: u32, value: Value<D>, low: u32, bits: u32) -> Step<Value<D>> {
         if bits == width {
             return Ok(value);
         }
-        let whole = self.unmixed(value)?;
-        let whole = self.absolute(whole);
+        let whole = self.at_seam(value)?;
         let part = Value {
             bits: self.domain.extract(width, whole.bits, low, bits),
             unwritten: self.domain.extract(width, whole.unwritten, low, bits),
@@ -297,11 +337,9 @@ impl<D: Domain> Machine<'_, D> {
         if rest.is_empty() {
             return Ok(first);
         }
-        let first = self.unmixed(first)?;
-        let mut joined = self.absolute(first);
+        let mut joined = self.at_seam(first)?;
         for &(high_width, high) in rest {
-            let high = self.unmixed(high)?;
-            let high = self.absolute(high);
+            let high = self.at_seam(high)?;
             joined = Value {
                 bits: self.domain.concat(high_width, high.bits, width, joined.bits),
                 unwritten: self.domain.concat(high_width, high.unwritten, width, joined.unwritten),

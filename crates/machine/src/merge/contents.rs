@@ -1,7 +1,7 @@
 //! Joins the bytes of an object on two paths, at the cost of what was written since they parted.
 
 use crate::domain::{Domain, Merged, Word};
-use crate::halt::Step;
+use crate::halt::{Halt, Step};
 use crate::machine::Machine;
 use crate::memory::contents::{Contents, Layer, Replacement, Under};
 use crate::memory::page::{PAGE_BYTES, Piece, Run};
@@ -138,8 +138,8 @@ impl Machine<'_, Merged> {
         length: u64,
     ) -> Step<u64> {
         let (offset, size) = (Merged::small(at), length as u32);
-        let (ours, theirs) =
-            (self.read_mixed(sides[0], offset, size)?, self.read_mixed(sides[1], offset, size)?);
+        let ours = self.read_seamless(sides[0], offset, size)?.ok_or(Halt::Blocked)?;
+        let theirs = self.read_seamless(sides[1], offset, size)?.ok_or(Halt::Blocked)?;
         let value = self.join_values(8 * size, selector, ours, theirs);
         joined.write(offset, size, &value);
         self.work += 20;
