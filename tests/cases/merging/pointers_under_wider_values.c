@@ -9,7 +9,11 @@
 extern int __VERIFIER_nondet_int(void);
 union {
   struct { char *first, *second; } pair;
-  long double wide;
+#ifdef __SIZEOF_INT128__
+  __int128 wide;
+#else
+  long long wide;
+#endif
   short parts[2];
 } shared;
 struct { int count; char name[4], rest[4]; } record;
