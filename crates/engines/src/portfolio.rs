@@ -169,7 +169,7 @@ impl<'a> Portfolio<'a> {
         let mut hunt = Hunt::guided(subject, seat);
         while hunt.advance(TURN, self.seeds.take()) {
             // It cannot prove, and what it finds at all it mostly finds soon.
-            seat.set_price(Seat::USUAL_PRICE * if hunt.is_stale() { 8 } else { 2 });
+            seat.set_price(Seat::USUAL_PRICE * if hunt.is_stale() { 10 } else { 3 });
             seat.reach(hunt.work());
         }
         self.finish_if_settled(seat);

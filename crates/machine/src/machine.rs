@@ -80,8 +80,8 @@ pub struct Machine<'m, D: Domain> {
     pub(crate) derived_sets: Interner<ObjectSet>,
     pub(crate) member_bounds: Interner<MemberBounds<D::Word>>,
     pub(crate) mixtures: Vec<Mixture<D>>,
-    /// How often bits from an address were cut out of a value, or joined with others.
-    pub(crate) address_seams: u64,
+    /// While a read asks for them, the values from addresses that it has cut, or joined with others.
+    pub(crate) seams: Option<Vec<Value<D>>>,
     pub(crate) sizes: crate::sizes::Sizes<D::Word>,
     pub(crate) scheduling: Scheduling,
     pub(crate) sharing: Sharing,
@@ -118,7 +118,7 @@ impl<'m, D: Domain> Machine<'m, D> {
             derived_sets: Interner::default(),
             member_bounds: Interner::default(),
             mixtures: Vec::new(),
-            address_seams: 0,
+            seams: None,
             sizes: Default::default(),
             scheduling: Scheduling::None,
             sharing: Sharing::default(),

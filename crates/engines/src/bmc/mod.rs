@@ -21,7 +21,7 @@ use bounds::{Bounds, Cut};
 use unroll::{Failure, Obligation, Pass, Unrolling};
 
 /// The least work that a question gets before it is put in another way.
-const LEAST_PATIENCE: u64 = 3_000_000;
+const LEAST_PATIENCE: u64 = 10_000_000;
 /// Obligations that are too hard together are tried in so many parts.
 const PARTS: usize = 4;
 

@@ -251,9 +251,9 @@ impl<D: Domain> Machine<'_, D> {
                     Some(_) => self.state.objects.get(block).owner == owner,
                     None => self.state.threads.alive == 1,
                 });
-                if let Some(&oldest) = blocks.first() {
+                if self.any_is_live(&blocks)? {
                     let fault =
-                        Fault::OutlivesScope { block: self.describe(oldest), others: blocks.len() - 1 };
+                        Fault::OutlivesScope { block: self.describe(blocks[0]), others: blocks.len() - 1 };
                     return Err(self.raise(fault));
                 }
             }

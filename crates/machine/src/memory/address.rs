@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cinch_smt::{CompareOp, eval};
+use cinch_smt::CompareOp;
 use smallvec::SmallVec;
 
 use crate::domain::{Choice, Domain};
@@ -204,17 +204,17 @@ impl<D: Domain> Machine<'_, D> {
             {
                 return Ok(D::small((op == CompareOp::Ne).into()));
             }
-            // Against a constant where no object can lie, any valid address gives the same answer.
+            // Against a number where no object can lie, any valid address gives the same answer.
             (Some(object), None)
                 if !is_signed
-                    && self.is_never_an_address(right)
+                    && self.is_never_an_address(right)?
                     && self.points_near(object, left.bits)? =>
             {
                 return Ok(self.domain.compare(op, width, D::small(GUARD_BYTES), right.bits));
             }
             (None, Some(object))
                 if !is_signed
-                    && self.is_never_an_address(left)
+                    && self.is_never_an_address(left)?
                     && self.points_near(object, right.bits)? =>
             {
                 return Ok(self.domain.compare(op, width, left.bits, D::small(GUARD_BYTES)));
@@ -248,9 +248,14 @@ impl<D: Domain> Machine<'_, D> {
         Ok(offset == D::ZERO || self.domain.decide(near)?)
     }
 
-    fn is_never_an_address(&self, value: &Value<D>) -> bool {
-        let top = eval::mask(self.pointer_bits) as u64;
-        value.origin == Origin::NONE
-            && D::as_small(value.bits).is_some_and(|bits| bits < GUARD_BYTES || bits > top - GUARD_BYTES + 1)
+    /// Within the guard at either end of the address space.
+    fn is_never_an_address(&mut self, value: &Value<D>) -> Step<bool> {
+        if value.origin != Origin::NONE {
+            return Ok(false);
+        }
+        let past_upper_guard = self.domain.add(self.pointer_bits, value.bits, D::small(GUARD_BYTES - 1));
+        let is_guarded =
+            self.domain.below(self.pointer_bits, past_upper_guard, D::small(2 * GUARD_BYTES - 1));
+        self.domain.decide(is_guarded)
     }
 }

@@ -37,6 +37,9 @@ impl Scrutiny {
     }
 }
 
+/// An offset and a length.
+type Place<D> = (<D as Domain>::Word, u32);
+
 /// Blocks that are lost, oldest first. Never empty.
 #[derive(Debug)]
 pub struct Loss(pub(crate) Vec<ObjectId>);
@@ -96,15 +99,20 @@ impl<D: Domain> Machine<'_, D> {
             return Ok(());
         }
         let blocks = self.live_blocks();
-        let any_is_live = blocks
-            .iter()
-            .fold(D::ZERO, |any, &block| self.domain.or(1, any, self.state.objects.get(block).lives_if));
-        if !self.domain.decide_fault(any_is_live)? {
+        if !self.any_is_live(&blocks)? {
             return Ok(());
         }
         let oldest = blocks[0];
         let fault = Fault::Unfreed { block: self.describe(oldest), others: blocks.len() - 1, lost: false };
         Err(self.raise(fault))
+    }
+
+    /// Where paths have merged, a block may be live on only some. Yes is taken for a fault.
+    pub(crate) fn any_is_live(&mut self, blocks: &[ObjectId]) -> Step<bool> {
+        let any_is_live = blocks
+            .iter()
+            .fold(D::ZERO, |any, &block| self.domain.or(1, any, self.state.objects.get(block).lives_if));
+        self.domain.decide_fault(any_is_live)
     }
 
     pub(crate) fn live_blocks(&self) -> Vec<ObjectId> {
@@ -207,38 +215,62 @@ impl<D: Domain> Machine<'_, D> {
         }
         for_each_address(contents, |_, length, origin| self.hold(origin, length, reach));
         if matches!(contents.under, Under::Layer(_)) {
-            // A later write may cover a pointer in a layer, so what stands there now is read afresh.
-            let contents = contents.clone();
-            for (offset, length) in self.buried_addresses(&contents) {
-                match self.read_seamless(&contents, offset, length)? {
-                    Some(value) => self.hold(value.origin, length, reach),
-                    None => self.hold_bytes(&contents, offset, length, reach)?,
-                }
-            }
+            self.hold_buried(&contents.clone(), reach)?;
         }
         Ok(())
     }
 
-    /// For a range that is no longer one value. It counts for an object only if all its bytes came from there: to
-    /// overlook the rest can only give a candidate, which the replay then refutes.
-    fn hold_bytes(
+    /// A later write may cover a pointer in a layer, so what stands there now is read afresh.
+    fn hold_buried(&mut self, contents: &Contents<D>, reach: &mut Reach<D>) -> Step<()> {
+        let pointer_bytes = self.pointer_bits / 8;
+        // Pieces add up, so none may be counted twice.
+        let mut pieces = Vec::new();
+        for_each_address(contents, |at, length, _| {
+            pieces.extend((length < pointer_bytes).then_some((D::small(at), length)));
+        });
+        for place @ (offset, length) in self.buried_addresses(contents) {
+            let origins = match self.read_seamless(contents, offset, length)? {
+                Some(value) => vec![value.origin],
+                None => self.origins_of_all_bytes(contents, place)?,
+            };
+            if length < pointer_bytes && origins.iter().any(|&origin| origin != Origin::NONE) {
+                if self.overlaps_any(place, &pieces)? {
+                    continue;
+                }
+                pieces.push(place);
+            }
+            origins.into_iter().for_each(|origin| self.hold(origin, length, reach));
+        }
+        Ok(())
+    }
+
+    fn overlaps_any(&mut self, (offset, length): Place<D>, others: &[Place<D>]) -> Step<bool> {
+        let width = self.pointer_bits;
+        self.work += others.len() as u64;
+        let any = others.iter().fold(D::ZERO, |any, &(start, other_length)| {
+            let last = self.domain.add(width, offset, D::small((length - 1).into()));
+            let past_start = self.domain.sub(width, last, start);
+            let overlaps = self.domain.below(width, past_start, D::small((length + other_length - 1).into()));
+            self.domain.or(1, any, overlaps)
+        });
+        self.domain.decide(any)
+    }
+
+    /// For a place that is no longer one value. To overlook an object that only some of its bytes came from can only
+    /// give a candidate, which the replay then refutes.
+    fn origins_of_all_bytes(
         &mut self,
         contents: &Contents<D>,
-        offset: D::Word,
-        length: u32,
-        reach: &mut Reach<D>,
-    ) -> Step<()> {
+        (offset, length): Place<D>,
+    ) -> Step<Vec<Origin>> {
         let mut origins = Vec::new();
         for byte in 0..length {
             let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
             origins.push(self.read_contents(contents, at, 1)?.origin);
         }
-        for object in self.objects_of(origins[0]) {
-            if origins.iter().all(|&origin| self.objects_of(origin).contains(&object)) {
-                self.hold(Origin::relative(object), length, reach);
-            }
-        }
-        Ok(())
+        let is_in_all =
+            |object: &ObjectId| origins.iter().all(|&origin| self.objects_of(origin).contains(object));
+        Ok(self.objects_of(origins[0]).into_iter().filter(is_in_all).map(Origin::relative).collect())
     }
 
     /// Counts `length` bytes of a value. An object is held once there are enough to rebuild its address.
@@ -265,8 +297,8 @@ impl<D: Domain> Machine<'_, D> {
         }
     }
 
-    /// The offset and length of everything beneath the pages that came from an address.
-    fn buried_addresses(&mut self, contents: &Contents<D>) -> Vec<(D::Word, u32)> {
+    /// Everything beneath the pages that came from an address.
+    fn buried_addresses(&mut self, contents: &Contents<D>) -> Vec<Place<D>> {
         let width = self.pointer_bits;
         let mut found = Vec::new();
         let mut seen_layers = FxHashSet::default();

@@ -7,7 +7,7 @@ use super::page::{Arbitrary, PAGE_BYTES, Piece, Run};
 use crate::domain::Domain;
 use crate::halt::Step;
 use crate::machine::Machine;
-use crate::value::{Origin, Value};
+use crate::value::{Confinement, Origin, Value};
 
 /// The value read if the condition holds and that of no earlier arm does.
 type Arm<D> = (<D as Domain>::Word, Value<D>);
@@ -32,9 +32,16 @@ impl<D: Domain> Machine<'_, D> {
         offset: D::Word,
         size: u32,
     ) -> Step<Option<Value<D>>> {
-        let seams = self.address_seams;
-        let value = self.read_mixed(contents, offset, size)?;
-        Ok((self.address_seams == seams).then_some(value))
+        let (value, seams) = self.noting_seams(|machine| machine.read_mixed(contents, offset, size));
+        Ok(Some(value?).filter(|_| seams.is_empty()))
+    }
+
+    fn noting_seams<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> (T, Vec<Value<D>>) {
+        let outer = self.seams.replace(Vec::new());
+        let result = read(self);
+        let seams = std::mem::replace(&mut self.seams, outer).unwrap_or_default();
+        self.seams.iter_mut().for_each(|outer| outer.extend(&seams));
+        (result, seams)
     }
 
     /// As [`Self::read_contents`], but where paths merge the value may be a mixture.
@@ -126,12 +133,27 @@ impl<D: Domain> Machine<'_, D> {
     }
 
     fn read_bytewise(&mut self, contents: &Contents<D>, offset: D::Word, size: u32) -> Step<Value<D>> {
-        let mut parts = Vec::with_capacity(size as usize);
-        for byte in 0..size {
-            let at = self.domain.add(self.pointer_bits, offset, D::small(byte.into()));
-            parts.push((8, self.read_contents(contents, at, 1)?));
+        let (parts, mut seams) = self.noting_seams(|machine| {
+            let read = |byte: u32| {
+                let at = machine.domain.add(machine.pointer_bits, offset, D::small(byte.into()));
+                Ok((8, machine.read_contents(contents, at, 1)?))
+            };
+            (0..size).map(read).collect::<Step<Vec<_>>>()
+        });
+        let joined = self.join(&parts?)?;
+        // A pointer that comes back whole gets its member's bounds back, as it does at known offsets.
+        seams.retain(|cut| {
+            cut.origin.object() == joined.origin.object()
+                && matches!(cut.origin.confinement(), Confinement::Member(_))
+        });
+        seams.dedup();
+        for cut in seams {
+            let is_restored = self.domain.equal(self.pointer_bits, cut.bits, joined.bits);
+            if self.domain.decide(is_restored)? {
+                return Ok(Value { origin: cut.origin, ..joined });
+            }
         }
-        self.join(&parts)
+        Ok(joined)
     }
 
     fn arbitrary_byte(&mut self, source: Arbitrary, offset: D::Word) -> D::Word {
@@ -313,7 +335,9 @@ impl<D: Domain> Machine<'_, D> {
     /// A value that is about to be cut, or joined with another.
     fn at_seam(&mut self, value: Value<D>) -> Step<Value<D>> {
         let value = self.unmixed(value)?;
-        self.address_seams += u64::from(value.origin != Origin::NONE);
+        if let Some(seams) = self.seams.as_mut().filter(|_| value.origin != Origin::NONE) {
+            seams.push(value);
+        }
         Ok(self.absolute(value))
     }
 

@@ -12,11 +12,18 @@ pub(super) struct Clauses {
     variables: Vec<i32>,
     variable_count: i32,
     clause_count: u64,
+    carry_count: u64,
 }
 
 impl Clauses {
     pub fn new(budget: &mut Budget) -> Self {
-        Self { sat: Cadical::new(budget), variables: Vec::new(), variable_count: 0, clause_count: 0 }
+        Self {
+            sat: Cadical::new(budget),
+            variables: Vec::new(),
+            variable_count: 0,
+            clause_count: 0,
+            carry_count: 0,
+        }
     }
 
     /// Requires all the bits to hold. Returns `None` if the budget ends first.
@@ -101,6 +108,7 @@ impl Clauses {
                 self.add(&[&[-out, -c, yes], &[-out, c, no], &[out, -c, -yes], &[out, c, -no]]);
             }
             Gate::Majority(a, b, c) => {
+                self.carry_count += 1;
                 let [a, b, c] = [a, b, c].map(|bit| self.literal(bit));
                 self.add(&[&[-out, a, b], &[-out, a, c], &[-out, b, c]]);
                 self.add(&[&[out, -a, -b], &[out, -a, -c], &[out, -b, -c]]);
@@ -113,9 +121,9 @@ impl Clauses {
         if let Some(bit) = assumed {
             self.sat.assume(self.literal(bit));
         }
-        // A conflict takes longer in a larger circuit, as more is propagated on the way to it.
+        // A conflict takes longer in a larger circuit, as more is propagated on the way to it, through adders most.
         let variables = self.variable_count();
-        let work_per_conflict = 1_200 + variables.min(40 * variables.isqrt());
+        let work_per_conflict = 1_200 + variables + 3 * self.carry_count;
         budget.spend(variables * 10);
         self.sat.solve(budget, work_per_conflict)
     }
