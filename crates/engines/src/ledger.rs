@@ -122,7 +122,7 @@ impl<'a> Ledger<'a> {
     /// Replays the machine's path, which has a fault where it stands.
     pub fn fault(&mut self, fault: &Fault, machine: &Machine<Symbolic>) -> Result<(), SliceRefuted> {
         let location = fault.place_or(machine.state.location());
-        self.confirm_path(fault.kind(), location, machine, machine.state.schedule())
+        self.confirm_path(fault.kind(), location, machine, machine.state.schedule_to(fault))
     }
 
     /// Replays the machine's path, on which no thread can go on.

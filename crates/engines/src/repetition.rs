@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use cinch_machine::{Choices, Halt, MalformedChoice, Schedule, Switch, ThreadId, Window, show_run};
+use cinch_machine::{Choices, Claim, Halt, MalformedChoice, Schedule, Switch, ThreadId, Window, show_run};
 use cinch_verdict::{Execution, ShownStep, Violation};
 
 use crate::replay::{self, Candidate};
@@ -63,11 +63,15 @@ fn later_fault(task: &Task, board: &Board, candidate: &Candidate) -> Option<u64>
 
 /// The candidate as reports store it. `docs/replay.md` describes the lines, which must keep their meaning.
 pub(crate) fn execution_of(candidate: &Candidate) -> Execution {
-    let Schedule { switches, deadlock_at } = &candidate.schedule;
+    let Schedule { switches, claim } = &candidate.schedule;
     let switches = switches.iter().map(|Switch { step, thread, at_access }| {
         format!("{step:x} {:x}{}", thread.0, if *at_access { " access" } else { "" })
     });
-    let switches = switches.chain(deadlock_at.map(|step| format!("{step:x} deadlock"))).collect();
+    let claim = claim.map(|claim| match claim {
+        Claim::Deadlock { step } => format!("{step:x} deadlock"),
+        Claim::Cycle { from, to } => format!("{from:x} cycle {to:x}"),
+    });
+    let switches = switches.chain(claim).collect();
     Execution { steps: candidate.step, choices: candidate.choices.to_lines(), switches }
 }
 
@@ -85,8 +89,12 @@ fn add_line(schedule: &mut Schedule, line: &str) -> Option<()> {
     let earliest = schedule.switches.last().map_or(0, |last| last.step);
     let step = u64::from_str_radix(words.first()?, 16).ok().filter(|&step| step >= earliest)?;
     match words[1..] {
-        _ if schedule.deadlock_at.is_some() => return None,
-        ["deadlock"] => schedule.deadlock_at = Some(step),
+        _ if schedule.claim.is_some() => return None,
+        ["deadlock"] => schedule.claim = Some(Claim::Deadlock { step }),
+        ["cycle", end] => {
+            let to = u64::from_str_radix(end, 16).ok().filter(|&to| to > step)?;
+            schedule.claim = Some(Claim::Cycle { from: step, to });
+        }
         [thread] | [thread, "access"] => {
             let thread = ThreadId(u32::from_str_radix(thread, 16).ok()?);
             schedule.switches.push(Switch { step, thread, at_access: words.len() == 3 });

@@ -111,14 +111,14 @@ impl<'a> Subject<'a> {
         let work = CONFIRMATION_WORK + CONFIRMATION_FACTOR * work;
         let source = if skips_inputs { Source::of_script(script) } else { Source::script_to_model(script) };
         let Run { machine, halt } = self.whole().run(source, |machine| machine.work() < work);
-        let (step, source) = (machine.state.steps(), machine.domain.source);
+        let (state, source) = (machine.state, machine.domain.source);
         let choices =
             if skips_inputs { Choices::Script(source.script) } else { Choices::Model(source.model) };
         match halt {
-            Some(Halt::Fault(_)) => replay::replay(
+            Some(Halt::Fault(fault)) => replay::replay(
                 self.task,
                 self.board,
-                &Candidate { choices, schedule: Schedule::default(), step },
+                &Candidate { choices, schedule: state.schedule_to(&fault), step: state.steps() },
             ),
             _ if self.board.is_cancelled() => Err(Unconfirmed::Cancelled),
             _ => Err(Unconfirmed::Refuted),

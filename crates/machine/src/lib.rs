@@ -35,5 +35,5 @@ pub use merge::{History, Lane, Moment};
 pub use script::{Choices, MalformedChoice, Reading, Script, Shape, Stream, StreamId, Tail};
 pub use semantics::{MemoryModel, Rules, Semantics};
 pub use state::{Point, State};
-pub use threads::{Reduction, Rivals, Schedule, Switch, ThreadId, Turn};
+pub use threads::{Claim, Reduction, Rivals, Schedule, Switch, ThreadId, Turn};
 pub use trace::{Recorder, StepSink, Window, show_run, spelling};

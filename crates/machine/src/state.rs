@@ -120,6 +120,11 @@ impl<D: Domain> Stack<D> {
         self.0.as_ref().map_or(0, |caller| caller.depth)
     }
 
+    /// A return and a new call make another stack, even with equal frames.
+    fn is(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Rc::as_ptr) == other.0.as_ref().map(Rc::as_ptr)
+    }
+
     /// The innermost frame, and the rest.
     #[inline]
     fn split(mut self) -> (Frame<D>, Self) {
@@ -260,11 +265,23 @@ impl<D: Domain> State<D> {
 
     /// Whether all but the objects and the running frame's slots is as in an earlier state of the path.
     pub(crate) fn has_surroundings_of(&self, earlier: &Self) -> bool {
-        let callers = |state: &Self| state.callers.0.as_ref().map(Rc::as_ptr);
+        self.callers.is(&earlier.callers) && self.has_own_surroundings_of(earlier)
+    }
+
+    /// Whether the frame that ran in an earlier state of the path still runs, or waits for a call.
+    pub(crate) fn has_not_returned_since(&self, earlier: &Self) -> bool {
+        // An outermost frame cannot be told from that of an exit handler, and `longjmp` returns with no trace.
+        let may_wait = earlier.depth() > 0 && earlier.frame.jump_targets.is_empty();
+        let added = if may_wait { self.depth().saturating_sub(earlier.depth()) } else { 0 };
+        let mut stacks = std::iter::successors(Some(&self.callers), |stack| Some(&stack.0.as_ref()?.rest));
+        stacks.nth(added).is_some_and(|stack| stack.is(&earlier.callers))
+    }
+
+    /// As [`Self::has_surroundings_of`], whoever the callers are.
+    pub(crate) fn has_own_surroundings_of(&self, earlier: &Self) -> bool {
         let lengths =
             |state: &Self| (state.frame.jump_targets.len(), state.applications.len(), state.extents.len());
         self.point() == earlier.point()
-            && callers(self) == callers(earlier)
             && lengths(self) == lengths(earlier)
             && (&self.frame.allocations, self.frame.arguments)
                 == (&earlier.frame.allocations, earlier.frame.arguments)

@@ -170,3 +170,8 @@ impl<D: Domain> Value<D> {
         self.origin == Origin::BLANK
     }
 }
+
+/// Given a width and two values that differ, tells whether a comparison of states may go on.
+pub trait Excuses<D: Domain>: FnMut(u32, &Value<D>, &Value<D>) -> bool {}
+
+impl<D: Domain, F: FnMut(u32, &Value<D>, &Value<D>) -> bool> Excuses<D> for F {}

@@ -136,6 +136,12 @@ pub fn describe(fault: &Fault) -> Description {
                 format!("a scope ends while its heap still holds {}{more}", noun(block)),
             )
         }
+        Fault::Endless { is_recursion: false, .. } => {
+            plain(835, "comes back here in the same state", "this loop can go on for ever")
+        }
+        Fault::Endless { is_recursion: true, .. } => {
+            plain(674, "is called again in the same state", "this recursion can go on for ever")
+        }
         Fault::Race(race) => crate::threads::describe_race(race),
         Fault::Deadlock(waits) => crate::threads::describe_deadlock(waits),
         Fault::ProcessLeak { thread, .. } => crate::threads::describe_process_leak(*thread),

@@ -179,6 +179,7 @@ impl Wording<'_> {
                 ("allocate", format!("allocate {block} ({})", faults::bytes(*size_bytes)))
             }
             Event::Free { block } => ("free", format!("free {block}")),
+            Event::CycleStart => ("cycle", "the steps from here on repeat".to_owned()),
             Event::Resume => (THREAD_SWITCH, format!("switch to {}", thread_name(step.thread))),
             Event::Start { thread } => ("thread-start", format!("start {}", thread_name(*thread))),
             Event::Join { thread } => ("thread-join", format!("join {}", thread_name(*thread))),

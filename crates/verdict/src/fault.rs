@@ -186,6 +186,11 @@ pub enum Fault {
         started: Location,
     },
     AllocationSize(Box<crate::SizeProblem>),
+    /// The state is as it was so many instructions ago, but for the callers that a recursion has added.
+    Endless {
+        cycle_steps: u64,
+        is_recursion: bool,
+    },
     /// A misuse of the C library, in its words.
     Library {
         kind: Kind,
@@ -224,6 +229,7 @@ impl Fault {
             Self::DivisionByZero => Kind::DivisionByZero,
             Self::ShiftAmount { .. } => Kind::Shift,
             Self::Unwritten { .. } => Kind::Uninitialized,
+            Self::Endless { .. } => Kind::Nontermination,
             Self::Vararg(_) => Kind::Vararg,
             Self::AllocationSize(_) => Kind::AllocSize,
             Self::Library { kind, .. } | Self::Folded { kind, .. } => *kind,

@@ -112,6 +112,8 @@ pub enum Event {
     Free {
         block: String,
     },
+    /// The run comes back to the state that it has here.
+    CycleStart,
     /// The step before was another thread's.
     Resume,
     Start {

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{Folder, beside};
 
+const ASTRAY: &str = "the run does not lead to the reported violation: the report is damaged, or another build of cinch wrote it";
+
 fn checked() -> (Folder, Value) {
     let folder = Folder::with(&["share.c"]);
     let report = folder.check("share.c");
@@ -26,7 +28,6 @@ fn save_with(folder: &Folder, report: &Value, pointer: &str, value: Value) {
 #[test]
 fn a_damaged_report_is_an_error_that_says_what_is_wrong() {
     const DAMAGED: &str = "this is not a JSON report of cinch, or it is damaged";
-    const ASTRAY: &str = "the run does not lead to the reported violation: the report is damaged, or another build of cinch wrote it";
     let (folder, report) = checked();
     let execution = |field| format!("/violations/0/execution/{field}");
     for (pointer, value, message) in [
@@ -56,12 +57,33 @@ fn a_damaged_report_is_an_error_that_says_what_is_wrong() {
         ),
         (execution("switches"), json!(["1 9 access"]), ASTRAY.into()),
         (execution("switches"), json!(["1 deadlock"]), ASTRAY.into()),
+        (
+            execution("switches"),
+            json!(["2 cycle 2"]),
+            format!("{DAMAGED}: item 1 of `switches` is malformed"),
+        ),
     ] {
         save_with(&folder, &report, &pointer, value);
         assert_eq!(refusal(&folder, ""), message, "{pointer}");
     }
     folder.write("report.json", "{\"verdict\": \"uns");
     assert_eq!(refusal(&folder, ""), format!("{DAMAGED}: EOF while parsing a string at line 1 column 16"));
+}
+
+#[test]
+fn a_cycle_is_checked_again_and_sought_if_it_has_moved() {
+    let program = "int next(void);\nint main(void) {\n  int left = 3, step = next() & 1;\n  while (left > 0) left -= step;\n}\n";
+    let folder = Folder::of("spin.c", program);
+    let report = folder.check("spin.c --check nontermination --engine symex");
+    let trace = report["violations"][0]["trace"].as_array().unwrap();
+    let events: Vec<_> = trace.iter().map(|step| &step["event"]).collect();
+    assert_eq!(json!(events[events.len() - 3..]), json!(["cycle", "branch", "assign"]));
+    assert!(folder.replay("").contains("  => violation: nontermination\n"));
+
+    save_with(&folder, &report, "/violations/0/execution/switches", json!(["1 cycle 2"]));
+    assert!(folder.replay("").contains("  => violation: nontermination\n"));
+    save_with(&folder, &report, "/violations/0/execution/choices", json!(["values 0 20 1"]));
+    assert_eq!(refusal(&folder, ""), ASTRAY);
 }
 
 #[test]

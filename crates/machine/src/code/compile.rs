@@ -1,8 +1,8 @@
 //! Lays a function out: slots for its values, and instructions for its blocks.
 
 use cinch_ir::{
-    BlockId, Body, Constant, ControlFlow, EntityRef, FunctionId, LocalFacts, LocalId, Module, Op, Operand,
-    Place, PrimaryMap, SecondaryMap, Storage, Symbol, Type, ValueId,
+    BlockId, Body, Constant, ControlFlow, EntityRef, FunctionId, Kind, LocalFacts, LocalId, Module, Op,
+    Operand, Place, PrimaryMap, SecondaryMap, Storage, Symbol, Type, ValueId,
 };
 use cinch_verdict::{Location, ObjectClass};
 use rustc_hash::FxHashMap;
@@ -79,6 +79,9 @@ impl<'a, D: Domain> Compiler<'a, D> {
             .flat_map(|block| direct_callees(body, block))
             .any(|callee| behaviours[callee] == Behaviour::SetJump);
         let assigned = LocalFacts::of(body, &flow, |op| assigned::effect(body, op).filter(|_| !may_jump));
+        if semantics.checks(Kind::Nontermination) && !compiler.code.in_runtime {
+            compiler.emit(Opcode::CallHead, Slot::NONE, &[]);
+        }
         for &block in flow.order() {
             compiler.block(block, &assigned);
         }
@@ -190,9 +193,13 @@ impl<'a, D: Domain> Compiler<'a, D> {
         self.terminator(id);
     }
 
-    /// Whether the block heads a loop, and one that does not evidently count.
+    /// Whether the block heads a loop, and one that does not evidently count. A count that wraps around comes
+    /// back to its start, but so late that only the check of termination looks for it.
     fn may_idle_at(&self, head: BlockId) -> bool {
-        let counts = |block: BlockId| self.body.blocks[block].stepped_variables().next().is_some();
+        let counts = |block: BlockId| {
+            !self.semantics.checks(Kind::Nontermination)
+                && self.body.blocks[block].stepped_variables().next().is_some()
+        };
         let mut latches =
             self.flow.predecessors(head).iter().filter(|&&from| self.flow.is_back_edge(from, head));
         latches.any(|&latch| !counts(latch)) && !counts(head)

@@ -189,8 +189,10 @@ pub enum Opcode {
         cap: u32,
     },
 
-    /// Ends the path if nothing has changed since an earlier turn.
+    /// Where a loop may come back to an earlier state.
     LoopHead,
+    /// Where a recursion may come back to an earlier state.
+    CallHead,
 
     Jump(u32),
     Branch {

@@ -5,6 +5,7 @@ mod astray;
 mod calls;
 mod checks;
 mod conversions;
+mod endless;
 mod idle;
 mod locals;
 mod pointers;
@@ -185,7 +186,8 @@ impl<D: Domain> Machine<'_, D> {
                 _ => return Err(StopReason::Unwind { cap }.into()),
             },
 
-            Opcode::LoopHead => effect!(self.pass_loop_head(code)?),
+            Opcode::LoopHead => effect!(self.pass_loop_head()?),
+            Opcode::CallHead => effect!(self.pass_call_head()?),
             Opcode::Jump(target) => return Ok(Flow::Jump(target)),
             Opcode::Branch { if_true, if_false } => {
                 let condition = self.condition(&{ input!(0) })?;

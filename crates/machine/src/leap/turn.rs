@@ -178,6 +178,7 @@ impl<D: Domain> Machine<'_, D> {
             | Opcode::InBounds { .. }
             | Opcode::NoteAssertion
             | Opcode::LoopHead
+            | Opcode::CallHead
             | Opcode::Jump(_)
             | Opcode::Branch { .. }
             | Opcode::Switch(_)

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use super::page::{Arbitrary, ByteSet, PAGE_BYTES, Page, Piece, Run};
 use super::trie::Trie;
 use crate::domain::{Choice, Domain};
-use crate::value::{ObjectId, Origin, Value};
+use crate::value::{Excuses, ObjectId, Origin, Value};
 
 /// A longer copy or fill becomes a layer, which costs nothing until it is read.
 const LONGEST_EAGER_WRITE: u64 = 1 << 16;
@@ -138,9 +138,13 @@ impl<D: Domain> Contents<D> {
 
     /// May answer no for equal bytes that were written differently.
     pub fn is_same_as(&self, other: &Self) -> bool {
+        self.is_like(other, &mut |_, _, _| false)
+    }
+
+    pub fn is_like(&self, other: &Self, excuses: &mut impl Excuses<D>) -> bool {
         self.under.is_same_as(&other.under)
             && self.pages.agrees_with(&other.pages, |_, ours, theirs| {
-                ours.zip(theirs).is_some_and(|(ours, theirs)| ours.is_same_as(theirs))
+                ours.zip(theirs).is_some_and(|(ours, theirs)| ours.is_like(theirs, excuses))
             })
     }
 

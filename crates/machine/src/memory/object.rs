@@ -11,7 +11,7 @@ use crate::domain::Domain;
 use crate::given::Shape;
 use crate::site::SiteId;
 use crate::threads::Label;
-use crate::value::ObjectId;
+use crate::value::{Excuses, ObjectId};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Permission {
@@ -243,13 +243,13 @@ impl<D: Domain> Objects<D> {
     }
 
     /// Whether the same objects are live, with the same bytes. May answer no when they are.
-    pub fn are_as_in(&self, earlier: &Self) -> bool {
+    pub fn are_as_in(&self, earlier: &Self, excuses: &mut impl Excuses<D>) -> bool {
         self.placed.len() == earlier.placed.len()
             && self.table.agrees_with(&earlier.table, |_, new, old| {
                 match [new, old].map(|object| object.filter(|object| object.is_live())) {
                     [Some(new), Some(old)] => {
                         (new.permission, new.owner, new.lives_if) == (old.permission, old.owner, old.lives_if)
-                            && new.contents.is_same_as(&old.contents)
+                            && new.contents.is_like(&old.contents, excuses)
                     }
                     [new, old] => new.is_none() && old.is_none(),
                 }

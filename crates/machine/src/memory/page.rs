@@ -2,7 +2,7 @@
 
 use crate::domain::{Choice, Domain};
 use crate::site::SiteId;
-use crate::value::Value;
+use crate::value::{Excuses, Value};
 
 pub const PAGE_BYTES: u64 = 64;
 
@@ -150,8 +150,20 @@ impl<D: Domain> Page<D> {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        let same_cell = |ours: &Cell<D>, theirs: &Cell<D>| {
-            (ours.start, ours.length) == (theirs.start, theirs.length) && ours.piece == theirs.piece
+        self.is_like(other, &mut |_, _, _| false)
+    }
+
+    pub fn is_like(&self, other: &Self, excuses: &mut impl Excuses<D>) -> bool {
+        let mut same_piece = |ours: &Piece<D>, theirs: &Piece<D>| match (ours, theirs) {
+            _ if ours == theirs => true,
+            (Piece::Stored { value, size, from }, Piece::Stored { value: other, size: whole, from: at }) => {
+                (size, from) == (whole, at) && excuses(8 * u32::from(*size), value, other)
+            }
+            _ => false,
+        };
+        let mut same_cell = |ours: &Cell<D>, theirs: &Cell<D>| {
+            (ours.start, ours.length) == (theirs.start, theirs.length)
+                && same_piece(&ours.piece, &theirs.piece)
         };
         (self.plain, self.in_cells) == (other.plain, other.in_cells)
             && (0..PAGE_BYTES as usize)

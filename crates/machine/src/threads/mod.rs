@@ -20,7 +20,7 @@ use cinch_verdict::Location;
 pub(crate) use access::{Intent, Poised, Touch};
 pub(crate) use escape::Label;
 pub(crate) use locks::{Grip, Hold};
-pub use schedule::{Schedule, Switch};
+pub use schedule::{Claim, Schedule, Switch};
 pub(crate) use sharing::Sharing;
 pub(crate) use turn::Scheduling;
 pub use turn::{Reduction, Rivals, Turn};

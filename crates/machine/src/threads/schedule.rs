@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cinch_verdict::StopReason;
+use cinch_verdict::{Fault, StopReason};
 
 use super::{Scheduling, ThreadId};
 use crate::domain::Domain;
@@ -23,8 +23,16 @@ pub struct Switch {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Schedule {
     pub switches: Vec<Switch>,
-    /// The step at which no thread can go on, if the run is said to end so.
-    pub deadlock_at: Option<u64>,
+    pub claim: Option<Claim>,
+}
+
+/// A way for a run to go wrong that no one instruction shows. A replay checks it, after the last switch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// No thread can go on.
+    Deadlock { step: u64 },
+    /// The state is the same at both steps, of which `from` is the earlier.
+    Cycle { from: u64, to: u64 },
 }
 
 struct Link {
@@ -63,7 +71,18 @@ impl<D: Domain> State<D> {
         });
         let mut switches: Vec<Switch> = links.map(|link| link.switch).collect();
         switches.reverse();
-        Schedule { switches, deadlock_at: None }
+        Schedule { switches, claim: None }
+    }
+
+    /// The same, with the claim that it takes to show a fault of the next instruction.
+    pub fn schedule_to(&self, fault: &Fault) -> Schedule {
+        let claim = match *fault {
+            Fault::Endless { cycle_steps, .. } => {
+                Some(Claim::Cycle { from: self.steps - cycle_steps, to: self.steps })
+            }
+            _ => None,
+        };
+        Schedule { claim, ..self.schedule() }
     }
 
     /// The same, with the claim that no thread can go on from here.
@@ -72,7 +91,7 @@ impl<D: Domain> State<D> {
         if self.threads.turn.ended_at_access {
             switches.push(Switch { step, thread: self.running_thread(), at_access: true });
         }
-        Schedule { switches, deadlock_at: Some(step) }
+        Schedule { switches, claim: Some(Claim::Deadlock { step }) }
     }
 }
 
@@ -86,7 +105,19 @@ impl<D: Domain> Machine<'_, D> {
     pub(crate) fn next_scheduled_step(&self) -> Option<u64> {
         let Scheduling::Follow(schedule) = &self.scheduling else { return None };
         let next = schedule.switches.get(self.state.threads.history.length);
-        next.map(|switch| switch.step).or(schedule.deadlock_at).filter(|&step| step >= self.state.steps)
+        let claimed = schedule.claim.map(|claim| match claim {
+            Claim::Deadlock { step } => step,
+            Claim::Cycle { to, .. } if self.state.is_in_claimed_cycle() => to,
+            Claim::Cycle { from, .. } => from,
+        });
+        next.map(|switch| switch.step).or(claimed).filter(|&step| step >= self.state.steps)
+    }
+
+    /// A replay shows what it was given. It seeks only a cycle that was not where it was said to be, since
+    /// another release may take more instructions for the same run.
+    pub(crate) fn seeks_cycles(&self) -> bool {
+        let Scheduling::Follow(schedule) = &self.scheduling else { return true };
+        matches!(schedule.claim, Some(Claim::Cycle { to, .. }) if to < self.state.steps)
     }
 
     /// Makes the switches that the schedule has before the next instruction.
@@ -94,7 +125,10 @@ impl<D: Domain> Machine<'_, D> {
         let Scheduling::Follow(schedule) = self.scheduling.clone() else { return Ok(()) };
         while self.next_scheduled_step() == Some(self.state.steps) {
             let Some(&switch) = schedule.switches.get(self.state.threads.history.length) else {
-                return Err(self.confirm_deadlock());
+                return match schedule.claim {
+                    Some(Claim::Cycle { .. }) => self.pass_end_of_claimed_cycle(),
+                    _ => Err(self.confirm_deadlock()),
+                };
             };
             if !self.state.is_alive(switch.thread) {
                 return Err(StopReason::Unsupported("a schedule that does not fit the program".into()).into());

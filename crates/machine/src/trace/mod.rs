@@ -140,7 +140,14 @@ impl<'m> Recorder<'m> {
     pub fn run_towards(&mut self, step: u64, work: u64) -> Step<()> {
         let limit = self.machine.work() + work;
         while self.machine.state.steps < step && self.machine.work() < limit {
+            let was_in_cycle = self.machine.state.is_in_claimed_cycle();
             self.take_due_switches()?;
+            if self.machine.state.is_in_claimed_cycle()
+                && !was_in_cycle
+                && self.machine.state.steps >= self.watch_from
+            {
+                self.add_step(self.machine.state.location(), Event::CycleStart);
+            }
             self.machine.leaps.may_hide_inputs = self.inputs.are_many();
             let outcome = if self.machine.state.steps >= self.watch_from || self.inputs.are_in_transit() {
                 self.watch_one_step()

@@ -30,7 +30,10 @@ const LONGEST_SEARCHED_STEP: u64 = 1 << 16;
 const LONGEST_LOOKAHEAD: usize = 256;
 
 fn is_bookkeeping(opcode: Opcode) -> bool {
-    matches!(opcode, Opcode::Enter | Opcode::Resume | Opcode::Leave | Opcode::Clear | Opcode::LoopHead)
+    matches!(
+        opcode,
+        Opcode::Enter | Opcode::Resume | Opcode::Leave | Opcode::Clear | Opcode::LoopHead | Opcode::CallHead
+    )
 }
 
 /// The next instruction of the frame that does anything that the source says.
