@@ -134,9 +134,13 @@ impl<D: Domain> Stack<D> {
         }
     }
 
+    /// This stack, and what each return leaves of it.
+    fn tails(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |stack| Some(&stack.0.as_ref()?.rest))
+    }
+
     fn frames(&self) -> impl Iterator<Item = &Frame<D>> {
-        std::iter::successors(self.0.as_deref(), |caller| caller.rest.0.as_deref())
-            .map(|caller| &caller.frame)
+        self.tails().filter_map(|stack| Some(&stack.0.as_ref()?.frame))
     }
 }
 
@@ -273,8 +277,7 @@ impl<D: Domain> State<D> {
         // An outermost frame cannot be told from that of an exit handler, and `longjmp` returns with no trace.
         let may_wait = earlier.depth() > 0 && earlier.frame.jump_targets.is_empty();
         let added = if may_wait { self.depth().saturating_sub(earlier.depth()) } else { 0 };
-        let mut stacks = std::iter::successors(Some(&self.callers), |stack| Some(&stack.0.as_ref()?.rest));
-        stacks.nth(added).is_some_and(|stack| stack.is(&earlier.callers))
+        self.callers.tails().nth(added).is_some_and(|stack| stack.is(&earlier.callers))
     }
 
     /// As [`Self::has_surroundings_of`], whoever the callers are.

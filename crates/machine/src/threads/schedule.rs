@@ -65,7 +65,7 @@ impl Drop for History {
 
 impl<D: Domain> State<D> {
     /// The switches of the path so far.
-    pub fn schedule(&self) -> Schedule {
+    fn schedule(&self) -> Schedule {
         let links = std::iter::successors(self.threads.history.latest.as_deref(), |link| {
             link.earlier.latest.as_deref()
         });
