@@ -8,7 +8,7 @@ use cinch_ir::{Kind, KindSet, Linkage};
 use cinch_semantics::{AddressReuse, Bodyless};
 use cinch_values::{Observations, Script};
 use cinch_verdict::{
-    Assumption, Blocker, Coverage, Findings, Input, InputSource, Lessons, Location, Method, Obstacle,
+    Assumption, Blocker, Checks, Coverage, Findings, Input, InputSource, Lessons, Location, Method, Obstacle,
     SliceRefusal, SliceStatistics, Statistics, Stop, StopReason, Verdict, Violation, Warning,
 };
 
@@ -27,6 +27,7 @@ struct Entries {
     violations: Vec<Violation>,
     suppressed: Vec<Violation>,
     coverage: Coverage,
+    checks: Option<Checks>,
     stops: BTreeMap<StopReason, BTreeSet<Location>>,
     proof: Option<Proof>,
     obstacle: Option<Obstacle>,
@@ -92,6 +93,15 @@ impl Results {
 
     pub fn note_slice(&self, statistics: SliceStatistics) {
         self.entries().slice = statistics;
+    }
+
+    /// Takes a table that holds of the whole program in this round. What it takes for granted, such as that no
+    /// allocation fails, must have been published as [`Lessons`] before.
+    pub fn note_checks(&self, checks: Checks) {
+        match &mut self.entries().checks {
+            Some(known) => known.refine(&checks),
+            first => *first = Some(checks),
+        }
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -289,6 +299,7 @@ impl Results {
             violations: entries.violations.clone(),
             suppressed: entries.suppressed.clone(),
             coverage: entries.coverage.clone(),
+            checks: entries.checks.clone(),
             stops,
             cycles: proof.map(|proof| proof.cycles().to_vec()).unwrap_or_default(),
             obstacle: entries.obstacle.clone().filter(|_| verdict == Verdict::Unknown),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cinch_ir::{FileId, Kind, KindSet, Place};
 
-use crate::{Cycle, Lessons, Location, Obstacle, Stop, Violation};
+use crate::{Checks, Cycle, Lessons, Location, Obstacle, Stop, Violation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -177,6 +177,8 @@ pub struct Findings {
     /// Those that the user has said are known.
     pub suppressed: Vec<Violation>,
     pub coverage: Coverage,
+    /// Absent if the run ended before the checks were listed.
+    pub checks: Option<Checks>,
     pub stops: Vec<Stop>,
     /// What a proof says of each cycle that it did not follow to its end.
     pub cycles: Vec<Cycle>,

@@ -1,5 +1,6 @@
 //! What a run can find, as plain data. The machine and the engines produce it, and `report` words it.
 
+mod checks;
 mod fault;
 mod findings;
 mod lessons;
@@ -12,6 +13,7 @@ mod stop;
 mod threads;
 mod violation;
 
+pub use checks::Checks;
 pub use fault::{Access, AccessProblem, Arithmetic, Fault, FreeProblem, UnwrittenUse, VarargProblem};
 pub use findings::{
     Assumption, Coverage, Discharged, Findings, Method, SliceRefusal, SliceStatistics, Statistics, Verdict,
