@@ -4,6 +4,7 @@
 //! share the cores. An engine adds what it finds to the [`Results`] as it goes. They take a violation only from a replay,
 //! and give `safe` only for a [`Proof`].
 
+mod absint;
 mod accounting;
 mod bmc;
 mod candidate;

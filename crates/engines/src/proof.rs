@@ -43,6 +43,8 @@ enum Evidence {
     Closed { paths: Exhausted, checked: Checked, cycles: Vec<Cycle> },
     /// The checker has confirmed an invariant for each cycle.
     Inductive { checked: Checked, cycles: Vec<Cycle>, reached: Reached },
+    /// Abstract interpretation has reached a fixpoint at which no check is open.
+    Fixpoint(Reached),
 }
 
 impl Proof {
@@ -64,6 +66,10 @@ impl Proof {
         Self::new(task, assumptions, Evidence::Inductive { checked, cycles, reached })
     }
 
+    pub(crate) fn by_fixpoint(task: &Task, assumptions: Assumptions, reached: Reached) -> Self {
+        Self::new(task, assumptions, Evidence::Fixpoint(reached))
+    }
+
     fn new(
         Task { module, start, semantics, .. }: &Task,
         assumptions: Assumptions,
@@ -71,6 +77,7 @@ impl Proof {
     ) -> Self {
         let shows_termination = match &evidence {
             Evidence::Exhaustive(_) => true,
+            Evidence::Fixpoint(_) => false,
             Evidence::Closed { checked, .. } | Evidence::Inductive { checked, .. } => {
                 checked.shows_termination()
             }
@@ -97,7 +104,7 @@ impl Proof {
     /// What it says of each cycle that it did not follow to its end.
     pub(crate) fn cycles(&self) -> &[Cycle] {
         match &self.evidence {
-            Evidence::Exhaustive(_) => &[],
+            Evidence::Exhaustive(_) | Evidence::Fixpoint(_) => &[],
             Evidence::Closed { cycles, .. } | Evidence::Inductive { cycles, .. } => cycles,
         }
     }
@@ -106,7 +113,7 @@ impl Proof {
     pub(crate) fn vacuity(&self) -> Option<Warning> {
         let Reached { end, abort, assertion } = match &self.evidence {
             Evidence::Exhaustive(paths) | Evidence::Closed { paths, .. } => paths.reached(),
-            Evidence::Inductive { reached, .. } => *reached,
+            Evidence::Inductive { reached, .. } | Evidence::Fixpoint(reached) => *reached,
         };
         match (end, abort) {
             (false, false) => Some(Warning::EveryPathExcluded),

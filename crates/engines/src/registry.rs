@@ -10,6 +10,7 @@ pub fn engines() -> Vec<Box<dyn Engine>> {
         Box::new(crate::symex::SymbolicExecution::new()),
         Box::new(crate::fuzz::Fuzzing),
         Box::new(crate::bmc::BoundedModelChecking),
+        Box::new(crate::absint::AbstractInterpretation),
         Box::new(crate::induction::KInduction),
         Box::new(crate::shapes::ShapeAnalysis),
         Box::new(crate::schedules::ScheduleSearch),

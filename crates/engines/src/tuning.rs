@@ -54,6 +54,8 @@ pub struct Tuning {
     /// and then it is only one more way to look for bugs.
     pub bmc_deep_weight: u64,
 
+    /// The weight of abstract interpretation after each precision: the later ones cost more, and prove less often.
+    pub absint_weights: [u64; 4],
     /// After a prover's first attempt has failed: most proofs are found at once or not at all.
     pub retrying_prover_weight: u64,
     /// What the likeliest plans of induction get at first, which is enough for most of its proofs.
@@ -99,6 +101,7 @@ impl Default for Tuning {
             bmc_unmerged_weight: 4,
             bmc_shallow_passes: 8,
             bmc_deep_weight: 2,
+            absint_weights: [1, 1, 2, 2],
             retrying_prover_weight: 2,
             induction_first_work: 160_000_000,
             shapes_first_work: 100_000_000,

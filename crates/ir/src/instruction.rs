@@ -353,7 +353,7 @@ pub enum VarArgSource {
 }
 
 /// What the caller and `va_arg` must agree on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ArgType {
     pub class: ArgClass,
     /// `sizeof` the C type.
@@ -361,7 +361,7 @@ pub struct ArgType {
     pub align_bytes: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ArgClass {
     Integer,
     Pointer,

@@ -23,6 +23,7 @@ mod spelling;
 mod steps;
 mod text;
 mod typing;
+pub mod uses;
 mod verify;
 mod visit;
 

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::emit::{Emitter, bits};
 use crate::primitives::Primitives;
 use crate::start::call_with_any_arguments;
-use crate::uses::symbol_of;
+use cinch_ir::uses::symbol_of;
 
 /// The name of a driver.
 pub const DRIVER: &str = "__cinch_earlier_calls";

@@ -6,7 +6,7 @@
 use cinch_ir::{BinaryOp, Call, CompareOp, Function, FunctionId, Kind, KindSet, Module, Op, Operand, Type};
 
 use crate::emit::{Emitter, address_of, rewrite_operations};
-use crate::uses::{address_taken_functions, function_named};
+use cinch_ir::uses::{address_taken_functions, function_named};
 
 /// These are in `runtime/aborts.c`. The last two are told whether a call has failed.
 const CHECKED_ABORT: &str = "__cinch_abort";

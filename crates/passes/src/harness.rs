@@ -6,7 +6,7 @@
 use cinch_ir::{BlockId, Body, FunctionId, Instruction, Module, Op, Operand, SecondaryMap, Terminator};
 
 use crate::emit::{call_of, int};
-use crate::uses::calls;
+use cinch_ir::uses::calls;
 
 pub fn mark_set_up_functions(module: &mut Module) {
     for id in module.functions.keys() {

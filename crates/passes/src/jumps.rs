@@ -9,7 +9,7 @@ use cinch_ir::{
 };
 
 use crate::emit::{add_ghost_local, bits, prepend, rewrite_operations};
-use crate::uses::calls;
+use cinch_ir::uses::calls;
 
 pub fn sets_jump(module: &Module) -> impl Fn(&Call) -> bool + use<> {
     let all: Vec<FunctionId> = module

@@ -15,7 +15,6 @@ mod promote;
 mod prototypes;
 mod stack;
 mod start;
-mod uses;
 mod volatile;
 mod weak;
 

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::emit::{Emitter, add_ghost_local, bits, prepend, rewrite_operations};
 use crate::jumps::sets_jump;
-use crate::uses::{address_taken_functions, calls, function_named};
+use cinch_ir::uses::{address_taken_functions, calls, function_named};
 
 const FRAME_ALIGNMENT: u64 = 16;
 /// A function that needs at most this part of the stack, with all that it calls, is charged to its callers in advance.

@@ -15,6 +15,7 @@ pub mod pairing;
 pub mod parameters;
 mod policies;
 mod presets;
+pub mod promises;
 
 pub use assertions::{direct_callees, has_assertions, leads_to_failure};
 pub use behaviour::{

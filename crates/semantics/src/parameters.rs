@@ -2,7 +2,7 @@
 
 use cinch_ir::{Body, CType, CTypeId, Constant, Function, FunctionId, Local, Module, Op, Operand, Type};
 
-use crate::c_types::{bare, scalars_in, size_of};
+use crate::c_types::{Scalar, bare, scalars_in, size_of};
 use crate::pairing::{Neighbour, length_of};
 
 const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
@@ -80,6 +80,21 @@ pub fn pointer_parameter(module: &Module, function: &Function, position: usize) 
         .zip(pointee.and_then(|ty| size_of(module, ty)).filter(|&size| size > 0))
         .map(|(bytes, element_bytes)| Length::Promised(bytes / element_bytes));
     PointerParameter { name: name.clone(), pointee, length: promised.or(length.map(Length::Parameter)) }
+}
+
+/// The label, the offset and the size of the member that `find` pairs with a pointer in a struct.
+pub fn member_beside(
+    module: &Module,
+    pointer: &Scalar,
+    find: fn(&Module, &[Neighbour], usize) -> Option<usize>,
+) -> Option<(String, u64, u32)> {
+    let (record, fields, position) = pointer.member_of?;
+    let neighbours: Vec<Neighbour> = fields
+        .iter()
+        .map(|field| Neighbour { name: &field.name, ty: field.width_bits.is_none().then_some(field.ty) })
+        .collect();
+    let field = &fields[find(module, &neighbours, position)?];
+    Some((format!(".{}", field.name), record + field.offset_bits / 8, size_of(module, field.ty)? as u32))
 }
 
 /// The size of what a given pointer leads to. Absent if that has no model.

@@ -66,6 +66,7 @@ impl Method {
     pub const FUZZ: Self = Self::named("fuzz");
     pub const BMC: Self = Self::named("bmc");
     pub const SCHEDULES: Self = Self::named("schedules");
+    pub const ABSINT: Self = Self::named("absint");
     pub const INDUCTION: Self = Self::named("induction");
     pub const SHAPES: Self = Self::named("shapes");
 

@@ -154,7 +154,7 @@ fn give_equal<D: Domain>(machine: &mut Machine<D>, wanted: &GivenPointer<D::Word
         // Unlike a position in the list, a name is the same in a slice and in the whole program.
         let key = if value == Value::ZERO { 0 } else { fingerprint(&name) >> (64 - width) | 1 };
         if value == Value::ZERO {
-            assume_of_given(machine, format!("`{}` can also be null", wanted.label));
+            assume_of_given(machine, cinch_semantics::promises::nullable(wanted.label));
         }
         let is_chosen = machine.domain.equal(width, wanted.selector, D::small(key));
         if machine.domain.decide(is_chosen)? {

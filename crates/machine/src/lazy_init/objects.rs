@@ -6,6 +6,7 @@ use cinch_ir::{CType, CTypeId};
 use cinch_memory::{Arbitrary, ByteSet, Contents, LazyElement, LazyInit, Permission, Site, Value};
 use cinch_semantics::c_types::{bare, holds_booleans, holds_pointers, number_type, scalars_in};
 use cinch_semantics::parameters::{self, EXTENT_BITS};
+use cinch_semantics::promises;
 use cinch_smt::BinaryOp;
 use cinch_state::Extent;
 use cinch_values::{Choice, Domain, ObjectId, Step};
@@ -58,7 +59,7 @@ pub(crate) fn add_given<D: Domain>(
 }
 
 pub(crate) fn add_extent<D: Domain>(machine: &mut Machine<D>, name: &str, length: D::Word) {
-    assume_of_given(machine, "each string or buffer that the entry is given is shorter than 1 GiB");
+    assume_of_given(machine, promises::SHORT);
     if !machine.givens.are_repeated {
         Rc::make_mut(&mut machine.state.environment.extents).push(Extent { name: name.into(), length });
     }
@@ -161,16 +162,13 @@ pub(crate) fn give_separate<D: Domain>(
     };
     let size = match count {
         None if is_string(machine, wanted) => {
-            assume_of_given(machine, format!("`{label}` points to a terminated string"));
+            assume_of_given(machine, promises::terminated(label));
             return give_string(machine, ObjectClass::Given, name);
         }
         None => D::small(element_bytes),
         Some(count) => {
-            let (is_possible, unit) = (
-                is_possible(machine, count, element_bytes),
-                if element_bytes == 1 { "bytes" } else { "elements" },
-            );
-            if !guess(machine, is_possible, format!("`{label}` points to `{}` {unit}", count.name))? {
+            let is_possible = is_possible(machine, count, element_bytes);
+            if !guess(machine, is_possible, promises::counted(label, &count.name, element_bytes))? {
                 return Ok(give_untouchable(machine, name));
             }
             let (elements, size) = size_for(machine, count, element_bytes);
@@ -185,7 +183,7 @@ pub(crate) fn give_separate<D: Domain>(
         machine.givens.untyped.insert(machine.state.objects.get(id).site);
     }
     if count.is_none() {
-        assume_of_given(machine, format!("`{label}` points to one object of its type"));
+        assume_of_given(machine, promises::single(label));
     }
     let lazy_init =
         LazyInit { name: name.to_owned(), element: LazyElement::Typed(pointee), is_array: count.is_some() };

@@ -6,6 +6,7 @@ use cinch_ir::{CType, CTypeId, Kind, Module, Type};
 use cinch_memory::{Arbitrary, ByteSet, Confinement, LazyElement, LazyInit, Provenance, Under, Value};
 use cinch_semantics::c_types::{Scalar, bare, holds_booleans, holds_pointers, scalars_in, size_of};
 use cinch_semantics::pairing::{Neighbour, length_of, use_of};
+use cinch_semantics::parameters::member_beside;
 use cinch_smt::BinaryOp;
 use cinch_values::{Choice, Domain, ObjectId, Step};
 use cinch_verdict::ObjectClass;
@@ -213,13 +214,6 @@ fn count_beside<D: Domain>(
     pointer: &Scalar,
     find: fn(&Module, &[Neighbour], usize) -> Option<usize>,
 ) -> Option<Count<D::Word>> {
-    let (record, fields, position) = pointer.member_of?;
-    let neighbours: Vec<Neighbour> = fields
-        .iter()
-        .map(|field| Neighbour { name: &field.name, ty: field.width_bits.is_none().then_some(field.ty) })
-        .collect();
-    let field = &fields[find(machine.module, &neighbours, position)?];
-    let size = size_of(machine.module, field.ty)? as u32;
-    let bits = first_bytes(machine, id, D::small(record + field.offset_bits / 8), size);
-    Some(Count { name: format!(".{}", field.name), width: 8 * size, bits })
+    let (name, offset, size) = member_beside(machine.module, pointer, find)?;
+    Some(Count { name, width: 8 * size, bits: first_bytes(machine, id, D::small(offset), size) })
 }

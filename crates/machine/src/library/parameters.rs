@@ -139,10 +139,7 @@ fn give_parameter<D: Domain>(
 ) -> Step<Value<D>> {
     let PointerParameter { ref name, pointee, length } =
         pointer_parameter(machine.module, callee.function, position);
-    assume_of_given(
-        machine,
-        "the pointers that the entry is given lead to separate objects, which it may free, unless it compares them",
-    );
+    assume_of_given(machine, cinch_semantics::promises::SEPARATE);
     let count = length.map(|length| match length {
         Length::Promised(count) => {
             Count { name: count.to_string(), width: machine.pointer_bits, bits: D::small(count) }

@@ -1,6 +1,6 @@
 //! Which functions and globals a body calls and names.
 
-use cinch_ir::{Body, Call, Constant, FunctionId, Module, Op, Operand, Symbol};
+use crate::{Body, Call, Constant, FunctionId, Module, Op, Operand, Symbol};
 use rustc_hash::FxHashSet;
 
 pub fn calls(body: &Body) -> impl Iterator<Item = &Call> {

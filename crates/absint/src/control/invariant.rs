@@ -1,0 +1,102 @@
+//! A few states that together should cover all that comes to one place. They grow by joins, and then by widening.
+
+use cinch_polyhedra::Widening;
+
+use super::partitions::{Key, join_all};
+use crate::interpreter::Abandoned;
+use crate::layout::Layout;
+use crate::precision::Precision;
+use crate::state::State;
+
+/// How often each way to widen is tried before the next.
+const WITH_THRESHOLDS: u32 = 4;
+const WITH_GUESSES: u32 = 8;
+const WITH_INEQUALITIES: u32 = 12;
+const MOST_STEPS: u32 = 40;
+
+pub struct Growing<'s> {
+    pub state: State<'s>,
+    steps: u32,
+}
+
+impl<'s> Growing<'s> {
+    pub fn new(mut state: State<'s>) -> Self {
+        state.compact(true);
+        Self { state, steps: 0 }
+    }
+
+    /// For one that need not settle, since each step serves a call of its own. It keeps its inequalities.
+    pub fn keep_growing(&mut self) {
+        self.steps = self.steps.min(WITH_GUESSES);
+    }
+
+    /// Tells whether it has widened.
+    pub fn grow(&mut self, other: State<'s>, joins: u32, thresholds: &[i128]) -> Result<bool, Abandoned> {
+        let widening = match self.steps.checked_sub(joins) {
+            None => Widening::None,
+            Some(..WITH_THRESHOLDS) => Widening::ToThresholds(thresholds),
+            Some(..WITH_GUESSES) => Widening::ToThresholds(&[]),
+            Some(..WITH_INEQUALITIES) => Widening::ToLimits,
+            Some(..MOST_STEPS) => Widening::ToRanges,
+            Some(_) => {
+                return Err(Abandoned::Lost);
+            }
+        };
+        self.steps += 1;
+        self.state = self.state.fork().join(other, widening);
+        self.state.tidy();
+        Ok(self.steps > joins)
+    }
+}
+
+#[derive(Default)]
+pub struct Invariant<'s> {
+    parts: Vec<(Key, Growing<'s>)>,
+    pub has_widened: bool,
+}
+
+impl<'s> Invariant<'s> {
+    pub fn states(&self) -> Vec<State<'s>> {
+        self.parts.iter().map(|part| part.1.state.fork()).collect()
+    }
+
+    /// For a tidy state. The nearest part is the likeliest.
+    pub fn covers(&self, state: &State<'s>, layout: Option<&Layout>) -> bool {
+        let key = Key::of(state, layout);
+        let mut parts: Vec<_> = self.parts.iter().collect();
+        parts.sort_by_key(|part| part.0.distance(&key));
+        parts.into_iter().take(2).any(|part| part.1.state.cover(&mut state.fork()).is_some())
+    }
+
+    /// For tidy states. Tells whether it covered them already.
+    pub fn absorb(
+        &mut self,
+        states: Vec<State<'s>>,
+        layout: Option<&Layout>,
+        precision: &Precision,
+        thresholds: &[i128],
+    ) -> Result<bool, Abandoned> {
+        let mut keys: Vec<Key> = self.parts.iter().map(|part| part.0.clone()).collect();
+        let mut groups: Vec<Vec<State>> = vec![Vec::new(); keys.len()];
+        for state in states.into_iter().filter(|state| !self.covers(state, layout)) {
+            let key = Key::of(&state, layout);
+            if !keys.contains(&key) && keys.len() < precision.loop_partitions {
+                keys.push(key.clone());
+                groups.push(Vec::new());
+            }
+            let nearest = (0..keys.len()).min_by_key(|&at| keys[at].distance(&key)).expect("there is a part");
+            groups[nearest].push(state);
+        }
+        let is_stable = groups.iter().all(Vec::is_empty);
+        for (at, (key, group)) in keys.into_iter().zip(groups).enumerate() {
+            match (self.parts.get_mut(at), join_all(group)) {
+                (Some(part), Some(state)) => {
+                    self.has_widened |= part.1.grow(state, precision.joins, thresholds)?
+                }
+                (None, state) => self.parts.extend(state.map(|state| (key, Growing::new(state)))),
+                (Some(_), None) => {}
+            }
+        }
+        Ok(is_stable)
+    }
+}

@@ -1,0 +1,186 @@
+//! Trace partitioning by value: states stay apart if they differ in a flag, in where a pointer leads, or in their blocks.
+
+use std::hash::BuildHasher;
+
+use cinch_polyhedra::Widening;
+use rustc_hash::FxBuildHasher;
+
+use crate::layout::Layout;
+use crate::state::object::Life;
+use crate::state::value::{Base, ObjectId, Target, Value};
+use crate::state::{Slot, State};
+
+/// States that differ in the first of these should be joined last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Mark {
+    coarse: u64,
+    fine: u64,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Key {
+    marks: Vec<(Slot, Mark)>,
+    heap: u64,
+    /// The flags in memory.
+    states: u64,
+    /// For each number, how much is known of it. Joining states that agree in this keeps the most equations.
+    shapes: Vec<u8>,
+}
+
+fn mark_of(value: &Value, state: &State) -> Mark {
+    let hash = |target: &[Target]| FxBuildHasher.hash_one(target);
+    match &value.base {
+        Base::Object(_) | Base::Choice(_) => Mark {
+            coarse: 4 + u64::from(value.has_target(|target| target == Target::Null)),
+            fine: hash(&value.pointees()),
+        },
+        Base::Number => match value.as_constant() {
+            Some(0) => Mark { coarse: 0, fine: 0 },
+            Some(bits) => Mark {
+                coarse: if value.width > 8 && bits >> (value.width - 1) == 1 { 1 } else { 2 },
+                fine: bits as u64,
+            },
+            None => {
+                Mark { coarse: if state.numbers.rough_bounds(&value.bits).high < 0 { 1 } else { 3 }, fine: 0 }
+            }
+        },
+        Base::Any | Base::Test(_) => Mark { coarse: 3, fine: 0 },
+    }
+}
+
+impl Key {
+    /// For a tidy state. With no layout, the function has returned.
+    pub fn of(state: &State, layout: Option<&Layout>) -> Self {
+        let slots = layout.into_iter().flat_map(|layout| {
+            let counts = |(slot, value): &&(Slot, Value)| {
+                value.is_pointer()
+                    || layout.flags.contains(*slot as usize)
+                    || *slot >= layout.first_temporary && value.as_constant().is_some()
+            };
+            state.frame().iter().filter(counts).map(|(slot, value)| (*slot, value))
+        });
+        let carried = (Slot::MAX - state.carried.len() as Slot..Slot::MAX).zip(&state.carried);
+        let blocks =
+            state.objects.iter().filter(|known| matches!(known.0, ObjectId::Single(..) | ObjectId::Outer(_)));
+        let heap = blocks
+            .filter(|known| known.1.life != Life::Ended)
+            .fold(0u64, |all, known| all.wrapping_add(FxBuildHasher.hash_one(known.0)));
+        let flags = state.objects.iter().flat_map(|(id, object)| {
+            object
+                .contents
+                .layers
+                .cells
+                .iter()
+                .filter(|cell| cell.1.is_flag)
+                .map(move |cell| (id, cell.0, cell.1.as_constant()))
+        });
+        let states = flags
+            .filter(|flag| flag.2 != Some(0))
+            .fold(0u64, |all, flag| all.wrapping_add(FxBuildHasher.hash_one(flag)));
+        // Blocks with headers of different sizes have different layouts.
+        let handed_on = state
+            .objects
+            .iter()
+            .flat_map(|known| known.1.contents.recent.iter().map(|known| &known.1))
+            .chain(&state.carried);
+        let offsets = handed_on
+            .filter(|value| matches!(value.base, Base::Object(ObjectId::Single(..))))
+            .filter_map(|value| value.bits.as_constant());
+        let heap = offsets.fold(heap, |all, offset| all.wrapping_add(offset as u64));
+        Self {
+            states,
+            shapes: Vec::new(),
+            marks: slots.chain(carried).map(|(slot, value)| (slot, mark_of(value, state))).collect(),
+            heap,
+        }
+    }
+
+    fn with_shapes(self, state: &State) -> Self {
+        let cells = state
+            .objects
+            .iter()
+            .flat_map(|known| &known.1.contents.layers.cells)
+            .map(|cell| &cell.1)
+            .filter(|value| value.width > 8);
+        let shape = |value: &Value| {
+            let bounds = state.numbers.rough_bounds(&value.bits);
+            let breadth = [0, 8, 256].into_iter().filter(|&most| bounds.high - bounds.low > most).count();
+            2 * breadth as u8 + u8::from(value.bits.stride() == 1)
+        };
+        Self { shapes: state.variables().chain(cells).map(shape).collect(), ..self }
+    }
+
+    pub fn distance(&self, other: &Self) -> usize {
+        let from = |own: &Self, other: &Self| -> usize {
+            let cost = |(slot, mark): &(Slot, Mark)| match other
+                .marks
+                .binary_search_by_key(slot, |known| known.0)
+                .map(|at| other.marks[at].1)
+            {
+                Ok(theirs) if theirs.coarse == mark.coarse => usize::from(theirs.fine != mark.fine),
+                Ok(_) => 4,
+                Err(_) => 8,
+            };
+            own.marks.iter().map(cost).sum()
+        };
+        let major = from(self, other)
+            + from(other, self)
+            + 12 * usize::from(self.heap != other.heap)
+            + 3 * usize::from(self.states != other.states);
+        let minor =
+            self.shapes.iter().zip(&other.shapes).map(|(own, other)| usize::from(own.abs_diff(*other)));
+        16 * major + minor.sum::<usize>()
+    }
+}
+
+/// Joins states until at most `paths` are left, or else at most `partitions` that all differ in their keys.
+pub fn merge<'s>(
+    mut states: Vec<State<'s>>,
+    layout: Option<&Layout>,
+    paths: usize,
+    partitions: usize,
+) -> Vec<State<'s>> {
+    if states.len() <= paths.max(1) {
+        return states;
+    }
+    let mut groups: Vec<(Key, Vec<State>)> = Vec::new();
+    for mut state in states.drain(..) {
+        state.tidy();
+        let key = Key::of(&state, layout);
+        let key = if paths > 1 { key.with_shapes(&state) } else { key };
+        match groups.iter_mut().find(|group| group.0 == key) {
+            Some(group) => group.1.push(state),
+            None => groups.push((key, vec![state])),
+        }
+    }
+    let major: Vec<usize> = groups
+        .iter()
+        .map(|group| {
+            groups
+                .iter()
+                .position(|first| {
+                    (&first.0.marks, first.0.heap, first.0.states)
+                        == (&group.0.marks, group.0.heap, group.0.states)
+                })
+                .unwrap_or(0)
+        })
+        .collect();
+    let distinct = major.iter().enumerate().filter(|(at, first)| at == *first).count();
+    let most = distinct.min(partitions).max(paths);
+    while groups.len() > most {
+        // Only the latest are compared with all, which keeps this quadratic.
+        let later = groups.len().saturating_sub(most).max(1)..groups.len();
+        let pairs = later.flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
+        let (earlier, later) = pairs
+            .min_by_key(|&(earlier, later)| groups[earlier].0.distance(&groups[later].0))
+            .expect("there are two");
+        let members = groups.remove(later).1;
+        groups[earlier].1.extend(members);
+    }
+    groups.into_iter().filter_map(|group| join_all(group.1)).collect()
+}
+
+/// For tidy states.
+pub fn join_all(states: Vec<State<'_>>) -> Option<State<'_>> {
+    states.into_iter().reduce(|all, one| all.join(one, Widening::None))
+}

@@ -1,0 +1,239 @@
+//! One analysis of a program at one precision, and all that it keeps besides the states.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use cinch_ir::{FunctionId, Module, ValueId};
+use cinch_polyhedra::{Empty, Polyhedron, Shared};
+use cinch_semantics::Semantics;
+use cinch_verdict::{Location, Stop, StopReason};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::control::Summaries;
+use crate::layout::Position;
+use crate::log::{Event, Findings};
+use crate::precision::Precision;
+use crate::state::State;
+use crate::state::statics::Statics;
+use crate::state::value::Site;
+use crate::survey::Survey;
+use crate::transfer::Given;
+
+/// How often the analysis reports its work.
+const PACE_WORK: u64 = 50_000;
+
+/// Why an analysis has no findings.
+#[derive(Debug)]
+pub enum Abandoned {
+    Interrupted,
+    /// It has lost track of a pointer, or has found no fixpoint.
+    Lost,
+}
+
+/// Why an instruction has not just changed its state.
+pub(crate) enum Halt<'s> {
+    /// No execution goes on.
+    Empty,
+    /// These are the cases of the state, and the instruction runs again in each.
+    Fork(Vec<State<'s>>),
+    /// These are the states after the instruction.
+    Done(Vec<State<'s>>),
+    Abandoned(Abandoned),
+}
+
+pub(crate) type Step<'s, T = ()> = Result<T, Halt<'s>>;
+
+impl From<Empty> for Halt<'_> {
+    fn from(_: Empty) -> Self {
+        Self::Empty
+    }
+}
+
+impl From<Abandoned> for Halt<'_> {
+    fn from(abandoned: Abandoned) -> Self {
+        Self::Abandoned(abandoned)
+    }
+}
+
+/// What makes the objects of a site.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    /// The instruction that defines this value, or with none, the call of this variadic function.
+    Instruction(FunctionId, Option<ValueId>),
+    /// A call whose result leads to an object of the inner site.
+    Through(FunctionId, ValueId, Site),
+    Given(Rc<Given>),
+}
+
+/// The analyses of one program.
+pub struct Analysis<'s> {
+    module: &'s Module,
+    semantics: &'s Semantics,
+    start: FunctionId,
+    work: u64,
+    /// The entry's pointers that the code has been seen to compare with null.
+    nullable: BTreeSet<String>,
+    escaped_functions: BTreeSet<FunctionId>,
+}
+
+pub(crate) struct Interpreter<'s> {
+    pub statics: &'s Statics<'s>,
+    pub survey: &'s Survey<'s>,
+    pub precision: Precision,
+    pub log: Vec<Event>,
+    pub summaries: Summaries<'s>,
+    /// Where the user's code has called the C library, and whether an allocation for that function can fail.
+    pub caller: (Location, bool),
+    /// The inlined calls of wrappers that are running.
+    pub wrappers: Vec<(FunctionId, ValueId)>,
+    /// The constants that the running loop has compared with.
+    pub thresholds: Vec<i128>,
+    /// Those that were unrolled in vain.
+    pub long_loops: FxHashSet<(FunctionId, Position)>,
+    pub nullable: BTreeSet<String>,
+    /// The fewest escaped functions that a call through a number has allowed for.
+    pub escaped_at_first_call: Option<usize>,
+    origins: Vec<Origin>,
+    sites: FxHashMap<Origin, Site>,
+    shared: Rc<Shared>,
+    goes_on: &'s dyn Fn(u64) -> bool,
+    next_pace: u64,
+}
+
+impl<'s> Analysis<'s> {
+    /// For a program with one thread.
+    pub fn new(module: &'s Module, start: FunctionId, semantics: &'s Semantics) -> Self {
+        let (work, nullable, escaped_functions) = Default::default();
+        Self { module, semantics, start, work, nullable, escaped_functions }
+    }
+
+    /// Of all its runs, in units of about 10 ns.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// `goes_on` is told the work from time to time.
+    pub fn run(
+        &mut self,
+        precision: Precision,
+        goes_on: &dyn Fn(u64) -> bool,
+    ) -> Result<Findings, Abandoned> {
+        let shared = Rc::new(Shared { work: self.work.into(), finds_slopes: precision.finds_slopes });
+        let findings = self.run_until_settled(precision, &shared, goes_on);
+        self.work = shared.work.get();
+        findings
+    }
+
+    fn run_until_settled(
+        &mut self,
+        precision: Precision,
+        shared: &Rc<Shared>,
+        goes_on: &dyn Fn(u64) -> bool,
+    ) -> Result<Findings, Abandoned> {
+        loop {
+            let (statics, survey) =
+                (Statics::new(self.module, self.semantics), Survey::of(self.module, self.semantics));
+            statics.escaped_functions.replace(self.escaped_functions.clone());
+            let (log, summaries, wrappers, thresholds, long_loops, origins, sites) = Default::default();
+            let mut interpreter = Interpreter {
+                statics: &statics,
+                survey: &survey,
+                precision,
+                log,
+                summaries,
+                caller: (Location::NOWHERE, false),
+                wrappers,
+                thresholds,
+                long_loops,
+                nullable: self.nullable.clone(),
+                escaped_at_first_call: None,
+                origins,
+                sites,
+                shared: shared.clone(),
+                goes_on,
+                next_pace: 0,
+            };
+            let outcome = interpreter
+                .run_function(self.start, State::new(&statics, Polyhedron::new(shared.clone())))?;
+            if statics.has_lost_track.get() {
+                return Err(Abandoned::Lost);
+            }
+            let name_of = |function: FunctionId| self.module.functions[function].name.clone();
+            let mut findings = Findings::of(&interpreter.log, interpreter.summaries.logs(), name_of);
+            if !outcome.jumps.is_empty() {
+                findings
+                    .stops
+                    .insert(Stop::from(StopReason::Unsupported("a `longjmp` to an unknown place".into())));
+            }
+            // What was learnt late must be allowed for from the start.
+            let escaped = statics.escaped_functions.borrow().clone();
+            let is_settled = interpreter.nullable == self.nullable
+                && interpreter.escaped_at_first_call.is_none_or(|count| count == escaped.len());
+            let nullable = std::mem::take(&mut interpreter.nullable);
+            drop((interpreter, outcome));
+            self.nullable = nullable;
+            if is_settled {
+                self.escaped_functions.clear();
+                return Ok(findings);
+            }
+            self.escaped_functions = escaped;
+        }
+    }
+}
+
+impl Interpreter<'_> {
+    pub fn work(&self) -> u64 {
+        self.shared.work.get()
+    }
+
+    pub fn pace(&mut self, work: u64) -> Result<(), Abandoned> {
+        self.shared.work.set(self.work() + work);
+        if self.work() >= self.next_pace {
+            self.next_pace = self.work() + PACE_WORK;
+            if self.statics.has_lost_track.get() {
+                return Err(Abandoned::Lost);
+            }
+            return (self.goes_on)(self.work()).then_some(()).ok_or(Abandoned::Interrupted);
+        }
+        Ok(())
+    }
+
+    pub fn note_thresholds(&mut self, bounds: &[i128]) {
+        const MOST_THRESHOLDS: usize = 32;
+        for &bound in bounds {
+            if self.thresholds.len() < MOST_THRESHOLDS && !self.thresholds.contains(&bound) {
+                self.thresholds.push(bound);
+            }
+        }
+    }
+
+    /// A bound may be strict or not.
+    pub fn near_thresholds(&self) -> Vec<i128> {
+        self.thresholds.iter().flat_map(|bound| [bound - 1, *bound]).collect()
+    }
+
+    pub fn site(&mut self, origin: Origin) -> Site {
+        *self.sites.entry(origin).or_insert_with_key(|origin| {
+            self.origins.push(origin.clone());
+            Site(self.origins.len() as u32 - 1)
+        })
+    }
+
+    pub fn origin_of(&self, site: Site) -> &Origin {
+        &self.origins[site.0 as usize]
+    }
+
+    /// The site of what a wrapper returns to this call, so that its callers' objects are told apart.
+    pub fn site_through(&mut self, (function, result): (FunctionId, ValueId), inner: Site) -> Site {
+        const DEEPEST: usize = 3;
+        let chain = std::iter::successors(Some(self.origin_of(inner)), |origin| {
+            if let Origin::Through(.., inner) = origin { Some(self.origin_of(*inner)) } else { None }
+        });
+        let is_plain = chain.enumerate().all(|(depth, origin)| {
+            depth < DEEPEST
+                && !matches!(origin, Origin::Given(_))
+                && !matches!(*origin, Origin::Through(own, value, _) if (own, value) == (function, result))
+        });
+        if is_plain { self.site(Origin::Through(function, result, inner)) } else { inner }
+    }
+}

@@ -1,0 +1,96 @@
+//! How much an analysis keeps apart. Any setting is sound.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Precision {
+    /// How many states may differ in their flags and pointers where paths meet, and at the head of a loop.
+    pub partitions: usize,
+    pub loop_partitions: usize,
+    /// So many states stay apart even if they agree in those.
+    pub paths: usize,
+    /// The iterations that are followed one by one: of any loop, and of one whose own test is decided.
+    pub peeled: u32,
+    pub unrolled: u32,
+    /// The work after which a loop is unrolled no further.
+    pub unrolling_work: u64,
+    /// How often an invariant is joined before it is widened.
+    pub joins: u32,
+    /// A function of so many instructions, with all that it calls, is inlined.
+    pub inlined_size: usize,
+    /// The work after which a function is no longer analysed for each call, but once for all.
+    pub context_work: u64,
+    /// A read of a constant table at so few positions is made once for each.
+    pub table_cases: i128,
+    /// States also stay apart by the flags in structs and globals.
+    pub has_flags_in_memory: bool,
+    /// Integers that seem to be mere data are taken for any number.
+    pub skips_data: bool,
+    /// See [`cinch_polyhedra::Shared`].
+    pub finds_slopes: bool,
+    /// The elements of an array are bounded by a form, and not just by numbers.
+    pub relates_elements: bool,
+    /// An array is taken to be the only owner of the blocks that it points to.
+    pub arrays_own: bool,
+}
+
+impl Precision {
+    const QUICK: Self = Self {
+        partitions: 3,
+        loop_partitions: 2,
+        paths: 1,
+        peeled: 0,
+        unrolled: 16,
+        unrolling_work: 200_000,
+        joins: 1,
+        inlined_size: 60,
+        context_work: 300_000,
+        table_cases: 0,
+        has_flags_in_memory: false,
+        skips_data: true,
+        finds_slopes: false,
+        relates_elements: false,
+        arrays_own: false,
+    };
+    const CAREFUL: Self = Self {
+        partitions: 8,
+        loop_partitions: 6,
+        unrolled: 64,
+        unrolling_work: 2_000_000,
+        inlined_size: 200,
+        context_work: 10_000_000,
+        table_cases: 8,
+        has_flags_in_memory: true,
+        arrays_own: true,
+        ..Self::QUICK
+    };
+    const THOROUGH: Self = Self {
+        partitions: 12,
+        loop_partitions: 8,
+        paths: 4,
+        peeled: 1,
+        unrolled: 300,
+        unrolling_work: 20_000_000,
+        joins: 2,
+        inlined_size: 1000,
+        context_work: 100_000_000,
+        relates_elements: true,
+        arrays_own: false,
+        ..Self::CAREFUL
+    };
+    const EXHAUSTIVE: Self = Self {
+        partitions: 32,
+        loop_partitions: 16,
+        paths: 16,
+        peeled: 2,
+        unrolled: 1100,
+        unrolling_work: 200_000_000,
+        context_work: 1_000_000_000,
+        table_cases: 16,
+        finds_slopes: true,
+        skips_data: false,
+        arrays_own: true,
+        ..Self::THOROUGH
+    };
+
+    /// From the cheapest on.
+    pub const LADDER: [Self; 4] = [Self::QUICK, Self::CAREFUL, Self::THOROUGH, Self::EXHAUSTIVE];
+}

@@ -1,0 +1,137 @@
+//! The objects that exist from the start, and the little that all states of an analysis share.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use cinch_ir::{
+    FunctionId, Global, GlobalId, Kind, Linkage, Module, Piece, PrimaryMap, Symbol, holds_pointers,
+};
+use cinch_semantics::Semantics;
+use rustc_hash::FxHashSet;
+
+use super::layers::{Filler, Image};
+use super::object::{Class, Nature, Object, Terminator};
+use super::value::{ObjectId, Site, Target};
+
+pub struct Statics<'s> {
+    pub module: &'s Module,
+    pub semantics: &'s Semantics,
+    pub pointer_bits: u32,
+    globals: PrimaryMap<GlobalId, OnceCell<Rc<Object>>>,
+    function: Rc<Object>,
+    /// Those whose address may have become a number, in any state.
+    pub escaped_functions: RefCell<BTreeSet<FunctionId>>,
+    /// A pointer that could lead anywhere has been used, so nothing that follows can be trusted.
+    pub has_lost_track: Cell<bool>,
+    /// Those that have been seen to make many objects.
+    pub folded_sites: RefCell<FxHashSet<Site>>,
+}
+
+impl<'s> Statics<'s> {
+    pub fn new(module: &'s Module, semantics: &'s Semantics) -> Self {
+        Self {
+            module,
+            semantics,
+            pointer_bits: module.target.pointer_bits(),
+            globals: module.globals.keys().map(|_| OnceCell::new()).collect(),
+            function: Rc::new(Object {
+                is_changed: false,
+                ..Object::new(Nature::of(Class::Opaque, 1), 1.into(), Filler::Zero)
+            }),
+            escaped_functions: RefCell::default(),
+            folded_sites: RefCell::default(),
+            has_lost_track: Cell::new(false),
+        }
+    }
+
+    pub fn lose_track(&self) {
+        self.has_lost_track.set(true);
+    }
+
+    pub fn pointer_bytes(&self) -> i128 {
+        (self.pointer_bits / 8).into()
+    }
+
+    /// What a new object holds.
+    pub fn unwritten(&self) -> Filler {
+        Filler::Any { may_be_unwritten: self.semantics.checks(Kind::Uninitialized) }
+    }
+
+    /// Absent for a weak symbol that nothing defines, whose address is null.
+    pub fn object_of(&self, symbol: Symbol) -> Option<ObjectId> {
+        let (id, linkage, is_defined) = match symbol {
+            Symbol::Global(id) => (
+                ObjectId::Global(id),
+                self.module.globals[id].linkage,
+                self.module.globals[id].initializer.is_some(),
+            ),
+            Symbol::Function(id) => (
+                ObjectId::Function(id),
+                self.module.functions[id].linkage,
+                self.module.functions[id].body.is_some(),
+            ),
+        };
+        (linkage != Linkage::Weak || is_defined).then_some(id)
+    }
+
+    /// As it is at the start.
+    pub fn object(&self, id: ObjectId) -> Option<&Rc<Object>> {
+        match id {
+            ObjectId::Global(global) => Some(
+                self.globals[global]
+                    .get_or_init(|| Rc::new(self.first_state_of(&self.module.globals[global]))),
+            ),
+            ObjectId::Function(_) => Some(&self.function),
+            _ => None,
+        }
+    }
+
+    fn first_state_of(&self, global: &Global) -> Object {
+        let nature = Nature {
+            is_read_only: global.read_only,
+            may_hold_pointers: global.ty.is_some_and(|ty| holds_pointers(self.module, ty)),
+            is_volatile: global.is_written_outside,
+            ..Nature::of(
+                if global.size_bytes.is_some() { Class::Static } else { Class::Opaque },
+                global.align_bytes,
+            )
+        };
+        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global));
+        let terminator = image
+            .as_ref()
+            .filter(|image| {
+                size > 0 && image.addresses.is_empty() && image.bits_at((size - 1).into(), 1) == 0
+            })
+            .map(|image| {
+                let is_first = image.bytes.iter().take_while(|&&byte| byte != 0).count() as u64 == size - 1;
+                Terminator { offset: i128::from(size - 1).into(), is_first }
+            });
+        let filler = match image {
+            None => Filler::Any { may_be_unwritten: false },
+            Some(image) if image.bytes.is_empty() => Filler::Zero,
+            Some(image) => Filler::Initial(Rc::new(image), 0),
+        };
+        let mut object = Object { is_changed: false, ..Object::new(nature, i128::from(size).into(), filler) };
+        object.contents.terminators.extend(terminator.filter(|_| size > 8 || global.read_only));
+        object
+    }
+
+    fn image_of(&self, global: &Global) -> Option<Image> {
+        let mut image = Image { pointer_bytes: self.pointer_bytes(), ..Image::default() };
+        for (offset, piece) in &global.initializer.as_ref()?.pieces {
+            image.bytes.resize(*offset as usize, 0);
+            match *piece {
+                Piece::Bytes(ref bytes) => image.bytes.extend(bytes),
+                Piece::Address { symbol, offset: distance } => {
+                    image.addresses.extend(
+                        self.object_of(symbol)
+                            .map(|id| ((*offset).into(), Target::Object(id), distance.into())),
+                    );
+                    image.bytes.extend(&distance.to_le_bytes()[..self.pointer_bytes() as usize]);
+                }
+            }
+        }
+        Some(image)
+    }
+}
