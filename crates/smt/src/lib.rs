@@ -16,6 +16,7 @@ mod node;
 mod ops;
 mod path;
 mod persistent;
+mod products;
 mod prover;
 mod query;
 mod reads;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use crate::node::{Kind, Symbol, TermId};
 use crate::{
-    Answer, CompareOp, Incremental, SolverOptions, Statistics, Substitution, Terms, algebra, linear, reads,
+    Answer, CompareOp, Incremental, SolverOptions, Statistics, Substitution, Terms, algebra, linear,
+    products, reads,
 };
 
 /// The free bit of a comparison is named by this and the term's number. No caller uses such a symbol.
@@ -16,7 +17,7 @@ const FREE_BITS: u64 = 1 << 63;
 const FIRST_WORK: u64 = 1_000_000;
 const FIRST_WORK_PER_VARIABLE: u64 = 200;
 /// The lemmas get this part of the work.
-const LEMMA_SHARE: u64 = 4;
+pub(crate) const LEMMA_SHARE: u64 = 4;
 const MOST_EQUATIONS: usize = 48;
 const WORK_PER_SUBTERM: u64 = 8;
 const WORK_PER_EQUATION: u64 = 500;
@@ -92,6 +93,7 @@ impl Prover {
     ) -> Option<Vec<usize>> {
         let (given, mut all) = (conditions.len(), conditions.clone());
         all.extend(reads::agreements(terms, conditions));
+        all.extend(products::orders(terms, conditions));
         let trichotomies = algebra::trichotomies(terms, conditions);
         [&mut *conditions, &mut all].into_iter().for_each(|list| list.extend(&trichotomies));
         let mut comparisons = terms.subterms(conditions.iter().copied());

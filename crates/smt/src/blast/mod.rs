@@ -90,19 +90,24 @@ impl Query {
         }
     }
 
-    /// As [`Self::is_satisfiable`], but as the model checker would: with what is costly left out at first.
-    pub fn is_satisfiable_in_outline(&self, effort: Effort) -> Option<bool> {
-        let terms = &mut Terms::new();
-        let copies = terms.copy_in(&self.nodes);
-        let mut goal = terms.constant(1, 1);
+    /// Its constraints, as terms of another pool.
+    pub(crate) fn conditions_in(&self, terms: &mut Terms) -> Vec<TermId> {
+        let (copies, mut conditions) = (terms.copy_in(&self.nodes), Vec::new());
         for Constraint { subject, allowed } in &self.constraints {
             for (low, high) in allowed.complement().ends() {
                 let [low, span] = [low, high - low].map(|value| terms.constant(allowed.width(), value));
                 let distance = terms.binary(BinaryOp::Sub, copies[subject.index()], low);
-                let is_outside_gap = terms.compare(CompareOp::ULt, span, distance);
-                goal = terms.binary(BinaryOp::And, goal, is_outside_gap);
+                conditions.push(terms.compare(CompareOp::ULt, span, distance));
             }
         }
+        conditions
+    }
+
+    /// As [`Self::is_satisfiable`], but as the model checker would: with what is costly left out at first.
+    pub fn is_satisfiable_in_outline(&self, effort: Effort) -> Option<bool> {
+        let terms = &mut Terms::new();
+        let conditions = self.conditions_in(terms);
+        let goal = terms.all(conditions);
         match Incremental::new(SolverOptions::default()).check(terms, goal, effort.work()) {
             Answer::Possible(_) => Some(true),
             Answer::Impossible => Some(false),

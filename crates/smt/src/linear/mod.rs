@@ -22,6 +22,7 @@ const NARROWEST: u32 = 8;
 /// A deeper part of a term counts as a variable. This bounds the recursion.
 const DEEPEST: u32 = 40;
 const MOST_COMPARISONS: usize = 128;
+const MOST_EARLY_CASES: i128 = 1 << 16;
 const WORK_PER_STEP: u64 = 15;
 
 /// Whether this module knows what the term says.
@@ -246,6 +247,8 @@ pub(crate) fn lemma<F: FnMut(&mut Terms, TermId) -> bool>(
         }
     }
     let Translation { literals, inequalities, mut wraps, .. } = translation;
+    // A truncation has too many cases to try, unless the others have bounded its operand first.
+    wraps.sort_by_key(|wrap| wrap.times.high.saturating_sub(wrap.times.low) > MOST_EARLY_CASES);
     let mut cases =
         Cases { constraints: Constraints { equations: Vec::new(), inequalities }, steps: seen.len() as u64 };
     let lemma = cases.split(&mut wraps, 0).err().map(|grounds| {

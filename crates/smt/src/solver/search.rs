@@ -6,8 +6,9 @@ use super::{Solver, repair::repair};
 use crate::budget::Budget;
 use crate::model::Input;
 use crate::path::Constraint;
+use crate::prover::LEMMA_SHARE;
 use crate::query::{Origins, Outcome, Query, Values};
-use crate::{Effort, Model, Path, Terms, blast};
+use crate::{Effort, Model, Path, Prover, SolverOptions, Terms, blast, products};
 
 const RECENT_MODELS: usize = 4;
 /// Slicing, copying and hashing a query, in evaluations of it.
@@ -50,7 +51,13 @@ impl Solver {
             return Outcome::Satisfied(model_of(&values));
         }
 
-        let outcome = self.call_sat(&query, start, &mut budget);
+        let mut outcome = self.call_sat(&query, start, &mut budget);
+        if matches!(outcome, Outcome::GaveUp)
+            && !budget.is_interrupted()
+            && self.refutes_products(&query, effort)
+        {
+            outcome = Outcome::Unsatisfiable;
+        }
         self.statistics.work += budget.spent;
         let result = outcome.map(|values| model_of(values));
         if let Outcome::Satisfied(model) = &result {
@@ -62,6 +69,19 @@ impl Solver {
             self.cache.insert(query, outcome, effort);
         }
         result
+    }
+
+    /// Circuits are poor at comparing products, so a query that does gets the lemmas of proofs.
+    fn refutes_products(&mut self, query: &Query, effort: Effort) -> bool {
+        let terms = &mut Terms::new();
+        let mut conditions = query.conditions_in(terms);
+        if products::orders(terms, &conditions).is_empty() {
+            return false;
+        }
+        let mut prover = Prover::new(SolverOptions { pace: None, ..self.options.clone() });
+        let core = prover.refute_by_lemmas(terms, &mut conditions, effort.work() / LEMMA_SHARE);
+        self.statistics.work += prover.statistics().work;
+        core.is_some()
     }
 
     fn reuse(&self, terms: &Terms, query: &Query, origins: &Origins, budget: &mut Budget) -> Option<Values> {
