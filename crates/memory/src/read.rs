@@ -15,6 +15,8 @@ const STACK_SEGMENT_BYTES: usize = 64 << 20;
 
 /// Its terms mostly exist already, and so are not counted as new ones.
 const WORK_PER_ARM: u64 = 20;
+/// A set of pointers takes terms in the square of its size, where single paths take one each.
+const MOST_MERGED_POINTERS: usize = 1024;
 const WINDOW_VALUES: u64 = 256;
 
 /// The value read if the condition holds and that of no earlier arm does.
@@ -389,6 +391,10 @@ impl<D: Domain> Memory<'_, D> {
 
     fn merge_arms(&mut self, width: u32, mut arms: Vec<Arm<D>>, otherwise: Value<D>) -> Step<Value<D>> {
         if D::MERGES {
+            if arms.chunk_by(|a, b| a.1.provenance == b.1.provenance).count() > MOST_MERGED_POINTERS {
+                let what = "an arbitrary index into a table of so many pointers, on many paths at once";
+                return Err(Halt::unsupported(what));
+            }
             let guarded_union = |later, (selected, value)| self.guarded_union(width, selected, value, later);
             return Ok(arms.into_iter().rfold(otherwise, guarded_union));
         }
