@@ -23,9 +23,10 @@ const OPENMP_HEADER: &str = "openmp/omp.h";
 const PRELUDE_TEXT: &str = include_str!("../../../include/prelude.h");
 
 /// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
-const FILES: [(&str, &str); 15] = [
+const FILES: [(&str, &str); 16] = [
     (PRELUDE, PRELUDE_TEXT),
     ("include/cinch.h", CINCH_H),
+    ("include/__fc_builtin.h", include_str!("../../../include/__fc_builtin.h")),
     ("include/klee.h", include_str!("../../../include/klee.h")),
     ("include/klee/klee.h", include_str!("../../../include/klee/klee.h")),
     ("include/smack.h", include_str!("../../../include/smack.h")),

@@ -29,8 +29,8 @@ const PREFIXES: [&str; 11] = [
     "__kmpc_",
 ];
 
-const DIALECT_PREFIXES: [&str; 7] =
-    ["__VERIFIER_", "__SMACK_", "__CPROVER_", "__cinch_", "cinch_any_", "klee_", "nondet_"];
+const DIALECT_PREFIXES: [&str; 8] =
+    ["__VERIFIER_", "__SMACK_", "__CPROVER_", "__cinch_", "cinch_any_", "klee_", "Frama_C_", "nondet_"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {

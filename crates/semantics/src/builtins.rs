@@ -78,8 +78,11 @@ const NEW_BLOCK: DataEffect = DataEffect::Allocates { is_block: true, is_written
 const NEW_OBJECT: DataEffect = DataEffect::Allocates { is_block: false, is_written: false };
 
 const NONDET_PREFIXES: [&str; 4] = ["__VERIFIER_nondet", "__SMACK_nondet_", "nondet_", "__cinch_any_"];
+/// Frama-C prints what it knows at a call of these, whatever follows in the name. They do nothing to the run.
+const DISPLAY_PREFIXES: [&str; 3] = ["Frama_C_show_each", "Frama_C_domain_show_each", "Frama_C_dump_each"];
 /// A function of a verifier's dialect has a meaning, so to take it for one that returns anything would be wrong.
-const RESERVED_PREFIXES: [&str; 5] = ["__cinch_", "__VERIFIER_", "__CPROVER_", "__SMACK_", "klee_"];
+const RESERVED_PREFIXES: [&str; 6] =
+    ["Frama_C_", "__cinch_", "__VERIFIER_", "__CPROVER_", "__SMACK_", "klee_"];
 
 const fn spec(behaviour: Behaviour, data: DataEffect, control: ControlEffect) -> BuiltinSpec {
     BuiltinSpec { behaviour, data, control }
@@ -161,7 +164,9 @@ impl BuiltinSpec {
             _ if NONDET_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {
                 plain(B::Nondet, D::Arbitrary)
             }
-
+            _ if DISPLAY_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {
+                plain(B::Nondet, D::Arbitrary)
+            }
             _ if name.starts_with("__CPROVER_uninterpreted_") => plain(B::Uninterpreted, PURE),
             _ if RESERVED_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) => {
                 let own = name.strip_prefix("__cinch_");

@@ -82,6 +82,10 @@ fn each_source_of_input_is_given() {
             "",
             "char *home = getenv(\"HOME\"); cinch_assert(getenv(\"PATH\") || !home || strcmp(home, \"$x\"));",
         ),
+        (
+            "",
+            "int Frama_C_interval(int, int), Frama_C_nondet(int, int); void Frama_C_show_each_n(int); int n = Frama_C_interval(2, 9); Frama_C_show_each_n(n); cinch_assert(n != 4 || Frama_C_nondet(5, 6) != 5);",
+        ),
         ("", "cinch_assert(rand() != 5 || rand() != 6);"),
         (
             "--malloc-may-fail",

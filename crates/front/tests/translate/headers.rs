@@ -50,7 +50,7 @@ fn the_programs_own_header_wins() {
 
 #[test]
 fn the_headers_suit_every_standard() {
-    let source = "#include <cinch.h>\n#include <smack.h>\n#include <klee.h>\n
+    let source = "#include <cinch.h>\n#include <smack.h>\n#include <klee.h>\n#include <__fc_builtin.h>\n
         int f(int x) { return __CPROVER_overflow_plus(x, 1) + __CPROVER_r_ok(&x); }";
     for standard in ["-std=c89", "-std=gnu2x"] {
         let options = cinch_front::Options { clang_arguments: vec![standard.into()], ..Default::default() };

@@ -166,6 +166,21 @@ void klee_warning_once(void) {}
 void klee_open_merge(void) {}
 void klee_close_merge(void) {}
 void __CPROVER_cover(void) {}
+//# Frama_C_interval Frama_C_interval_split Frama_C_char_interval Frama_C_unsigned_char_interval Frama_C_short_interval Frama_C_unsigned_short_interval Frama_C_int_interval Frama_C_unsigned_int_interval Frama_C_long_interval Frama_C_unsigned_long_interval Frama_C_long_long_interval Frama_C_unsigned_long_long_interval Frama_C_size_t_interval Frama_C_ptrdiff_t_interval Frama_C_intmax_t_interval Frama_C_uintmax_t_interval Frama_C_float_interval Frama_C_double_interval Frama_C_long_double_interval Frama_C_real_interval_as_double
+#define INTERVAL(name, type) type Frama_C_##name(void) { type value; memcpy(&value, next_input(NULL), sizeof value); return value; }
+INTERVAL(interval, int) INTERVAL(interval_split, int) INTERVAL(char_interval, char)
+INTERVAL(unsigned_char_interval, unsigned char) INTERVAL(short_interval, short) INTERVAL(unsigned_short_interval, unsigned short)
+INTERVAL(int_interval, int) INTERVAL(unsigned_int_interval, unsigned int) INTERVAL(long_interval, long)
+INTERVAL(unsigned_long_interval, unsigned long) INTERVAL(long_long_interval, long long) INTERVAL(unsigned_long_long_interval, unsigned long long)
+INTERVAL(size_t_interval, size_t) INTERVAL(ptrdiff_t_interval, intptr_t) INTERVAL(intmax_t_interval, intmax_t)
+INTERVAL(uintmax_t_interval, uintmax_t) INTERVAL(float_interval, float) INTERVAL(double_interval, double)
+INTERVAL(long_double_interval, long double) INTERVAL(real_interval_as_double, double)
+//# Frama_C_nondet Frama_C_nondet_ptr Frama_C_make_unknown Frama_C_abort Frama_C_update_entropy
+int Frama_C_nondet(int first, int second) { return next_input(NULL)->value ? first : second; }
+void *Frama_C_nondet_ptr(void *first, void *second) { return next_input(NULL)->value ? first : second; }
+void Frama_C_make_unknown(void *start) { next_input(&start); }
+void Frama_C_abort(void) { _Exit(0); }
+void Frama_C_update_entropy(void) {}
 //# rand random arc4random
 int __wrap_rand(void) { return next_input(NULL)->value; }
 long __wrap_random(void) { return next_input(NULL)->value; }

@@ -110,7 +110,9 @@ impl Run {
         match stimulus {
             Stimulus::Result { function, is_direct, value, call } => {
                 let writes = std::mem::take(&mut sorted.writes);
-                if !is_direct && !GIVERS.split(' ').any(|giver| giver == function) {
+                let is_giver =
+                    GIVERS.split(' ').any(|giver| giver == function) || function.starts_with("Frama_C_");
+                if !is_direct && !is_giver {
                     self.gaps.insert(format!("what `{function}` returns"));
                     return;
                 }
