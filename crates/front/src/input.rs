@@ -175,6 +175,7 @@ impl Input {
             origin: self.origin,
             defined_elsewhere: defined.unwrap_or(&none),
             is_runtime: defined.is_none(),
+            approximates_assembly: options.policies.approximates_assembly,
             library_by_name: options.policies.library_by_name,
             checks_parameter_attributes: options.policies.checks_parameter_attributes,
             may_spell: &|name| self.source().is_none_or(|source| source.words().any(|word| word == name)),

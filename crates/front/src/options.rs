@@ -56,6 +56,8 @@ pub struct Policies {
     pub checks_parameter_attributes: bool,
     /// Whether a function is the C library's by its name alone, however it is declared.
     pub library_by_name: bool,
+    /// Whether inline assembly that only computes gives any values, and does not end the path.
+    pub approximates_assembly: bool,
     /// Whether a file that uses the names of CBMC sees `__CPROVER__`.
     pub detects_cbmc_harness: bool,
 }
@@ -66,6 +68,7 @@ impl Default for Policies {
             finds_discarded: true,
             checks_parameter_attributes: true,
             library_by_name: false,
+            approximates_assembly: false,
             detects_cbmc_harness: true,
         }
     }
@@ -77,6 +80,7 @@ impl Policies {
         finds_discarded: false,
         checks_parameter_attributes: false,
         library_by_name: true,
+        approximates_assembly: true,
         detects_cbmc_harness: false,
     };
 }

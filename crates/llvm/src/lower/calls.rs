@@ -16,6 +16,7 @@ impl<'t> Builder<'_, 't> {
         let (mut is_opaque, mut is_sigsetjmp, mut pointee) = (false, false, Pointee::default());
         match self.source.uncast(&call.callee).value {
             Value::Barrier(ref sources) => return self.barrier(sources, call),
+            Value::Assembly(ref text) => return self.assembly(text[0], text[1], call),
             Value::Entity(id) if self.translator.reader.entities[id.0].kind == EntityKind::Function => {
                 let name = self.translator.reader.entities[id.0].name;
                 if let Some(intrinsic) = name.strip_prefix("llvm.") {

@@ -285,7 +285,7 @@ impl<'t> Builder<'_, 't> {
             }
             Value::Unsupported(what) => return unsupported(*what),
             Value::Wide(_) => return too_wide(),
-            Value::Barrier(_) => return unsupported("inline assembly"),
+            Value::Barrier(_) | Value::Assembly(_) => return unsupported("inline assembly"),
             Value::Bits(_) | Value::Entity(_) | Value::Label(_) | Value::Expression(_) => {
                 match (self.known(operand)?, &operand.value) {
                     (Some(known), _) => smallvec![self.confine_constant(operand, known)?],

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod arithmetic;
+mod assembly;
 mod calls;
 mod checks;
 mod constants;
@@ -63,6 +64,8 @@ pub struct Context<'c> {
     pub is_runtime: bool,
     /// Whether a function is the C library's by its name alone, however it is declared.
     pub library_by_name: bool,
+    /// Whether inline assembly that only computes gives any values, and does not end the path.
+    pub approximates_assembly: bool,
     /// Whether what `[static N]` and `nonnull` promise of a parameter is checked.
     pub checks_parameter_attributes: bool,
     /// Says whether the C file has a word in its own text. It is always true for LLVM input.

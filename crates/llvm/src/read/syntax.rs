@@ -39,6 +39,8 @@ pub enum Value<'t> {
     Label(&'t str),
     /// Inline assembly with no instruction. Its outputs are the arguments at these positions.
     Barrier(Vec<usize>),
+    /// Any other, by its template and its constraints. Both are still escaped.
+    Assembly(Box<[&'t str; 2]>),
     Unsupported(&'static str),
 }
 
@@ -53,6 +55,8 @@ pub enum Conversion {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Attributes {
     pub by_value: Option<TypeId>,
+    /// What a memory operand of inline assembly points to.
+    pub element: Option<TypeId>,
     pub is_result: bool,
     /// `noundef`, which clang puts on scalars but not on the pieces of a struct.
     pub is_defined: bool,

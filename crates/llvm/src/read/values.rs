@@ -81,6 +81,7 @@ impl<'t> Reader<'t> {
                 "sret" => attributes.is_result = true,
                 "align" if input.peek() != b'(' => attributes.align_bytes = Some(input.alignment()?),
                 "byval" => attributes.by_value = Some(input.parenthesized(|input| self.ty(input))?),
+                "elementtype" => attributes.element = Some(input.parenthesized(|input| self.ty(input))?),
                 word => self.annotations.note(vocabulary::keyword(word)),
             }
             if input.peek() == b'(' {
@@ -146,13 +147,13 @@ impl<'t> Reader<'t> {
                 input.name(b'%').map(Value::Label)
             })?,
             "asm" => {
-                // `sideeffect`, `inteldialect` and their kin say nothing of an empty template.
+                // `sideeffect` and its kin change nothing here. In Intel's syntax, too, `$0` is an operand.
                 while !input.word().is_empty() {}
                 let template = input.string()?;
                 input.expect(b',')?;
                 let constraints = input.string()?;
                 let sources = template.trim().is_empty().then(|| tied_inputs(constraints)).flatten();
-                sources.map_or(Value::Unsupported("inline assembly"), Value::Barrier)
+                sources.map_or(Value::Assembly(Box::new([template, constraints])), Value::Barrier)
             }
             opcode => Value::Expression(Box::new(self.operation(input, opcode, true)?)),
         })

@@ -1,0 +1,36 @@
+// flags: --property unreach-call
+// expect: safe
+// expect: unsafe assertion | -DFENCED
+// expect: unknown inexact-model | -DRESULT
+// expect: unknown inexact-model | -DMEMORY
+// expect: not-safe | -DADDRESS
+// expect: unknown unsupported | -DPOINTER
+// expect: unknown unsupported | -DJUMP
+// repeat: ILP32
+void reach_error(void);
+
+int counter, other;
+
+int main(void) {
+  unsigned low = 0, high;
+  __asm__ volatile("mfence" ::: "memory");
+#ifdef FENCED
+  reach_error(); // fails: FENCED
+#endif
+  __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+  __asm__ volatile("lock; addl %1, %0" : "+m"(counter) : "ir"(low) : "memory");
+#if defined RESULT
+  if (low == 7) reach_error();
+#elif defined MEMORY
+  if (counter) reach_error();
+#elif defined ADDRESS
+  unsigned long address;
+  __asm__("mov %1, %0" : "=r"(address) : "r"((unsigned long)&other));
+  *(int *)address = 1;
+#elif defined POINTER
+  __asm__("mov %1, %0" : "=r"((unsigned long){0}) : "r"(&other));
+#elif defined JUMP
+  __asm__("1: jmp 1b");
+#endif
+  if (other || low % 8 > 7) reach_error();
+}
