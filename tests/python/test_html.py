@@ -91,6 +91,14 @@ def test_an_unknown_shows_coverage_and_times(folder, page):
     assert "symbolic execution" in page.inner_text("#details")
 
 
+def test_an_unknown_colours_each_line_by_its_checks(folder, page):
+    program = "int f(unsigned char c, int n) {\n  int next = 1 << (c & 7);\n  while (n > 3) n--;\n  return next / ((n - 4) | 1);\n}\n"
+    open_report(page, folder.check(program, "--entry", "f", "--check", "division-by-zero,shift", "--unwind", "2"))
+    assert "proved" in page.inner_text("#legend")
+    assert page.locator(".line.proved").get_attribute("data-line") == "2"
+    assert page.locator(".line.open").get_attribute("title") == "open: division-by-zero"
+
+
 def test_a_key_goes_to_the_next_entry(folder, page):
     open_report(page, folder.check("int a(int x) { return 1 / x; }\nint b(int x) { return x; }\n", "--entry", "a,b"))
     assert page.inner_text("h1").startswith("unsafe")

@@ -14,8 +14,8 @@ use cinch_proof::heap_grammar::{Node, NodeId};
 use cinch_semantics::{Allocation, Preset, Semantics};
 use cinch_smt::{Incremental, Solver};
 use cinch_state::{
-    Application, Extent, Hold, JumpTarget, Lineage, LockMode, Obstacle, PendingAccess, Stack, State, Switch,
-    Thread, ThreadId,
+    Application, Hold, JumpTarget, Lineage, LockMode, Obstacle, PendingAccess, Stack, State, Switch, Thread,
+    ThreadId,
 };
 use cinch_values::{Domain, Ending, Halt, Merged, ObjectId, Symbolic};
 use cinch_verdict::{Action, Location, ObjectClass};
@@ -125,7 +125,7 @@ fn changes<D: Domain>() -> Vec<Change<D>> {
         ("Environment.invalid_access_at", &[Fold], |state| state.environment.invalid_access_at = Some(Location::NOWHERE)),
         // It repeats the size of an object.
         ("Environment.extents", &[Matching, Fold], |state| {
-            Rc::make_mut(&mut state.environment.extents).push(Extent { name: "text".into(), length: D::ZERO });
+            Rc::make_mut(&mut state.environment.extents).push(D::ZERO);
         }),
         // The same path has the same numbers.
         ("Environment.has_shown_object_ids", &[Revisit], |state| state.environment.has_shown_object_ids = true),

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use cinch_ir::{BlockId, Body, ControlFlow, FunctionId, Module, Op, PrimaryMap};
+use cinch_ir::{BlockId, Body, ControlFlow, FunctionId, Module, Op, Place, PrimaryMap};
 use cinch_semantics::{Callees, Semantics};
 
 /// An instruction, or with the index after the last, a terminator.
@@ -38,6 +38,11 @@ impl<'a> Program<'a> {
     pub fn op(&self, spot: Spot) -> Option<&'a Op> {
         let instructions = &self.body(spot.function).blocks[spot.block].instructions;
         instructions.get(spot.index).map(|instruction| &instruction.op)
+    }
+
+    pub fn place(&self, spot: Spot) -> Option<Place> {
+        let block = &self.body(spot.function).blocks[spot.block];
+        block.instructions.get(spot.index).map_or(block.terminator_place, |instruction| instruction.place)
     }
 
     /// Those of the blocks that the function's entry reaches, in reverse postorder.

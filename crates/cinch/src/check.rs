@@ -8,6 +8,7 @@ use cinch_engines::{Engines, FileParameter, Results, Task};
 use cinch_explain::StepSink;
 use cinch_ir::{FunctionId, Module};
 use cinch_report::{Baseline, Detail, Limits, Remark, Report, StepPrinter};
+use cinch_slice::Slice;
 use cinch_values::Script;
 use cinch_verdict::{Findings, Method, SliceStatistics, StopReason};
 
@@ -332,8 +333,9 @@ fn slice_of(task: &Task, results: &Results) -> Option<Module> {
         .map_err(|message| results.note_failure(None, message))
         .and_then(|slice| slice.map_err(|refusal| results.refuse_slice(refusal)))
         .ok();
-    let (whole_size, slice_size) = slice.as_ref().map_or((0, 0), |slice| (slice.whole_size, slice.size));
-    let discharged = slice.as_ref().map(|slice| slice.discharged).unwrap_or_default();
-    results.note_slice(SliceStatistics { time: started.elapsed(), whole_size, slice_size, discharged });
-    slice.filter(|_| slice_size < whole_size).map(|slice| slice.module)
+    let Slice { module, whole_size, size: slice_size, checks, may_leave_the_model } = slice?;
+    let discharged_checks = checks.proved_count() as u64;
+    let statistics = SliceStatistics { time: started.elapsed(), whole_size, slice_size, discharged_checks };
+    results.note_slice(statistics, checks, !may_leave_the_model);
+    (slice_size < whole_size).then_some(module)
 }

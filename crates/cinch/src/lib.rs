@@ -29,6 +29,7 @@ mod harnesses;
 mod load;
 mod memory;
 mod out_folder;
+mod partial;
 mod plan;
 mod progress;
 mod project_file;

@@ -16,6 +16,7 @@ use cinch_verdict::{
 };
 
 use crate::load::Program;
+use crate::partial::{self, OtherRuns};
 
 #[derive(Clone)]
 pub struct Round {
@@ -75,10 +76,7 @@ impl Round {
 }
 
 fn is_limit(stop: &Stop) -> bool {
-    matches!(
-        stop.reason,
-        StopReason::Timeout | StopReason::WorkLimit | StopReason::MemoryLimit | StopReason::Interrupted
-    )
+    stop.reason.is_limit()
 }
 
 impl Rounds {
@@ -131,7 +129,12 @@ impl Rounds {
             self.after_side(outcome.findings)
         };
         self.earlier.add_round(&own);
-        if let Some(Outcome { findings, .. }) = &mut last {
+        if let Some(Outcome { findings, task }) = &mut last {
+            if let Some(task) = task {
+                let may_follow_earlier_calls = program.neighbourhood_of(self.entry).is_some();
+                let others = OtherRuns { may_follow_earlier_calls, may_reuse_addresses: self.may_reuse };
+                partial::settle(findings, task, others);
+            }
             let Statistics { slice, decided_by, .. } = findings.statistics;
             findings.statistics = Statistics { slice, decided_by, ..self.earlier.clone() };
         }

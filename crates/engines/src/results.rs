@@ -27,10 +27,14 @@ struct Entries {
     violations: Vec<Violation>,
     suppressed: Vec<Violation>,
     coverage: Coverage,
+    discharged: Option<Checks>,
+    /// The analyses have proved an assertion, so a search need not come to any.
+    has_discharged_assertion: bool,
     checks: Option<Checks>,
+    covered_bytes: Option<u64>,
     stops: BTreeMap<StopReason, BTreeSet<Location>>,
     proof: Option<Proof>,
-    obstacle: Option<Obstacle>,
+    obstacles: Vec<Obstacle>,
     /// The first place at which each kind of undefined behaviour ended a path.
     undefined: BTreeMap<Kind, Location>,
     slice_refusal: Option<SliceRefusal>,
@@ -91,8 +95,21 @@ impl Results {
         self.entries().slice_refusal = Some(refusal);
     }
 
-    pub fn note_slice(&self, statistics: SliceStatistics) {
-        self.entries().slice = statistics;
+    /// The checks count only if no run can leave what cinch models.
+    pub fn note_slice(&self, statistics: SliceStatistics, checks: Checks, is_modelled: bool) {
+        let mut entries = self.entries();
+        entries.has_discharged_assertion =
+            checks.iter().any(|(kind, _, is_proved)| kind == Kind::Assertion && is_proved);
+        (entries.slice, entries.discharged) = (statistics, is_modelled.then_some(checks));
+    }
+
+    /// What the analyses have proved before the search.
+    pub(crate) fn discharged(&self) -> Option<Checks> {
+        self.entries().discharged.clone()
+    }
+
+    pub(crate) fn note_covered(&self, input_bytes: u64) {
+        self.entries().covered_bytes = Some(input_bytes);
     }
 
     /// Takes a table that holds of the whole program in this round. What it takes for granted, such as that no
@@ -191,20 +208,9 @@ impl Results {
         }
     }
 
-    /// Keeps the first of those that say the most. Unlike a stop, it leaves other proofs possible.
+    /// Unlike a stop, it leaves other proofs possible.
     pub(crate) fn note_obstacle(&self, obstacle: Obstacle) {
-        let known = &mut self.entries().obstacle;
-        let worth = |obstacle: &Obstacle| match obstacle.blocker {
-            Blocker::Time => (0, obstacle.proved_checks),
-            Blocker::Stop(..) => (1, obstacle.proved_checks),
-            // Only induction counts checks.
-            Blocker::Check(..) | Blocker::Ranking => {
-                (2 + u8::from(obstacle.checks > 0), obstacle.proved_checks)
-            }
-        };
-        if known.as_ref().is_none_or(|known| worth(known) < worth(&obstacle)) {
-            *known = Some(obstacle);
-        }
+        self.entries().obstacles.push(obstacle);
     }
 
     /// It is only worked out for a run that may end as `unknown`.
@@ -279,6 +285,7 @@ impl Results {
             None => Verdict::Unknown,
         };
         let cancellation = self.control.cancellation().filter(|_| entries.proof.is_none()).map(Stop::from);
+        let is_cut_off = cancellation.is_some();
         let recorded = entries.stops.iter().flat_map(|(reason, places)| {
             places.iter().map(|&location| Stop { reason: reason.clone(), location })
         });
@@ -291,7 +298,7 @@ impl Results {
             }
         }
         let is_telling = |warning: &Warning| {
-            !(matches!(warning, Warning::NoAssertionReached) && entries.slice.discharged.has_assertion)
+            !(matches!(warning, Warning::NoAssertionReached) && entries.has_discharged_assertion)
         };
         let mut findings = Findings {
             verdict,
@@ -299,10 +306,13 @@ impl Results {
             violations: entries.violations.clone(),
             suppressed: entries.suppressed.clone(),
             coverage: entries.coverage.clone(),
+            discharged: entries.discharged.clone(),
             checks: entries.checks.clone(),
+            covered_bytes: (entries.covered_bytes)
+                .filter(|_| verdict == Verdict::Unknown && entries.observations.gaps.is_empty()),
             stops,
             cycles: proof.map(|proof| proof.cycles().to_vec()).unwrap_or_default(),
-            obstacle: entries.obstacle.clone().filter(|_| verdict == Verdict::Unknown),
+            obstacle: entries.obstacle(is_cut_off).filter(|_| verdict == Verdict::Unknown),
             assumptions: Vec::new(),
             warnings: proof.and_then(Proof::vacuity).filter(is_telling).into_iter().collect(),
             lessons: entries.observations.lessons.clone(),
@@ -315,6 +325,26 @@ impl Results {
             add_caveats(&mut findings, task, &entries);
         }
         findings
+    }
+}
+
+impl Entries {
+    /// The first of those that say the most. A check that another method has proved is no obstacle.
+    fn obstacle(&self, is_cut_off: bool) -> Option<Obstacle> {
+        let stands = |obstacle: &&Obstacle| match obstacle.blocker {
+            Blocker::Check(kind, location) => {
+                self.discharged.iter().chain(&self.checks).all(|checks| checks.may_fail(kind, location))
+            }
+            // Shape analysis suits few programs. That it cannot follow one matters only if it has run alone.
+            Blocker::Stop(StopReason::Unsupported(_), _) => obstacle.passed_checks.is_some() || !is_cut_off,
+            Blocker::Stop(..) | Blocker::Ranking | Blocker::Time => true,
+        };
+        let worth = |obstacle: &&Obstacle| match obstacle.blocker {
+            Blocker::Time => (0, obstacle.passed_checks),
+            Blocker::Stop(..) => (1, obstacle.passed_checks),
+            Blocker::Check(..) | Blocker::Ranking => (2, obstacle.passed_checks),
+        };
+        self.obstacles.iter().rev().filter(stands).max_by_key(worth).cloned()
     }
 }
 

@@ -138,8 +138,7 @@ fn search(subject: Subject, lease: &Rc<CpuLease>) {
                 Err(GiveUp::Alarm(blocker)) => subject.results.note_obstacle(Obstacle {
                     blocker,
                     cycle: analysis.head.map(|head| (CycleKind::Loop, head)),
-                    proved_checks: 0,
-                    checks: 0,
+                    passed_checks: None,
                 }),
             }
             spent += work;

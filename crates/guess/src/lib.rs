@@ -42,6 +42,8 @@ pub struct Unproved {
     /// Events. A check that is in neither list was not tried to the end.
     pub failed: Vec<usize>,
     pub passed: Vec<usize>,
+    /// Of the checks that have passed, if the search was thorough.
+    pub certificate: Box<Certificate>,
     /// The relation of the cycle that the first failure lies in or after, or that has no ranking.
     pub relation: Option<usize>,
     /// More work may help.
@@ -92,6 +94,9 @@ pub fn certify(
         Ok(unproved.failed.is_empty())
     });
     unproved.ran_out = outcome.is_err();
+    if is_thorough && outcome != Ok(true) {
+        *unproved.certificate = search.certificate();
+    }
     (if outcome == Ok(true) { Ok(search.certificate()) } else { Err(unproved) }, search.work())
 }
 

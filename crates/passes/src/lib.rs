@@ -23,4 +23,5 @@ pub use earlier_calls::{DRIVER, Driver, Neighbourhood, Survey};
 pub use failures::declare_failure_hooks;
 pub use prepare::{prepare, simplify};
 pub use start::{EntryRole, add_start};
+pub use uses::address_taken_functions;
 pub use volatile::refresh_before_reads;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::model::{EntryReport, Report, Stats, Verdict};
+use crate::model::{Checks, EntryReport, Report, Stats, Verdict};
 
 impl Report {
     /// It has the gravest of their verdicts.
@@ -30,6 +30,17 @@ impl Report {
             sum.stats.add(&report.stats);
             sum.entries.push(EntryReport { name, report });
         }
+        // An entry with no table may reach any check.
+        let tables: Option<Vec<&Checks>> =
+            sum.entries.iter().map(|entry| entry.report.checks.as_ref()).collect();
+        sum.checks = tables.map(|tables| {
+            Checks::of(
+                tables
+                    .into_iter()
+                    .flat_map(Checks::iter)
+                    .map(|(check, is_proved)| (check.clone(), is_proved)),
+            )
+        });
         sum
     }
 

@@ -7,14 +7,17 @@ use cinch_util::count;
 use cinch_verdict::thread_label;
 use itertools::Itertools;
 
-use crate::model::{EntryReport, Invariant, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation};
-use crate::source::Sources;
+use crate::model::{
+    Checks, EntryReport, Invariant, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation,
+};
+use crate::source::{Quotes, Sources};
 use crate::terminal::{Colour, printable};
 use crate::wording::Wording;
 
 const SHOWN_INPUTS: usize = 12;
 const SHOWN_CHARACTERS: usize = 200;
 const SHOWN_CALLERS: usize = 8;
+const SHOWN_OPEN_LINES: usize = 8;
 const SHOWN_STEPS: usize = 12;
 const SHOWN_TIME_SLICES: usize = 24;
 
@@ -205,6 +208,12 @@ impl Page {
         if let (Verdict::Safe, checks @ 1..) = (report.verdict, report.stats.discharged_checks) {
             self.text += &format!("  proved by abstract interpretation: {}\n", count(checks, "check"));
         }
+        if let Some(covered) = &report.covered {
+            self.text += &format!("  covered: {}\n", covered.message);
+        }
+        if let Some(checks) = report.checks.as_ref().filter(|_| report.verdict == Verdict::Unknown) {
+            self.text += &format!("  proved: {}\n{}", checks.statement(), open_checks(checks));
+        }
         for assumption in &report.assumptions {
             let help = assumption.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
             self.text += &printable(&format!("  assumed: {}{help}\n", assumption.message));
@@ -213,6 +222,22 @@ impl Page {
             self.text += &format!("  note: {}\n", note.message);
         }
     }
+}
+
+/// The first lines that have any, each with its text.
+fn open_checks(checks: &Checks) -> String {
+    let (mut text, mut quotes, mut shown) = (String::new(), Quotes::default(), 0);
+    let lines = checks.open.chunk_by(|a, b| place_of(&a.location) == place_of(&b.location));
+    for line in lines.filter(|line| line[0].location.line > 0).take(SHOWN_OPEN_LINES) {
+        let (location, kinds) = (&line[0].location, line.iter().map(|check| check.kind).unique().join(", "));
+        let quote = quotes.numbered(&location.file, location.line);
+        text += &format!("  open: {kinds} at {}\n{quote}\n", place_of(location));
+        shown += line.len();
+    }
+    if shown < checks.open.len() {
+        text += &format!("  open: {} more (see `--format json`)\n", checks.open.len() - shown);
+    }
+    printable(&text)
 }
 
 fn inputs(violation: &Violation) -> Option<String> {

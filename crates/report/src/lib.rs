@@ -15,6 +15,7 @@ mod known;
 mod listing;
 mod model;
 mod native;
+mod partial;
 mod sarif;
 mod source;
 mod statement;

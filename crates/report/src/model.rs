@@ -36,6 +36,11 @@ pub struct Report {
     pub(crate) notes: Vec<Remark>,
     /// What a proof says of each loop and recursion that it did not follow to its end.
     pub(crate) invariants: Vec<Invariant>,
+    /// Absent if the run ended before the program was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) checks: Option<Checks>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) covered: Option<Covered>,
     pub(crate) stats: Stats,
     /// Present if there is a violation to replay.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +71,7 @@ pub struct EntryReport {
 }
 
 /// Lines and columns count from 1, and 0 is unknown. A column counts bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Location {
     pub file: String,
     pub line: u32,
@@ -162,6 +167,29 @@ pub struct Invariant {
     /// In a proof by shape analysis, how many shapes the heap can have there.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shapes: Option<usize>,
+}
+
+/// The reachable checks of the user's code.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Checks {
+    pub total: usize,
+    pub proved: usize,
+    pub open: Vec<Check>,
+    #[serde(skip)]
+    pub(crate) closed: Vec<Check>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Check {
+    pub location: Location,
+    pub kind: &'static str,
+}
+
+/// The bounds within which the search was complete.
+#[derive(Clone, Debug, Serialize)]
+pub struct Covered {
+    pub input_bytes: u64,
+    pub message: String,
 }
 
 /// A reason, an assumption or a warning.

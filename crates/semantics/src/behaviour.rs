@@ -1,6 +1,6 @@
 //! The operations that the interpreter carries out in place of a function's body.
 
-use cinch_ir::FloatFormat;
+use cinch_ir::{FloatFormat, Kind};
 
 use crate::options::Bodyless;
 
@@ -60,6 +60,38 @@ pub enum Behaviour {
 }
 
 impl Behaviour {
+    /// The violations that can be reported at a call, apart from races and from arguments that were never written.
+    pub fn kinds(self) -> &'static [Kind] {
+        use {Behaviour::*, Kind::*};
+        match self {
+            Malloc | Calloc | AlignedAlloc => &[MemoryLeak, UnfreedAtExit, AllocSize],
+            Realloc => &[MemoryLeak, UnfreedAtExit, AllocSize, InvalidFree],
+            Free => &[InvalidFree],
+            Alloca => &[AllocSize],
+            Copy(_) | Fill | SetJump | NondetStruct => &[InvalidDeref],
+            LongJump => &[InvalidDeref, Nontermination],
+            Error | AssertFail(_) | Assert | VerifierAssert | Invariant => &[Assertion],
+            Primitive(primitive) => primitive.kinds(),
+            Thread(ThreadPrimitive::BeginAtomic | ThreadPrimitive::BeginWeakAtomic) => &[Deadlock],
+            Thread(_) => &[InvalidDeref, InvalidArgument, Misaligned, Uninitialized, Deadlock, ProcessLeak],
+            Body
+            | Behaviour::Abort
+            | Exit
+            | ExitAtOnce
+            | AtExit
+            | Assume
+            | Nondet
+            | NondetBool
+            | Refresh
+            | NoteUnset
+            | Uninterpreted
+            | EntryParameter
+            | Size(_)
+            | Unmodelled
+            | External(_) => &[],
+        }
+    }
+
     /// Whether it may look into an object other than by a checked access. A shape analysis then unfolds it first.
     pub fn may_inspect_objects(self) -> bool {
         use Behaviour::*;
@@ -129,6 +161,25 @@ pub enum Primitive {
     Libm,
     PrintDouble,
     ParseFloat(FloatFormat),
+}
+
+impl Primitive {
+    fn kinds(self) -> &'static [Kind] {
+        use Primitive::*;
+        match self {
+            Havoc | HavocOutside | MakeInput | CreateLike | MakeReadOnly | Destroy | RequireReadable
+            | RequireWritable => &[Kind::InvalidDeref],
+            Span | CommonSpan | Peek | LastPosition | PartOfInteger | OutputBytes | PrintDouble
+            | ParseFloat(_) => &[Kind::InvalidDeref, Kind::Uninitialized],
+            BadFormat => &[Kind::Vararg],
+            // Its first argument tells which.
+            Fail => &Kind::ALL,
+            Choose | Select | Create | CreatePages | ObjectSize | ObjectOffset | ObjectNumber | IsOnHeap
+            | CanRead | CanWrite | Output | Checks | Unsupported | Gap | ResourceFails | CoveredUpTo
+            | NoteAssumption | IsLibraryIdeal | ReadsErrorState | NoteBytes | NoteInteger | NoteDouble
+            | NoteFailure | InexactIf | Libm => &[],
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use cinch_ir::{
     Terminator,
 };
 
-use crate::Slice;
 use crate::marks::{FunctionMarks, Marks};
 
-pub fn keep_marked(whole: &Module, marks: &Marks) -> Slice {
+/// Also yields the sizes before and after.
+pub fn keep_marked(whole: &Module, marks: &Marks) -> (Module, u64, u64) {
     let Module {
         target,
         files,
@@ -51,7 +51,7 @@ pub fn keep_marked(whole: &Module, marks: &Marks) -> Slice {
         gaps: gaps.clone(),
         is_freestanding: *is_freestanding,
     };
-    Slice { module, whole_size, size, discharged: marks.invariants.discharged }
+    (module, whole_size, size)
 }
 
 fn size_of(body: &Body) -> u64 {

@@ -13,7 +13,8 @@ pub struct Environment<Word> {
     /// What `atexit` registered and `exit` has not yet called, oldest first.
     pub exit_handlers: Vec<FunctionId>,
     pub applications: Rc<Vec<Application<Word>>>,
-    pub extents: Rc<Vec<Extent<Word>>>,
+    /// The length of each input for which that is arbitrary.
+    pub extents: Rc<Vec<Word>>,
     /// The program has been told the number of an object, so objects cannot be renumbered.
     pub has_shown_object_ids: bool,
     /// The invalid access after which the path has gone on.
@@ -27,7 +28,7 @@ impl<Word: Copy> Environment<Word> {
     }
 
     pub(crate) fn encode<D: Domain<Word = Word>>(&self, out: &mut impl Encoder<D>) {
-        // The lengths are also the sizes of objects, and are listed only to be made small.
+        // The lengths that still matter are also the sizes of objects.
         let Self { exit_handlers, applications, extents: _, has_shown_object_ids, invalid_access_at } = self;
         out.flags([*has_shown_object_ids, invalid_access_at.is_some()]);
         out.number(exit_handlers.len());
@@ -66,13 +67,6 @@ impl<Word: Copy> Environment<Word> {
         } = self;
         *has_shown_object_ids |= other.has_shown_object_ids;
     }
-}
-
-/// An input whose length is arbitrary.
-#[derive(Clone)]
-pub struct Extent<Word> {
-    pub name: Rc<str>,
-    pub length: Word,
 }
 
 /// An earlier call of a function of which only this is known: equal arguments give equal results.

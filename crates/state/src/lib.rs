@@ -12,7 +12,7 @@ mod thread;
 mod threads;
 mod transition;
 
-pub use environment::{Application, Extent};
+pub use environment::Application;
 pub use frame::{Frame, FrameOutline, JumpTarget, Point, Retention};
 pub use schedule::{Claim, Schedule, Switch};
 pub use stack::Stack;

@@ -151,9 +151,9 @@ impl<D: Domain> State<D> {
         self.bookkeeping.first_own_step
     }
 
-    /// The name and the length of each input whose length is arbitrary.
-    pub fn input_lengths(&self) -> impl Iterator<Item = (&str, D::Word)> {
-        self.environment.extents.iter().map(|extent| (&*extent.name, extent.length))
+    /// Those of the inputs whose length is arbitrary.
+    pub fn input_lengths(&self) -> impl Iterator<Item = D::Word> {
+        self.environment.extents.iter().copied()
     }
 
     pub fn point(&self) -> Point {

@@ -29,11 +29,18 @@ impl Checks {
         });
     }
 
-    pub fn set_all(&mut self, is_proved: bool) {
-        self.is_proved.values_mut().for_each(|own| *own = is_proved);
+    pub fn prove_where(&mut self, is_proved: impl Fn(Kind, Location) -> bool) {
+        for (&(location, kind), own) in &mut self.is_proved {
+            *own |= is_proved(kind, location);
+        }
     }
 
-    pub fn is_open(&self, kind: Kind, location: Location) -> bool {
+    /// Some faults show at another place than their check's. Then any open check of the kind counts.
+    pub fn may_fail(&self, kind: Kind, location: Location) -> bool {
+        use Kind::{Deadlock, MemoryLeak, Nontermination, ProcessLeak, UnfreedAtExit};
+        if matches!(kind, MemoryLeak | UnfreedAtExit | ProcessLeak | Deadlock | Nontermination) {
+            return self.iter().any(|(own, _, is_proved)| own == kind && !is_proved);
+        }
         self.is_proved.get(&(location, kind)) == Some(&false)
     }
 

@@ -156,7 +156,7 @@ impl Statistics {
 pub struct SliceStatistics {
     pub time: Duration,
     pub whole_size: u64,
-    pub discharged: Discharged,
+    pub discharged_checks: u64,
     pub slice_size: u64,
 }
 
@@ -177,8 +177,12 @@ pub struct Findings {
     /// Those that the user has said are known.
     pub suppressed: Vec<Violation>,
     pub coverage: Coverage,
-    /// Absent if the run ended before the checks were listed.
+    /// What the analyses have proved before the search, if they cover every run from the initial state.
+    pub discharged: Option<Checks>,
+    /// What the engines have proved in this round. For the report, it becomes all that is proved of the entry.
     pub checks: Option<Checks>,
+    /// With `unknown`: no execution whose strings and buffers are each at most this long has a violation.
+    pub covered_bytes: Option<u64>,
     pub stops: Vec<Stop>,
     /// What a proof says of each cycle that it did not follow to its end.
     pub cycles: Vec<Cycle>,
@@ -189,14 +193,6 @@ pub struct Findings {
     pub lessons: Lessons,
     pub slice_refusal: Option<SliceRefusal>,
     pub statistics: Statistics,
-}
-
-/// What abstract interpretation has proved before the search.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Discharged {
-    pub checks: u64,
-    /// Then a search need not come to any.
-    pub has_assertion: bool,
 }
 
 /// For each line of the user's that the search could have run, whether it did.

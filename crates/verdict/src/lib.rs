@@ -16,8 +16,7 @@ mod violation;
 pub use checks::Checks;
 pub use fault::{Access, AccessProblem, Arithmetic, Fault, FreeProblem, UnwrittenUse, VarargProblem};
 pub use findings::{
-    Assumption, Coverage, Discharged, Findings, Method, SliceRefusal, SliceStatistics, Statistics, Verdict,
-    Warning,
+    Assumption, Coverage, Findings, Method, SliceRefusal, SliceStatistics, Statistics, Verdict, Warning,
 };
 pub use lessons::{Base, Equality, Lessons};
 pub use object::{Location, ObjectClass, ObjectInfo};

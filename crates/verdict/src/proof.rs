@@ -40,7 +40,6 @@ pub struct Obstacle {
     pub blocker: Blocker,
     /// The one that needs a better invariant or a ranking.
     pub cycle: Option<(CycleKind, Location)>,
-    /// These cannot be the first to fail.
-    pub proved_checks: usize,
-    pub checks: usize,
+    /// How far the attempt came, if it counts that.
+    pub passed_checks: Option<usize>,
 }

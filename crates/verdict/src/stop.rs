@@ -23,7 +23,7 @@ pub enum StopReason {
     Unwind {
         cap: u32,
     },
-    /// Only executions in which the input is at most this long were all followed.
+    /// A model of the C library makes no longer input than this.
     CoveredUpTo {
         input: String,
         length: u64,
@@ -66,6 +66,13 @@ pub enum Circumstance {
     EarlierCalls,
     /// This guessed precondition is false.
     WrongGuess(String),
+}
+
+impl StopReason {
+    /// Whether it has ended the whole search, and not one path.
+    pub fn is_limit(&self) -> bool {
+        matches!(self, Self::Timeout | Self::WorkLimit | Self::MemoryLimit | Self::Interrupted)
+    }
 }
 
 impl From<StopReason> for Stop {

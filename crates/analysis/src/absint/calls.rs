@@ -121,7 +121,8 @@ impl Cursor<'_> {
             ControlEffect::ReturnsAgain => self.forget_everything(),
             ControlEffect::Allocates { factors } => {
                 let Program { module, semantics, .. } = self.survey.program;
-                let may_fail = semantics.may_fail_in(&module.functions[caller]) && !semantics.spares_failures;
+                // Even in a round that spares failures, since what is proved here is reported for all rounds.
+                let may_fail = semantics.may_fail_in(&module.functions[caller]);
                 let (mut size, size_type) =
                     (Some(Sum::constant(1)), self.survey.program.module.target.size_type());
                 for position in 0..factors {

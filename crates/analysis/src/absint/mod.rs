@@ -6,7 +6,6 @@
 
 mod calls;
 mod cursor;
-mod discharged;
 mod meter;
 mod outline;
 mod state;
@@ -17,7 +16,6 @@ mod variable;
 
 use cinch_domains::StridedInterval;
 use cinch_ir::{FunctionId, SecondaryMap, ValueId};
-use cinch_verdict::Discharged;
 
 use crate::fixpoint::{self, Analysis};
 use crate::points_to::PointsTo;
@@ -49,13 +47,12 @@ pub enum Detail {
 pub struct Invariants {
     /// Absent for a function of which nothing is known.
     findings: SecondaryMap<FunctionId, Option<Findings>>,
-    pub discharged: Discharged,
 }
 
 impl Invariants {
     pub fn of(program: &Program, points_to: &PointsTo, start: FunctionId, detail: Detail) -> Self {
         let survey = &Survey::of(program, points_to);
-        let mut invariants = Self { findings: SecondaryMap::new(), discharged: Discharged::default() };
+        let mut invariants = Self { findings: SecondaryMap::new() };
         let (whole, reached) = (Interpreter { survey, follows_calls: true, detail }, &points_to.reached);
         let most_work = BASE_WORK + reached.iter().map(|&function| work_for(program, function)).sum::<u64>();
         let mut all = roots(&whole, start).and_then(|roots| fixpoint::solve(&whole, &roots, most_work));
@@ -67,7 +64,6 @@ impl Invariants {
                     .and_then(|mut own| own.remove(&function)),
             };
         }
-        invariants.discharged = discharged::count(&invariants, survey);
         invariants
     }
 

@@ -6,6 +6,7 @@ mod known;
 mod manual;
 mod names;
 mod out_folder;
+mod partial;
 mod project;
 mod reproducers;
 mod several;

@@ -5,7 +5,6 @@ use cinch_guess::{Role, Unproved};
 use cinch_proof::{Certificate, HornSystem};
 use cinch_smt::{BinaryOp, Symbol, TermKind, Terms};
 use cinch_verdict::{Blocker, Cycle, CycleKind, Obstacle};
-use rustc_hash::FxHashSet;
 
 use crate::unroll::{CutProgram, Failure};
 
@@ -76,24 +75,15 @@ pub fn of(program: &CutProgram, certificate: &Certificate, terms: &mut Terms) ->
     cycles
 }
 
-/// A check is one kind of failure at one place, however often it is passed.
 pub fn obstacle(program: &CutProgram, unproved: &Unproved) -> Obstacle {
-    let check_of = |event: &usize| match program.checks[event] {
-        (Failure::Fault(kind), location) => Some((kind, location)),
-        (Failure::Stop(_), _) => None,
-    };
-    let (all, passed): (FxHashSet<_>, FxHashSet<_>) =
-        (program.checks.keys().filter_map(check_of).collect(), unproved.passed.iter().collect());
-    let open: FxHashSet<_> =
-        program.checks.keys().filter(|event| !passed.contains(event)).filter_map(check_of).collect();
     let cycle = unproved
         .relation
         .map(|relation| (kind_of(program.roles[relation]), program.cutpoints[relation].location));
     let blocker = match unproved.failed.first().map(|event| &program.checks[event]) {
         Some(&(Failure::Fault(kind), location)) => Blocker::Check(kind, location),
         Some((Failure::Stop(reason), location)) => Blocker::Stop(reason.clone(), *location),
-        None if passed.len() == program.checks.len() => Blocker::Ranking,
+        None if unproved.passed.len() == program.checks.len() => Blocker::Ranking,
         None => Blocker::Time,
     };
-    Obstacle { blocker, cycle, proved_checks: all.len() - open.len(), checks: all.len() }
+    Obstacle { blocker, cycle, passed_checks: Some(unproved.passed.len()) }
 }

@@ -8,6 +8,7 @@
 //! `docs/internals/proofs.md` explains the method.
 
 mod explanation;
+mod partial;
 mod recurrent_set;
 
 use std::rc::Rc;
@@ -137,7 +138,7 @@ impl Induction<'_> {
         let mut machine = subject.machine(Merged::new(Incremental::new(self.options.clone())));
         let cut = self.cut(&mut machine, strategy, most_work);
         self.work += machine.work();
-        let (program, pass) = cut?;
+        let (mut program, pass) = cut?;
         if machine.observations.used_bare_address && subject.slice.is_some() {
             return Err(GiveUp::Failed);
         }
@@ -145,7 +146,12 @@ impl Induction<'_> {
             return self.refute_termination(&mut machine, (&program, &pass), most_work);
         }
         let outcome = self.guess((&program.system, &program.roles), &mut machine.domain, aim, most_work);
-        let certificate = outcome.map_err(|unproved| self.note(&program, &unproved))?;
+        let certificate = outcome.map_err(|unproved| {
+            if aim == Aim::Count {
+                self.note_passed_checks(&mut machine, &mut program, &unproved, most_work);
+            }
+            self.note(&program, &unproved)
+        })?;
         let checked = self.check(&program.system, &certificate, &mut machine.domain.terms, most_work)?;
         let explanation = explanation::of(&program, &certificate, &mut machine.domain.terms);
         self.conclude(&machine, &pass, explanation, checked);

@@ -30,9 +30,12 @@ pub enum Order {
     RandomWalk,
     /// A query that the solver gave up on, with more effort.
     Retry,
+    /// A path with the shortest input: completes the search for one length after the other.
+    Shortest,
 }
 
-const ORDERS: [Order; 5] = [Order::Breadth, Order::Coverage, Order::Depth, Order::RandomWalk, Order::Retry];
+const ORDERS: [Order; 6] =
+    [Order::Breadth, Order::Coverage, Order::Depth, Order::RandomWalk, Order::Retry, Order::Shortest];
 
 /// A path's place in the table, and the number that tells it from later occupants. Numbers only grow.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +66,8 @@ pub struct Frontier {
     running: Order,
     unordered: Vec<Ticket>,
     by_effort: BinaryHeap<Reverse<(u32, Ticket)>>,
+    /// Those that have an input of arbitrary length. Of equals the newest is first, which keeps their number small.
+    by_length: BinaryHeap<(Reverse<u64>, Ticket)>,
     arms: FxHashMap<(Point, bool), Arm>,
     /// The arms with waiting paths, by how often they were taken when last looked at.
     by_rarity: BinaryHeap<Reverse<(u64, (Point, bool))>>,
@@ -85,6 +90,7 @@ impl Frontier {
             running: Order::Depth,
             unordered: Vec::new(),
             by_effort: BinaryHeap::new(),
+            by_length: BinaryHeap::new(),
             arms: FxHashMap::default(),
             by_rarity: BinaryHeap::new(),
             spent: [0; _],
@@ -120,6 +126,9 @@ impl Frontier {
                 self.by_age.push_front(ticket)
             }
             self.unordered.push(ticket);
+            if pending.state.input_lengths().next().is_some() {
+                self.by_length.push((Reverse(pending.least_length), ticket));
+            }
             let key = (pending.state.point(), pending.side);
             let arm = self.arms.entry(key).or_default();
             if arm.waiting.is_empty() {
@@ -137,6 +146,7 @@ impl Frontier {
     fn drop_used_tickets(&mut self) {
         let is_valid = |ticket: &Ticket| matches!(self.table[ticket.index as usize], Some((number, _)) if number == ticket.number);
         self.by_depth.retain(|entry| is_valid(&entry.0.1));
+        self.by_length.retain(|entry| is_valid(&entry.1));
         self.by_age.retain(is_valid);
         self.unordered.retain(is_valid);
         self.arms.values_mut().for_each(|arm| arm.waiting.retain(is_valid));
@@ -175,6 +185,7 @@ impl Frontier {
                 Order::RandomWalk if self.unordered.is_empty() => return None,
                 Order::RandomWalk => self.unordered.swap_remove(self.random.usize(..self.unordered.len())),
                 Order::Retry => self.by_effort.pop()?.0.1,
+                Order::Shortest => self.by_length.pop()?.1,
             };
             if let Some((_, pending)) =
                 self.table[ticket.index as usize].take_if(|entry| entry.0 == ticket.number)
@@ -211,7 +222,7 @@ impl Frontier {
     /// For how many quanta a path runs on through its forks. With none, it gives way at the first.
     pub fn time_slice_length(&mut self, order: Order) -> u64 {
         match order {
-            Order::Breadth | Order::Coverage | Order::Retry => 0,
+            Order::Breadth | Order::Coverage | Order::Retry | Order::Shortest => 0,
             Order::Depth => 1,
             Order::RandomWalk => {
                 self.bias = [0.5, 0.5, 0.8, 0.97, 0.2][self.random.usize(..5)];
@@ -226,7 +237,7 @@ impl Frontier {
         match order {
             Order::RandomWalk => self.random.f32() < self.bias,
             // The false side is the one that leaves a loop, so paths end and the frontier stays small.
-            Order::Depth => false,
+            Order::Depth | Order::Shortest => false,
             Order::Breadth | Order::Coverage | Order::Retry => taken(true) <= taken(false),
         }
     }

@@ -5,6 +5,7 @@
 //! visited state is dropped.
 
 mod frontier;
+mod lengths;
 mod state_matching;
 mod workers;
 
@@ -14,11 +15,12 @@ use cinch_explain::show_states;
 use cinch_machine::Machine;
 use cinch_smt::{Effort, Extension, Model, Path, PortablePath, TermId};
 use cinch_state::State;
-use cinch_values::{Domain, Fork, Halt, OtherSide, Script, Symbolic};
-use cinch_verdict::{Location, Method, SliceRefusal, StopReason};
+use cinch_values::{Domain, Ending, Fork, Halt, OtherSide, Script, Symbolic};
+use cinch_verdict::{Method, SliceRefusal, StopReason};
 use frontier::{Frontier, Order};
+use lengths::Lengths;
 use state_matching::StateMatching;
-use workers::{Handover, Shortest, Totals};
+use workers::{Handover, Totals};
 
 use crate::accounting::PathAccounting;
 use crate::cores::CpuLease;
@@ -107,6 +109,18 @@ struct Pending {
     side: bool,
     /// The step of its latest fork or pause, at which it must not be compared with itself.
     compared_at: u64,
+    /// See [`lengths`].
+    least_length: u64,
+}
+
+/// What has become of a path in its time slice.
+enum Course {
+    Waits,
+    /// An assumption rules it out.
+    Excluded,
+    Finished,
+    /// It has a fault or a stop, or another path covers it.
+    Dropped,
 }
 
 pub struct Search<'a> {
@@ -120,8 +134,11 @@ pub struct Search<'a> {
     matching: StateMatching,
     /// Set once the slice turns out not to stand for the program.
     slice_refusal: Option<SliceRefusal>,
-    /// That of the running path.
+    /// These two are the running path's.
     compared_at: u64,
+    least_length: u64,
+    /// Of the paths that no longer wait.
+    lengths: Lengths,
     has_forked: bool,
     /// Inputs that take a branch for the first time, each with its step, and the work of handing such on.
     seeds: Vec<(Model, u64)>,
@@ -145,6 +162,8 @@ impl<'a> Search<'a> {
             matching: StateMatching::new(subject.task, &machine),
             machine,
             compared_at: 0,
+            least_length: 0,
+            lengths: Lengths::default(),
             frontier: Frontier::new(subject.seed()),
             accounting: PathAccounting::new(subject),
             slice_refusal: None,
@@ -201,6 +220,7 @@ impl<'a> Search<'a> {
                 path,
                 step: pending.state.steps().max(pending.state.first_own_step()),
                 depth: pending.depth,
+                least_length: pending.least_length,
             })
         });
         self.publish();
@@ -235,6 +255,7 @@ impl<'a> Search<'a> {
             depth,
             side: false,
             compared_at: 0,
+            least_length: handover.least_length,
         });
         self.allowance = self.work();
         true
@@ -245,20 +266,24 @@ impl<'a> Search<'a> {
         let Subject { results, task, .. } = self.subject;
         results
             .note_coverage(|| cinch_explain::coverage(&self.machine, |edge| self.machine.domain.edges[edge]));
-        let shortest =
-            if results.control().is_settled() { Shortest::Unknown } else { self.explain_what_is_left() };
+        if !results.control().is_settled() {
+            for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
+                self.accounting.stop(StopReason::SolverGaveUp, pending.state.location());
+            }
+        }
+        self.frontier.waiting().for_each(|pending| self.lengths.note_unfinished(pending.least_length));
         let own = Totals {
             tally: self.accounting.tally(&self.machine.observations),
             waiting: self.frontier.len(),
-            shortest,
+            lengths: self.lengths,
         };
-        let Some(Totals { tally, waiting, shortest }) = self.workers.leave(self.is_of_slice(), own) else {
+        let Some(Totals { tally, waiting, lengths }) = self.workers.leave(self.is_of_slice(), own) else {
             return false;
         };
-        if let Shortest::Input(length, name) = shortest {
-            let reason = StopReason::CoveredUpTo { input: format!("`{name}`"), length: length as u64 - 1 };
-            self.accounting.stop(reason, Location::NOWHERE);
-        } else if let Some(paths) = tally.exhausted(waiting) {
+        if let Some(length) = lengths.covered() {
+            results.note_covered(length);
+        }
+        if let Some(paths) = tally.exhausted(waiting) {
             self.subject.prove(Proof::exhaustive(task, paths));
         }
         true
@@ -284,36 +309,21 @@ impl<'a> Search<'a> {
         });
     }
 
-    /// Says where the solver is stuck, and up to which length the inputs were covered.
-    fn explain_what_is_left(&mut self) -> Shortest {
-        for pending in self.frontier.waiting().filter(|pending| pending.effort.0 > 1) {
-            self.accounting.stop(StopReason::SolverGaveUp, pending.state.location());
-        }
-        // The path with the shortest inputs, each at its shortest, bounds what was covered.
-        let mut shortest: Option<(u128, &str)> = None;
-        for pending in self.frontier.waiting() {
-            self.machine.domain.path = pending.path.clone();
-            let lengths = pending
-                .state
-                .input_lengths()
-                .map(|(name, length)| (self.machine.domain.range(length).0, name));
-            match lengths.max() {
-                // `argv` always has one element.
-                None | Some((0 | 1, _)) => return Shortest::Unknown,
-                Some(longest) => shortest = Some(shortest.map_or(longest, |shortest| shortest.min(longest))),
-            }
-        }
-        shortest.map_or(Shortest::NoneWaits, |(length, name)| Shortest::Input(length, name.to_owned()))
+    /// That of the machine's path, which must be the running one or a part of it.
+    fn least_length(&mut self) -> u64 {
+        self.least_length.max(lengths::least_length(&mut self.machine))
     }
 
     /// A copy of the machine's path.
     fn suspend(&mut self, depth: u32, effort: Effort, side: bool) -> Pending {
         self.machine.charge(self.machine.state.frame_size() as u64 * WORK_TO_COPY_A_VALUE);
         let (state, path) = (self.machine.state.clone(), self.machine.domain.path.clone());
-        Pending { state, path, condition: None, effort, depth, side, compared_at: self.compared_at }
+        let (compared_at, least_length) = (self.compared_at, self.least_length);
+        Pending { state, path, condition: None, effort, depth, side, compared_at, least_length }
     }
 
     fn give_way(&mut self, depth: u32, effort: Effort, side: bool) {
+        self.least_length = self.least_length();
         let pending = self.suspend(depth, effort, side);
         self.frontier.push(pending);
     }
@@ -336,64 +346,94 @@ impl<'a> Search<'a> {
             }
         };
         (self.machine.state, self.compared_at) = (pending.state, pending.compared_at);
+        self.least_length = pending.least_length;
         true
     }
 
     /// Follows one path until it ends or the order wants to choose again.
     fn take_time_slice(&mut self, order: Order, pending: Pending) {
-        let (mut depth, mut side) = (pending.depth, pending.side);
+        let (depth, side) = (pending.depth, pending.side);
         let quantum = self.subject.task.tuning.symex_quantum;
         let time_slice_ends = self.machine.work() + self.frontier.time_slice_length(order) * quantum;
         if !self.resume(pending) {
             return;
         }
+        if order == Order::Shortest && lengths::needs_more_than(&mut self.machine, self.least_length) {
+            self.least_length += 1;
+            return self.give_way(depth, Effort(0), side);
+        }
+        match self.follow(order, (depth, side), time_slice_ends) {
+            Course::Waits | Course::Excluded => {}
+            Course::Finished if self.least_length >= self.lengths.finished => {}
+            Course::Finished => {
+                let least = self.least_length();
+                self.lengths.note_finished(least);
+            }
+            Course::Dropped => self.lengths.note_unfinished(self.least_length),
+        }
+    }
+
+    fn follow(&mut self, order: Order, (mut depth, mut side): (u32, bool), time_slice_ends: u64) -> Course {
+        let quantum = self.subject.task.tuning.symex_quantum;
         loop {
             let outcome = self.machine.run_for(quantum);
             let effort = std::mem::replace(&mut self.machine.domain.effort, Effort(0));
             depth += 1;
             let mut must_go_on = false;
             match outcome {
-                Ok(()) if self.is_covered(None) => return,
+                Ok(()) if self.is_covered(None) => return Course::Dropped,
                 Ok(()) => {}
                 Err(Halt::Fork) => {
                     let fork = self.machine.domain.take_fork();
                     if self.is_covered(Some(&fork.before)) {
-                        return;
+                        return Course::Dropped;
                     }
                     let is_suspect = fork.suspect;
                     side = self.fork(order, fork, depth);
+                    self.least_length = self.least_length();
                     must_go_on = is_suspect && side;
                 }
                 Err(Halt::NeedsEffort) => {
-                    return self.give_way(depth, Effort(effort.0 + 1), side);
+                    self.give_way(depth, Effort(effort.0 + 1), side);
+                    return Course::Waits;
                 }
                 Err(Halt::Fault(fault)) => {
                     self.prefer_short_inputs();
                     if self.accounting.fault(&fault, &self.machine).is_err() {
                         self.slice_refusal = Some(SliceRefusal::NotConfirmed);
                     }
-                    return;
+                    return Course::Dropped;
                 }
                 // The whole program takes over.
                 Err(Halt::Stop(_))
                     if self.subject.slice.is_some() && self.machine.observations.used_bare_address =>
                 {
-                    return;
+                    return Course::Dropped;
                 }
                 Err(Halt::Stop(reason)) => {
-                    return self.accounting.stop(*reason, self.machine.state.location());
+                    self.accounting.stop(*reason, self.machine.state.location());
+                    return Course::Dropped;
                 }
-                Err(Halt::End(ending)) => return self.accounting.end(ending, self.machine.state.location()),
+                Err(Halt::End(ending)) => {
+                    self.accounting.end(ending, self.machine.state.location());
+                    return if matches!(ending, Ending::Excluded) {
+                        Course::Excluded
+                    } else {
+                        Course::Finished
+                    };
+                }
                 Err(Halt::Yield | Halt::Blocked | Halt::Folded(_)) => {
                     unreachable!("there is no other thread")
                 }
             }
             if self.subject.is_too_bulky(&self.machine) {
-                return self.accounting.stop(StopReason::HugePath, self.machine.state.location());
+                self.accounting.stop(StopReason::HugePath, self.machine.state.location());
+                return Course::Dropped;
             }
             if !must_go_on && (self.machine.work() >= time_slice_ends || self.subject.results.is_cancelled())
             {
-                return self.give_way(depth, Effort(0), side);
+                self.give_way(depth, Effort(0), side);
+                return Course::Waits;
             }
         }
     }
@@ -402,7 +442,7 @@ impl<'a> Search<'a> {
     fn prefer_short_inputs(&mut self) {
         let (state, domain) = (&self.machine.state, &mut self.machine.domain);
         let width = self.subject.task.module.target.pointer_bits();
-        for (_, length) in state.input_lengths() {
+        for length in state.input_lengths() {
             SHORT_LENGTHS.into_iter().any(|most| {
                 let is_short = domain.at_most(width, length, Symbolic::small(most));
                 domain.assume(is_short).is_ok()
@@ -455,6 +495,9 @@ impl<'a> Search<'a> {
             }
         }
         self.frontier.note_taken(point, side);
+        std::mem::swap(&mut self.machine.domain.path, &mut other.path);
+        other.least_length = self.least_length();
+        std::mem::swap(&mut self.machine.domain.path, &mut other.path);
         self.frontier.push(other);
         side
     }

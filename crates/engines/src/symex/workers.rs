@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use cinch_smt::PortablePath;
 
+use super::lengths::Lengths;
 use crate::tally::Tally;
 use crate::{Results, lock};
 
@@ -17,15 +18,7 @@ pub struct Handover {
     /// How far the giver had followed it.
     pub step: u64,
     pub depth: u32,
-}
-
-/// Up to which length an input is covered, as far as some waiting paths tell.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shortest {
-    Unknown,
-    Input(u128, String),
-    #[default]
-    NoneWaits,
+    pub least_length: u64,
 }
 
 /// What a worker leaves behind.
@@ -33,7 +26,7 @@ pub enum Shortest {
 pub struct Totals {
     pub tally: Tally,
     pub waiting: usize,
-    pub shortest: Shortest,
+    pub lengths: Lengths,
 }
 
 #[derive(Default)]
@@ -124,11 +117,11 @@ impl Workers {
         if !(is_of_slice && shared.has_dropped_slice) {
             shared.totals.tally.include(&own.tally);
             shared.totals.waiting += own.waiting;
-            shared.totals.shortest = own.shortest.min(std::mem::take(&mut shared.totals.shortest));
+            shared.totals.lengths.include(own.lengths);
         }
-        if !shared.handovers.is_empty() {
-            shared.totals.waiting += std::mem::take(&mut shared.handovers).len();
-            shared.totals.shortest = Shortest::Unknown;
+        for handover in std::mem::take(&mut shared.handovers) {
+            shared.totals.waiting += 1;
+            shared.totals.lengths.note_unfinished(handover.least_length);
         }
         (shared.members == 0).then(|| std::mem::take(&mut shared.totals))
     }

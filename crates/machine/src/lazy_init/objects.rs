@@ -7,7 +7,6 @@ use cinch_memory::{Arbitrary, ByteSet, Contents, LazyElement, LazyInit, Permissi
 use cinch_semantics::c_types::{bare, holds_booleans, holds_pointers, number_type, scalars_in};
 use cinch_semantics::parameters::{self, EXTENT_BITS};
 use cinch_smt::BinaryOp;
-use cinch_state::Extent;
 use cinch_values::{Choice, Domain, ObjectId, Step};
 use cinch_verdict::ObjectClass;
 
@@ -57,10 +56,10 @@ pub(crate) fn add_given<D: Domain>(
     id
 }
 
-pub(crate) fn add_extent<D: Domain>(machine: &mut Machine<D>, name: &str, length: D::Word) {
+pub(crate) fn add_extent<D: Domain>(machine: &mut Machine<D>, length: D::Word) {
     assume_of_given(machine, "each string or buffer that the entry is given is shorter than 1 GiB");
     if !machine.givens.are_repeated {
-        Rc::make_mut(&mut machine.state.environment.extents).push(Extent { name: name.into(), length });
+        Rc::make_mut(&mut machine.state.environment.extents).push(length);
     }
 }
 
@@ -79,7 +78,7 @@ pub(crate) fn give_string<D: Domain>(
     machine.state.objects.get_mut(id).size = size;
     machine.state.objects.get_mut(id).align_bytes = 1;
     machine.state.objects.get_mut(id).contents.write(length, 1, &Value::ZERO);
-    add_extent(machine, name, length);
+    add_extent(machine, length);
     note_given_bytes(machine, name, id, length)?;
     machine.list_object(id)?;
     Ok(Value::pointer(id, D::ZERO))
@@ -174,7 +173,7 @@ pub(crate) fn give_separate<D: Domain>(
                 return Ok(give_untouchable(machine, name));
             }
             let (elements, size) = size_for(machine, count, element_bytes);
-            add_extent(machine, name, elements);
+            add_extent(machine, elements);
             size
         }
     };

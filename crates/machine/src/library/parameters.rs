@@ -6,7 +6,6 @@ use cinch_ir::{Function, Type};
 use cinch_memory::{ByteSet, LazyElement, LazyInit, Permission, Value};
 use cinch_semantics::parameters::{Length, PointerParameter, Role, name_of, pointer_parameter, role_of};
 use cinch_smt::{BinaryOp, CompareOp};
-use cinch_state::Extent;
 use cinch_values::{Choice, Domain, Step};
 use cinch_verdict::{InputSource, ObjectClass};
 
@@ -100,8 +99,7 @@ fn give_string_list<D: Domain>(
         machine.domain.binary(BinaryOp::Mul, machine.pointer_bits, count, D::small(pointer_bytes.into()));
     let size = machine.domain.add(machine.pointer_bits, last, D::small(pointer_bytes.into()));
     let id = add_given(machine, ObjectClass::Library, &name, size, ByteSet::EMPTY);
-    Rc::make_mut(&mut machine.state.environment.extents)
-        .push(Extent { name: name.as_str().into(), length: count });
+    Rc::make_mut(&mut machine.state.environment.extents).push(count);
     machine.stimulate(|machine| cinch_verdict::Stimulus::Object {
         id: id.0,
         size_bytes: machine.domain.example(size) as u64,
@@ -126,7 +124,7 @@ fn give_fuzzer_data<D: Domain>(machine: &mut Machine<D>, target: &Callee<D>) -> 
         machine.work += length / 2;
     }
     machine.state.objects.get_mut(id).permission = Permission::Read;
-    add_extent(machine, &name, size);
+    add_extent(machine, size);
     note_given_bytes(machine, &name, id, size)?;
     machine.list_object(id)?;
     Ok(Value::pointer(id, D::ZERO))

@@ -1,5 +1,7 @@
 //! The primitives that `runtime/primitives.h` describes.
 
+use std::rc::Rc;
+
 use cinch_ir::{FloatFormat, Gap, Kind, Type};
 use cinch_memory::{ByteSet, Object, Permission, Provenance, Site, Value};
 use cinch_semantics::{BLOCK_ALIGNMENT, PAGE_ALIGNMENT, Primitive};
@@ -205,6 +207,7 @@ fn make_arbitrary<D: Domain>(
     match range_argument(machine, call, Permission::ReadWrite)? {
         Some(range @ (object, offset, length)) => {
             machine.overwrite(object, offset, length, except);
+            note_length_of_input(machine, length);
             if primitive == Primitive::MakeInput {
                 // KLEE makes each byte arbitrary, whatever its type.
                 if !machine.library_function().is_some_and(|name| name.starts_with("klee_")) {
@@ -226,6 +229,19 @@ fn make_arbitrary<D: Domain>(
         machine.note_object(name, &start, &bytes, source);
     }
     Ok(())
+}
+
+/// Only a search of single paths asks for it, and a loop that makes inputs must not make each step dearer.
+fn note_length_of_input<D: Domain>(machine: &mut Machine<D>, length: D::Word) {
+    const MOST_EXTENTS: usize = 8;
+    if !D::MERGES
+        && D::IS_SYMBOLIC
+        && D::as_small(length).is_none()
+        && machine.state.environment.extents.len() < MOST_EXTENTS
+        && matches!(machine.library_function(), Some("cinch_any_buffer" | "cinch_any_string"))
+    {
+        Rc::make_mut(&mut machine.state.environment.extents).push(length);
+    }
 }
 
 fn output_bytes<D: Domain>(machine: &mut Machine<D>, call: &Invocation<D>) -> Step<()> {

@@ -1,9 +1,11 @@
 //! The report as one HTML file. The page's script draws it from data, and only ever sets text.
 
+use std::collections::BTreeMap;
+
 use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 
-use crate::model::{Location, Report};
+use crate::model::{Checks, Location, Report};
 use crate::source::Source;
 
 const PAGE: &str = include_str!("page.html");
@@ -20,12 +22,18 @@ impl Report {
         violations.chain(remarks).chain(self.invariants.iter().map(|invariant| &invariant.location))
     }
 
+    /// A violation's page colours its own run.
+    fn checks_by_line(&self) -> BTreeMap<&str, BTreeMap<u32, Vec<&'static str>>> {
+        self.checks.as_ref().filter(|_| self.violations.is_empty()).map(Checks::by_line).unwrap_or_default()
+    }
+
     fn part_for_page(&self, name: &str) -> Value {
         let steps: Vec<_> = self.violations.iter().map(|violation| &violation.steps).collect();
         let mut part = json!(self);
         part["name"] = json!(name);
         part["steps"] = json!(steps);
         part["coverage"] = json!(self.coverage);
+        part["lines"] = json!(self.checks_by_line());
         part["times"] = json!(self.times());
         part["summary"] = json!(self.statement());
         part
@@ -36,8 +44,10 @@ impl Report {
         let files = parts.iter().flat_map(|(_, part)| {
             let shown = part.shown_locations().map(|location| &location.file);
             chain!(shown, part.coverage.keys(), &part.entry_file)
+                .map(String::as_str)
+                .chain(part.checks_by_line().into_keys())
         });
-        let read = |file: &String| Some((file.clone(), Source::read(file)?.text.into()));
+        let read = |file: &str| Some((file.to_owned(), Source::read(file)?.text.into()));
         let sources: serde_json::Map<String, Value> = files.sorted().dedup().filter_map(read).collect();
         let parts: Vec<Value> = parts.iter().map(|(name, part)| part.part_for_page(name)).collect();
         // With no `<` in it, no text can end the element.

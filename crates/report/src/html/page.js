@@ -25,11 +25,14 @@ function remarksOf({ part, violation }) {
 function showFile(file) {
   const view = views[shown.view], remarks = remarksOf(view).filter(([place]) => place.file === file);
   const coverage = new Map(Object.entries(view.part.coverage)).get(file) ?? {};
+  const checks = new Map(Object.entries(view.part.lines)).get(file) ?? {};
   const tabs = [...sources.keys()].map((name) => element("button", { "aria-current": name === file, click: () => showFile(name) }, name));
   const lines = (sources.get(file) ?? []).map((text, at) => {
     const own = remarks.filter(([place]) => place.line === at + 1);
     const style = own.some((remark) => remark[2] === "unsafe") ? "fault" : { true: "covered", false: "missed" }[coverage[at + 1]] ?? "";
-    return [element("div", { class: `line ${style}`, "data-line": at + 1 }, text), own.map(([, text, style]) => element("div", { class: `remark ${style}` }, text))];
+    const open = checks[at + 1], standing = open ? (open.length ? "open" : "proved") : "";
+    const title = open?.length ? { title: `open: ${open.join(", ")}` } : {};
+    return [element("div", { class: `line ${style} ${standing}`, "data-line": at + 1, ...title }, text), own.map(([, text, style]) => element("div", { class: `remark ${style}` }, text))];
   });
   refill("source", element("div", { class: "files" }, tabs), lines.length ? lines : element("p", { class: "remark" }, "There is no source to show."));
   shown.file = file;
@@ -72,6 +75,15 @@ function traceOf({ violation, steps }) {
     section("Inputs", table(inputs))];
 }
 
+function checksOf({ checks, covered }) {
+  if (!checks) return [];
+  const key = (style, text) => element("span", { class: `key ${style}` }, text);
+  const open = checks.open.slice(0, 50).map((check) => [cell(check.kind, "whole"), cell(placeLink(check.location))]);
+  return [element("p", {}, `${checks.proved} of ${checks.total} proved`), covered && element("p", {}, `The search covered ${covered.message}.`),
+    element("p", { id: "legend" }, key("proved", "all checks of the line are proved"), key("open", "some are open")),
+    table(open), checks.open.length > open.length && element("p", { class: "faint" }, `and ${checks.open.length - open.length} more`)];
+}
+
 function findingsOf(part) {
   const invariants = part.invariants.map((invariant) => element("div", { class: "invariant" }, `${invariant.kind} at `, placeLink(invariant.location),
     element("pre", {}, invariantLines(invariant).join("\n") || "needs no invariant")));
@@ -81,7 +93,9 @@ function findingsOf(part) {
   });
   const bar = (seconds) => Object.assign(element("div", { class: "bar" }), { style: `width: ${(140 * seconds) / part.stats.seconds}px` });
   const times = part.times.map(([name, seconds, detail]) => [cell(name, "whole"), cell(`${seconds.toFixed(2)} s`, "whole"), cell(bar(seconds)), cell(detail, "faint")]);
-  return [section("Why the verdict is unknown", remarkList(part.reasons)), section("Invariants", invariants), section("Coverage", table(coverage)), section("Where the time went", table(times))];
+  return [section("Why the verdict is unknown", remarkList(part.reasons)), section("Checks", checksOf(part)), section("Invariants", invariants),
+    section("Coverage", coverage.length ? [table(coverage), element("p", {}, element("span", { class: "key covered" }, "reached"), element("span", { class: "key missed" }, "not reached"))] : []),
+    section("Where the time went", table(times))];
 }
 
 function remarkList(remarks) {
@@ -97,7 +111,7 @@ function showView(at) {
     element("p", { class: "faint" }, violation ? [`${violation.kind} (CWE-${violation.cwe}) in ${violation.location.function}, at `, placeLink(violation.location)] : `checked: ${part.checked.join(", ")}`));
   refill("details", violation ? traceOf(view) : findingsOf(part), section("Warnings", remarkList(part.warnings)), section("Assumptions", remarkList(part.assumptions)));
   const first = remarksOf(view)[0]?.[0];
-  showFile(first?.file ?? Object.keys(part.coverage)[0] ?? sources.keys().next().value);
+  showFile(first?.file ?? Object.keys(part.coverage)[0] ?? part.checks?.open.find((check) => check.location.line)?.location.file ?? sources.keys().next().value);
   if (first) showLine(first);
   showStep(Infinity);
 }

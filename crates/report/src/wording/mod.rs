@@ -13,8 +13,8 @@ use cinch_util::seconds;
 use cinch_verdict::{self as found, CycleKind, Event, Findings, InputSource, Method, is_users};
 
 use crate::model::{
-    Input, Invariant, Location, Related, Report, Stats, THREAD_SWITCH, TimeSlice, TraceStep, Verdict,
-    Violation,
+    Check, Checks, Covered, Input, Invariant, Location, Related, Report, Stats, THREAD_SWITCH, TimeSlice,
+    TraceStep, Verdict, Violation,
 };
 use crate::stored::Execution;
 pub use caveats::why_not_sliced;
@@ -63,8 +63,17 @@ impl Report {
                 report.coverage.entry(module.files[file].path.clone()).or_default().insert(line, was_run);
             }
         }
-        let discharged = findings.statistics.slice.discharged.checks;
-        let obstacle = findings.obstacle.as_ref().map(|obstacle| wording.obstacle(obstacle, discharged));
+        report.checks = findings.checks.as_ref().map(|checks| {
+            Checks::of(checks.iter().map(|(kind, location, is_proved)| {
+                (Check { location: wording.location(location), kind: kind.name() }, is_proved)
+            }))
+        });
+        report.covered = findings.covered_bytes.map(Covered::up_to);
+        let is_cut_off = findings.stops.iter().any(|stop| stop.reason.is_limit());
+        report
+            .reasons
+            .extend(report.covered.iter().filter(|_| is_cut_off).map(|own| wording.longer_inputs(own)));
+        let obstacle = findings.obstacle.as_ref().map(|obstacle| wording.obstacle(obstacle));
         // A proof can stop where a path did.
         let obstacle =
             obstacle.filter(|own| report.reasons.iter().all(|reason| reason.message != own.message));
@@ -91,7 +100,7 @@ impl Report {
             slicing_seconds: seconds(statistics.slice.time),
             whole_size: statistics.slice.whole_size,
             slice_size: statistics.slice.slice_size,
-            discharged_checks: statistics.slice.discharged.checks,
+            discharged_checks: statistics.slice.discharged_checks,
             states: statistics.states,
             schedules: statistics.schedules,
             clang_seconds: seconds(statistics.clang_time),

@@ -1,10 +1,9 @@
 //! Why the verdict is `unknown`, and what to try next. Scripts depend on the codes.
 
-use cinch_util::count;
 use cinch_verdict::{Blocker, Circumstance, CycleKind, Obstacle, Stop, StopReason};
 
 use super::Wording;
-use crate::model::Remark;
+use crate::model::{Covered, Remark};
 
 const WRITE_A_HARNESS: &str =
     "write a harness with `cinch.h` that makes only the calls that a real caller can make";
@@ -163,8 +162,13 @@ impl Wording<'_> {
         }
     }
 
-    /// What stood in the way of an unbounded proof. `discharged` checks were proved before the search.
-    pub(super) fn obstacle(&self, obstacle: &Obstacle, discharged: u64) -> Remark {
+    pub(super) fn longer_inputs(&self, covered: &Covered) -> Remark {
+        let (input, length) = ("the input".to_owned(), covered.input_bytes);
+        self.explain(&StopReason::CoveredUpTo { input, length })
+    }
+
+    /// What stood in the way of an unbounded proof.
+    pub(super) fn obstacle(&self, obstacle: &Obstacle) -> Remark {
         let cycle = obstacle.cycle.map_or("the program".to_owned(), |(kind, location)| {
             let location = self.location(location);
             match kind {
@@ -175,10 +179,15 @@ impl Wording<'_> {
         let bound = format!("bound the inputs with {}, so that every execution can be explored", self.assume);
         let hint = format!("state a loop invariant with `cinch_invariant` from `cinch.h`, or {bound}");
         let (mut location, mut help) = (obstacle.cycle.map(|cycle| cycle.1), Some(hint));
-        let mut message = match obstacle.blocker {
+        let message = match obstacle.blocker {
             Blocker::Check(kind, at) => {
                 location = Some(at);
-                format!("no invariant of {cycle} was found that rules out this `{kind}`")
+                if obstacle.cycle.is_some() {
+                    format!("no invariant of {cycle} was found that rules out this `{kind}`")
+                } else {
+                    help = Some(bound);
+                    format!("this `{kind}` was neither ruled out nor shown to happen")
+                }
             }
             Blocker::Ranking => {
                 format!("termination of {cycle} is not proved: no value was found that always decreases")
@@ -192,10 +201,6 @@ impl Wording<'_> {
                 remark.message
             }
         };
-        if obstacle.checks > 0 {
-            let checks = count(obstacle.checks as u64 + discharged, "check");
-            message += &format!("; {} of {checks} proved", obstacle.proved_checks as u64 + discharged);
-        }
         let location = location.and_then(|own| self.known_location(own));
         Remark { code: "no-proof", message, location, help }
     }

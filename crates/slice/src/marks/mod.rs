@@ -47,7 +47,7 @@ enum Demand {
 pub struct Marks<'a> {
     program: &'a Program<'a>,
     points_to: &'a PointsTo,
-    criteria: Criteria<'a>,
+    pub criteria: Criteria<'a>,
     pub invariants: Invariants,
     /// A position in `marks`, for each function that the start reaches.
     positions: SecondaryMap<FunctionId, Option<usize>>,
