@@ -46,42 +46,32 @@ impl Engine for AbstractInterpretation {
             lease.reach(work);
             !subject.must_end()
         };
-        let (mut analysis, mut known) =
-            (Analysis::new(&task.module, task.start, &task.semantics), None::<Checks>);
-        let mut obstacle = None;
-        for (level, precision) in Precision::LADDER.into_iter().enumerate() {
-            let outcome = analysis.run(precision, &goes_on);
-            let findings = match outcome {
+        let mut analysis = Analysis::new(&task.module, task.start, &task.semantics);
+        let (mut known, mut blocker) = (None::<Checks>, Blocker::Time);
+        for (precision, weight) in Precision::LADDER.into_iter().zip(task.tuning.absint_weights) {
+            lease.set_weight_ratio(weight, task.tuning.absint_boost);
+            let findings = match analysis.run(precision, &goes_on) {
                 Ok(findings) => findings,
                 Err(Abandoned::Lost) => continue,
-                Err(Abandoned::Interrupted) => return,
+                Err(Abandoned::Interrupted) => break,
             };
-            obstacle = findings.stops.iter().chain(&findings.gaps).next().cloned();
-            if findings.stops.is_empty() {
-                let checks = known.get_or_insert_with(|| findings.checks.clone());
-                checks.refine(&findings.checks);
-                if findings.gaps.is_empty() {
-                    results.note_checks(checks.clone());
-                }
-                if findings.gaps.is_empty() && checks.iter().all(|check| check.2) {
-                    return prove(subject.whole(), findings);
-                }
+            if let Some(Stop { reason, location }) = findings.stops.iter().chain(&findings.gaps).next() {
+                blocker = Blocker::Stop(reason.clone(), *location);
+                continue;
             }
-            lease.set_weight(task.tuning.absint_weights[level]);
+            // Each run covers every execution, so what any has proved stays proved.
+            let checks = known.get_or_insert_with(|| findings.checks.clone());
+            checks.refine(&findings.checks);
+            let lessons = findings.lessons.clone();
+            subject.publish(&Observations { lessons, ..Observations::default() }, |_| {});
+            results.note_checks(checks.clone());
+            match checks.iter().find(|check| !check.2) {
+                Some((kind, location, _)) => blocker = Blocker::Check(kind, location),
+                None => return prove(subject.whole(), findings),
+            }
         }
-        let open = known
-            .iter()
-            .flat_map(Checks::iter)
-            .find(|check| !check.2)
-            .map(|(kind, location, _)| Blocker::Check(kind, location));
-        let blocker = obstacle.map(|Stop { reason, location }| Blocker::Stop(reason, location)).or(open);
         if subject.mode == Mode::Alone {
-            results.note_obstacle(Obstacle {
-                blocker: blocker.unwrap_or(Blocker::Time),
-                cycle: None,
-                proved_checks: 0,
-                checks: 0,
-            });
+            results.note_obstacle(Obstacle { blocker, cycle: None, passed_checks: None });
         }
     }
 }

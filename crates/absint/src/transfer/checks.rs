@@ -1,11 +1,12 @@
 //! The explicit checks on arithmetic, subscripts and alignment.
 
-use cinch_ir::{Check, Kind, Operand, Signedness};
+use cinch_ir::{Check, Kind, Op, Operand, Signedness};
 use cinch_polyhedra::Affine;
 
 use super::Cursor;
 use super::arithmetic::lowest;
 use crate::interpreter::{Halt, Step};
+use crate::log::Event;
 use crate::state::value::{Base, Target};
 
 impl<'s> Cursor<'_, 's> {
@@ -46,9 +47,24 @@ impl<'s> Cursor<'_, 's> {
         Err(Halt::Done(holds))
     }
 
-    pub fn pass_check(&mut self, check: &Check) -> Step<'s> {
+    pub fn pass_check(&mut self, op: &Op, check: &Check) -> Step<'s> {
+        let mut may_be_unwritten = false;
+        op.for_each_operand(|&operand| may_be_unwritten |= self.raw(operand).may_be_unwritten);
+        let mark = self.interpreter.log.len();
+        let outcome = self.test_check(check);
+        // A check that fails on an operand that was never written is that operand's fault.
+        if may_be_unwritten
+            && self.interpreter.log[mark..]
+                .iter()
+                .any(|event| !matches!(event, Event::Check { is_proved: true, .. }))
+        {
+            self.check(Kind::Uninitialized, false);
+        }
+        outcome
+    }
+
+    fn test_check(&mut self, check: &Check) -> Step<'s> {
         let kind = check.kind();
-        // A check that fails on an operand that was never written is that operand's fault, but it fails all the same.
         match *check {
             Check::NoOverflow { op, left, right } => {
                 let (left, right) = (self.number(left)?, self.number(right)?);

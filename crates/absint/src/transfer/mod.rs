@@ -369,7 +369,7 @@ impl<'c, 's> Cursor<'c, 's> {
             Op::VaEnd { list } => return self.end_list(list),
             Op::VaCopy { target, source } => return self.copy_list(target, source),
             Op::VaArg { result, list, ty } => (result, self.next_argument(result, list, ty)?),
-            Op::Check(ref check) => return self.pass_check(check),
+            Op::Check(ref check) => return self.pass_check(op, check),
             Op::Gap(ref gap) => {
                 self.pass_gap(StopReason::Unsupported(gap.what.clone()));
                 return Ok(());
@@ -399,12 +399,19 @@ impl<'c, 's> Cursor<'c, 's> {
         {
             self.passed(*operand)?;
         }
-        if successors.len() > 1
-            && successors.iter().any(|&next| {
-                cinch_semantics::leads_to_failure(module, &self.interpreter.survey.callees, layout.body, next)
-            })
-        {
-            self.log(Event::Assertion);
+        // An assertion is a branch to a call that reports it. It is open if that call is reached.
+        let callees = &self.interpreter.survey.callees;
+        for &next in successors.iter().filter(|&&next| {
+            successors.len() > 1 && cinch_semantics::leads_to_failure(module, callees, layout.body, next)
+        }) {
+            let call = layout.body.blocks[next].instructions.iter().find(|own| matches!(own.op, Op::Call(_)));
+            let location = call
+                .filter(|_| !self.is_in_runtime())
+                .map_or(self.location, |call| Location { place: call.place, ..self.location });
+            self.interpreter.log.extend([
+                Event::Assertion,
+                Event::Check { location, kind: Kind::Assertion, is_proved: true },
+            ]);
         }
         match *terminator {
             Terminator::Jump(next) => edges.push((Exit::To(next), self.take_state())),

@@ -15,7 +15,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-const ENGINES: [&str; 5] = ["symex", "bmc", "fuzz", "induction", "shapes"];
+const ENGINES: [&str; 6] = ["symex", "bmc", "fuzz", "absint", "induction", "shapes"];
 
 /// `CINCH_SEEDS` is a count, or a range such as `100..200`.
 fn seeds(usual_count: u64) -> Range<u64> {
