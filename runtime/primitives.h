@@ -100,6 +100,9 @@ void __cinch_gap(const char *what);
 int __cinch_resource_fails(void);
 /* Ends the path as `unknown`: "cinch has no model of WHAT". */
 _Noreturn void __cinch_unsupported(const char *what);
+/* Stands for one operand of inline assembly that cannot jump. It ends a path of a search as `unknown`. For abstract
+ * interpretation the word escapes; the assembly may write all that has escaped, and may call code outside the program. */
+void __cinch_opaque_assembly(unsigned long long word, int writes_memory, int calls);
 /* Ends the path as `unknown`: "WHAT was covered only up to a length of LENGTH". */
 _Noreturn void __cinch_covered_up_to(const char *what, size_t length);
 /* Lists an assumption in the report. */

@@ -69,6 +69,9 @@ pub trait Launcher {
     /// Ends the run, with or without an answer. Memory can take a while to free, so call this first.
     fn end_run(&self);
 
+    /// The same, but only once this engine has had its turn.
+    fn end_run_after(&self, method: Method);
+
     /// For a worker that is done. It ends the run only if that is settled, or has had no other worker.
     fn leave(&self);
 }

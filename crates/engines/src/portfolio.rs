@@ -12,13 +12,15 @@ use cinch_verdict::Method;
 use crate::cores::{Cores, CpuLease, Reservation};
 use crate::engine::{Context, Engine, Engines, Launcher, Stage};
 use crate::subject::{Mode, Subject};
-use crate::{Results, Task, contain, deep_thread, registry};
+use crate::{Results, Task, contain, deep_thread, lock, registry};
 
 struct Portfolio<'a> {
     subject: Subject<'a>,
     engines: Engines,
     /// The engines beside the first, in the order in which they start, and whether each has.
     others: Vec<(&'a dyn Engine, AtomicBool)>,
+    /// Those that have ended or were not worth running, and the one whose end ends the run.
+    ended: Mutex<(Vec<Method>, Option<Method>)>,
     jobs: usize,
     cores: Arc<Cores>,
     seeds: Mutex<Vec<Script>>,
@@ -55,6 +57,7 @@ pub fn search(
         subject: Subject { slice, mode, ..Subject::new(task, results, first.method()) },
         engines,
         others: fitting.into_iter().map(|engine| (engine, AtomicBool::new(false))).collect(),
+        ended: Mutex::default(),
         jobs: jobs.min(task.tuning.most_workers),
         cores: Cores::new(jobs, task, results.control().clone()),
         seeds: Mutex::default(),
@@ -85,6 +88,7 @@ impl<'s> Portfolio<'s> {
                 }
             }
         }
+        worker.note_end(subject.method);
     }
 }
 
@@ -101,7 +105,17 @@ impl<'s> Worker<'s, '_> {
         let due = others
             .iter()
             .filter(|(engine, has_begun)| is_due(*engine) && !has_begun.swap(true, Ordering::Relaxed));
-        due.filter(|(engine, _)| engine.may_help(*subject)).for_each(|&(engine, _)| self.start(engine));
+        due.for_each(|&(engine, _)| {
+            if engine.may_help(*subject) { self.start(engine) } else { self.note_end(engine.method()) }
+        });
+    }
+
+    fn note_end(&self, method: Method) {
+        let (ended, awaited) = &mut *lock(&self.portfolio.ended);
+        ended.push(method);
+        if *awaited == Some(method) {
+            self.end_run();
+        }
     }
 }
 
@@ -123,6 +137,15 @@ impl Launcher for Worker<'_, '_> {
         self.lease.read_clock();
         self.portfolio.subject.results.control().settle();
         (self.portfolio.on_finish)();
+    }
+
+    fn end_run_after(&self, method: Method) {
+        self.begin_early(method);
+        let (ended, awaited) = &mut *lock(&self.portfolio.ended);
+        *awaited = Some(method);
+        if ended.contains(&method) {
+            self.end_run();
+        }
     }
 
     fn leave(&self) {

@@ -44,7 +44,7 @@ enum Evidence {
     /// The checker has confirmed an invariant for each cycle.
     Inductive { checked: Checked, cycles: Vec<Cycle>, reached: Reached },
     /// Abstract interpretation has reached a fixpoint at which no check is open.
-    Fixpoint(Reached),
+    Fixpoint { reached: Reached, passes_unknown_memory: bool },
 }
 
 impl Proof {
@@ -67,7 +67,14 @@ impl Proof {
     }
 
     pub(crate) fn by_fixpoint(task: &Task, assumptions: Assumptions, reached: Reached) -> Self {
-        Self::new(task, assumptions, Evidence::Fixpoint(reached))
+        Self::new(
+            task,
+            assumptions,
+            Evidence::Fixpoint {
+                reached,
+                passes_unknown_memory: task.semantics.excludes(Kind::InvalidDeref),
+            },
+        )
     }
 
     fn new(
@@ -77,7 +84,7 @@ impl Proof {
     ) -> Self {
         let shows_termination = match &evidence {
             Evidence::Exhaustive(_) => true,
-            Evidence::Fixpoint(_) => false,
+            Evidence::Fixpoint { .. } => false,
             Evidence::Closed { checked, .. } | Evidence::Inductive { checked, .. } => {
                 checked.shows_termination()
             }
@@ -97,6 +104,11 @@ impl Proof {
             && task.is_none_or(|task| task.start == self.goal.start)
     }
 
+    /// Whether it covers the executions that a search drops at an arbitrary address or at inline assembly.
+    pub(crate) fn passes_unknown_memory(&self) -> bool {
+        matches!(self.evidence, Evidence::Fixpoint { passes_unknown_memory: true, .. })
+    }
+
     pub(crate) fn assumptions(&self) -> &Assumptions {
         &self.assumptions
     }
@@ -104,7 +116,7 @@ impl Proof {
     /// What it says of each cycle that it did not follow to its end.
     pub(crate) fn cycles(&self) -> &[Cycle] {
         match &self.evidence {
-            Evidence::Exhaustive(_) | Evidence::Fixpoint(_) => &[],
+            Evidence::Exhaustive(_) | Evidence::Fixpoint { .. } => &[],
             Evidence::Closed { cycles, .. } | Evidence::Inductive { cycles, .. } => cycles,
         }
     }
@@ -113,7 +125,7 @@ impl Proof {
     pub(crate) fn vacuity(&self) -> Option<Warning> {
         let Reached { end, abort, assertion } = match &self.evidence {
             Evidence::Exhaustive(paths) | Evidence::Closed { paths, .. } => paths.reached(),
-            Evidence::Inductive { reached, .. } | Evidence::Fixpoint(reached) => *reached,
+            Evidence::Inductive { reached, .. } | Evidence::Fixpoint { reached, .. } => *reached,
         };
         match (end, abort) {
             (false, false) => Some(Warning::EveryPathExcluded),

@@ -146,7 +146,7 @@ impl Results {
     /// Records a reason why the verdict cannot be `safe`.
     pub fn stop(&self, stop: Stop) {
         let mut entries = self.entries();
-        if entries.proof.is_some() && is_limit_of_one_engine(&stop.reason) {
+        if entries.proof.as_ref().is_some_and(|proof| is_overruled(&stop.reason, proof)) {
             return;
         }
         let places = entries.stops.entry(stop.reason).or_default();
@@ -198,7 +198,7 @@ impl Results {
             return self.control.settle();
         }
         let mut entries = self.entries();
-        entries.stops.retain(|reason, _| !is_limit_of_one_engine(reason));
+        entries.stops.retain(|reason, _| !is_overruled(reason, &proof));
         // What another engine could not follow is for that one to explain.
         if entries.proof.is_none() && entries.stops.is_empty() {
             entries.proof = Some(proof);
@@ -351,6 +351,13 @@ impl Entries {
 /// Such a stop says nothing against another engine's proof.
 fn is_limit_of_one_engine(reason: &StopReason) -> bool {
     matches!(reason, StopReason::HugePath | StopReason::SolverGaveUp)
+}
+
+fn is_overruled(reason: &StopReason, proof: &Proof) -> bool {
+    use StopReason::{InexactModel, ReplayFailed, UncheckedFault, Unsupported};
+    is_limit_of_one_engine(reason)
+        || proof.passes_unknown_memory()
+            && matches!(reason, Unsupported(_) | UncheckedFault(_) | InexactModel(_) | ReplayFailed(_))
 }
 
 fn add_caveats(findings: &mut Findings, task: &Task, entries: &Entries) {

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 /// With these limits, and symbols of at most 72 bits, a sum of a few forms can be evaluated in 128 bits.
 const LARGEST_FACTOR: u64 = 1 << 40;
 const LARGEST_CONSTANT: u128 = 1 << 116;
-const MOST_TERMS: usize = 12;
+const MOST_TERMS: usize = 20;
 
 /// An unknown integer. Its number means something only within one [`crate::Polyhedron`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

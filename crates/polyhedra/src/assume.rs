@@ -9,7 +9,7 @@ use cinch_domains::Lattice;
 
 /// Two inequalities can tighten each other one step at a time, for as long as the ranges are wide.
 const MOST_PROPAGATIONS: usize = 24;
-const MOST_TERMS: usize = 6;
+const MOST_TERMS: usize = 10;
 /// An equation with a larger factor would soon make other forms too large.
 const LARGEST_DEFINING_FACTOR: u64 = 1 << 32;
 

@@ -147,6 +147,7 @@ pub enum Primitive {
     Fail,
     Checks,
     Unsupported,
+    OpaqueAssembly,
     Gap,
     ResourceFails,
     CoveredUpTo,
@@ -175,9 +176,9 @@ impl Primitive {
             // Its first argument tells which.
             Fail => &Kind::ALL,
             Choose | Select | Create | CreatePages | ObjectSize | ObjectOffset | ObjectNumber | IsOnHeap
-            | CanRead | CanWrite | Output | Checks | Unsupported | Gap | ResourceFails | CoveredUpTo
-            | NoteAssumption | IsLibraryIdeal | ReadsErrorState | NoteBytes | NoteInteger | NoteDouble
-            | NoteFailure | InexactIf | Libm => &[],
+            | CanRead | CanWrite | Output | Checks | Unsupported | OpaqueAssembly | Gap | ResourceFails
+            | CoveredUpTo | NoteAssumption | IsLibraryIdeal | ReadsErrorState | NoteBytes | NoteInteger
+            | NoteDouble | NoteFailure | InexactIf | Libm => &[],
         }
     }
 }

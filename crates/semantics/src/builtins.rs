@@ -216,6 +216,7 @@ fn primitive(name: &str) -> Option<BuiltinSpec> {
         "checks" => (P::Checks, READS),
         "gap" => (P::Gap, READS),
         "unsupported" => (P::Unsupported, READS),
+        "opaque_assembly" => (P::OpaqueAssembly, UPDATES),
         "covered_up_to" => (P::CoveredUpTo, READS),
         "resource_fails" => (P::ResourceFails, PURE),
         "is_library_ideal" => (P::IsLibraryIdeal, PURE),

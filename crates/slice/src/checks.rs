@@ -120,9 +120,12 @@ impl<'a> Lister<'a> {
             let has_pointer = values.any(|value| body.type_of(value) == Type::Pointer);
             self.callees(spot, call).into_iter().any(|callee| match self.program.callees[callee].behaviour {
                 Behaviour::Unmodelled
-                | Behaviour::Primitive(Primitive::Gap | Primitive::Unsupported | Primitive::CoveredUpTo) => {
-                    true
-                }
+                | Behaviour::Primitive(
+                    Primitive::Gap
+                    | Primitive::Unsupported
+                    | Primitive::OpaqueAssembly
+                    | Primitive::CoveredUpTo,
+                ) => true,
                 Behaviour::External(Bodyless::Guarded) => has_pointer,
                 _ => false,
             })

@@ -154,6 +154,7 @@ impl<'s> Interpreter<'s> {
     ) -> Result<(), Abandoned> {
         let (id, precision) = (layout.blocks[position], self.precision);
         let block = &layout.body.blocks[id];
+        states.iter_mut().filter(|state| state.has_long_form).for_each(State::shorten_forms);
         for state in
             states.iter_mut().filter(|state| state.numbers.size() > CLUTTER + 8 * state.objects.len())
         {

@@ -14,6 +14,7 @@ const WITH_GUESSES: u32 = 8;
 const WITH_INEQUALITIES: u32 = 12;
 const MOST_STEPS: u32 = 40;
 
+#[derive(Clone)]
 pub struct Growing<'s> {
     pub state: State<'s>,
     steps: u32,

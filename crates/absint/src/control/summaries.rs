@@ -22,6 +22,7 @@ use crate::state::value::{Base, ObjectId, Target, Value};
 
 /// So many of a context's latest summaries are tried.
 const MOST_TRIED: usize = 6;
+const MOST_FAILURES: u32 = 24;
 /// A recursion may pass so many different shapes of objects down.
 const MOST_ACTIVE: usize = 5;
 
@@ -33,6 +34,8 @@ struct Context {
     outer: Vec<(bool, Class)>,
     arguments: Option<Rc<[ArgType]>>,
     may_fail: bool,
+    /// What the C library does with a format depends on every byte of it.
+    literals: Vec<ObjectId>,
 }
 
 struct Summary<'s> {
@@ -41,15 +44,29 @@ struct Summary<'s> {
     exits: Outcome<'s>,
     /// The number of its log.
     log: usize,
+    /// No check is open, in it or in what it calls.
+    is_clean: bool,
     thresholds: Vec<i128>,
 }
 
 #[derive(Default)]
 struct Known<'s> {
-    summaries: Vec<Rc<Summary<'s>>>,
-    /// It covers the calls since the function became too costly.
-    general: Option<Growing<'s>>,
+    /// Each was made for one call.
+    latest: Vec<Rc<Summary<'s>>>,
+    /// These cover the calls since the function became too costly: those that leave no check open, and any.
+    generals: [Option<General<'s>>; 2],
+    has_been_clean: bool,
+    /// How often the first has been left as it was, since to grow would have opened a check.
+    failures: u32,
 }
+
+struct General<'s> {
+    input: Growing<'s>,
+    summary: Option<Rc<Summary<'s>>>,
+}
+
+/// A summary that covers a call, and what its symbols are there.
+type Found<'s> = (Rc<Summary<'s>>, Substitution);
 
 /// A call that is being analysed.
 struct Active<'s> {
@@ -68,6 +85,8 @@ pub struct Summaries<'s> {
     known: FxHashMap<Context, Known<'s>>,
     active: Vec<Active<'s>>,
     logs: Vec<Vec<Event>>,
+    /// The numbers of those with an open check.
+    unclean: FxHashSet<usize>,
     work: FxHashMap<FunctionId, u64>,
 }
 
@@ -93,10 +112,12 @@ impl<'s> Footprint<'s> {
         let named = caller.objects.iter().map(|known| known.0).filter(|&id| is_named(id));
         let reached = caller
             .reached_from(caller.carried.iter().flat_map(Value::pointees).chain(named.map(Target::Object)));
+        let is_library = caller.statics.module.functions[callee].in_runtime;
         // A constant string or table that only an argument leads to may as well be any other.
         let is_anonymous = |id: ObjectId| {
             let object = caller.object(id);
             object.nature.is_read_only
+                && !is_library
                 && !is_named(id)
                 && object.own_targets().next().is_none()
                 && caller.carried.iter().any(|argument| argument.base == Base::Object(id))
@@ -150,6 +171,18 @@ impl<'s> Footprint<'s> {
             .collect();
         input.rename(|id| names.get(&id).copied().unwrap_or(id));
         Self { input, outer, globals: inside.into_iter().filter(|id| id.is_static()).collect() }
+    }
+
+    fn literals(&self, callee: FunctionId) -> Vec<ObjectId> {
+        let is_library = self.input.statics.module.functions[callee].in_runtime;
+        let mut literals: Vec<ObjectId> = self
+            .globals
+            .iter()
+            .copied()
+            .filter(|&id| is_library && self.input.object(id).nature.is_read_only)
+            .collect();
+        literals.sort_unstable();
+        literals
     }
 
     /// The input with no more of the polyhedron than it needs.
@@ -216,6 +249,7 @@ impl<'s> Interpreter<'s> {
             outer: natures().map(|(is_summary, nature)| (is_summary, nature.class)).collect(),
             arguments: natures().find_map(|(_, nature)| nature.arguments.clone()),
             may_fail: self.caller.1,
+            literals: footprint.literals(callee),
         };
         let (summary, values) =
             match self.summaries.active.iter().rposition(|active| active.context == context) {
@@ -243,7 +277,7 @@ impl<'s> Interpreter<'s> {
         &mut self,
         depth: usize,
         footprint: &mut Footprint<'s>,
-    ) -> Result<Option<(Rc<Summary<'s>>, Substitution)>, Abandoned> {
+    ) -> Result<Option<Found<'s>>, Abandoned> {
         self.summaries.active[depth + 1..]
             .iter_mut()
             .for_each(|inner| inner.relies_on = inner.relies_on.min(depth));
@@ -269,6 +303,7 @@ impl<'s> Interpreter<'s> {
                 input,
                 exits: Outcome { returns, jumps },
                 log: self.summaries.logs.len() - 1,
+                is_clean: true,
                 thresholds: Vec::new(),
             }),
             values,
@@ -279,38 +314,56 @@ impl<'s> Interpreter<'s> {
         &mut self,
         context: Context,
         footprint: &mut Footprint<'s>,
-    ) -> Result<(Rc<Summary<'s>>, Substitution), Abandoned> {
-        let is_costly = self
-            .summaries
-            .work
-            .get(&context.function)
-            .is_some_and(|&work| work > self.precision.context_work);
-        let (known, own) = (self.summaries.known.entry(context.clone()).or_default(), footprint.on_its_own());
-        for summary in known.summaries.iter().rev().take(MOST_TRIED) {
+    ) -> Result<Found<'s>, Abandoned> {
+        let work = self.summaries.work.get(&context.function).copied().unwrap_or(0);
+        let (is_costly, own) = (work > self.precision.context_work, std::cell::OnceCell::new());
+        let known = self.summaries.known.entry(context.clone()).or_default();
+        // An open check may be due to another call, so a summary that has one serves others only as a last resort.
+        let has_given_up = is_costly && (!known.has_been_clean || known.failures >= MOST_FAILURES);
+        let generals = known.generals.iter().flatten().filter_map(|general| general.summary.as_ref());
+        for summary in generals.chain(known.latest.iter().rev()) {
             let mut input = footprint.input.fork();
             if let Some(values) = summary.input.cover(&mut input)
-                && (is_costly || own.cover(&mut summary.input.fork()).is_some())
+                && (is_costly && (summary.is_clean || has_given_up)
+                    || own.get_or_init(|| footprint.on_its_own()).cover(&mut summary.input.fork()).is_some())
             {
                 footprint.input = input;
                 return Ok((summary.clone(), values));
             }
         }
-        if is_costly && let Some(latest) = known.summaries.last() {
-            let general = known.general.get_or_insert_with(|| Growing::new(latest.input.fork()));
-            general.keep_growing();
-            general.grow(own.fork(), self.precision.joins + 1, &[])?;
-            general.state.compact(false);
-            let input = general.state.fork();
-            if input.cover(&mut footprint.input.fork()).is_some() {
-                let summary = self.summarise(context, input)?.0;
-                return summary
-                    .input
-                    .cover(&mut footprint.input)
-                    .map(|values| (summary, values))
-                    .ok_or(Abandoned::Lost);
+        let (own, which) =
+            (own.into_inner().unwrap_or_else(|| footprint.on_its_own()), usize::from(has_given_up));
+        let seed = known
+            .latest
+            .iter()
+            .rfind(|summary| summary.is_clean || has_given_up)
+            .map(|summary| Growing::new(summary.input.fork()));
+        if let Some(mut input) =
+            known.generals[which].as_ref().map(|general| general.input.clone()).or(seed).filter(|_| is_costly)
+        {
+            input.keep_growing();
+            input.grow(own.fork(), self.precision.joins + 1, &[])?;
+            input.state.compact(false);
+            if input.state.cover(&mut footprint.input.fork()).is_some() {
+                let (summary, _, is_final) = self.summarise(context.clone(), input.state.fork())?;
+                let known = self.summaries.known.entry(context.clone()).or_default();
+                if summary.is_clean || has_given_up {
+                    known.generals[which] =
+                        Some(General { input, summary: is_final.then(|| summary.clone()) });
+                    return summary
+                        .input
+                        .cover(&mut footprint.input)
+                        .map(|values| (summary, values))
+                        .ok_or(Abandoned::Lost);
+                }
+                known.failures += 1;
             }
         }
-        let (summary, has_grown) = self.summarise(context, own)?;
+        let (summary, has_grown, is_final) = self.summarise(context.clone(), own)?;
+        let known = self.summaries.known.entry(context).or_default();
+        known.has_been_clean |= summary.is_clean;
+        known.latest.drain(..known.latest.len().saturating_sub(MOST_TRIED));
+        known.latest.extend(is_final.then(|| summary.clone()));
         let values = if has_grown {
             summary.input.cover(&mut footprint.input)
         } else {
@@ -319,12 +372,12 @@ impl<'s> Interpreter<'s> {
         values.map(|values| (summary, values)).ok_or(Abandoned::Lost)
     }
 
-    /// Also tells whether a recursion has made the input grow.
+    /// Also tells whether a recursion has made the input grow, and whether the summary relies on no call that is still active.
     fn summarise(
         &mut self,
         context: Context,
         input: State<'s>,
-    ) -> Result<(Rc<Summary<'s>>, bool), Abandoned> {
+    ) -> Result<(Rc<Summary<'s>>, bool, bool), Abandoned> {
         let (function, depth, mark, started) =
             (context.function, self.summaries.active.len(), self.log.len(), self.work());
         if self.summaries.active.iter().filter(|active| active.context.function == function).count()
@@ -364,7 +417,7 @@ impl<'s> Interpreter<'s> {
                 break exits;
             }
         };
-        let Active { context, input: Growing { state: input, .. }, relies_on, .. } =
+        let Active { input: Growing { state: input, .. }, relies_on, .. } =
             self.summaries.active.pop().expect("it was pushed");
         let thresholds = std::mem::replace(&mut self.thresholds, outer_thresholds);
         self.wrappers = outer_wrappers;
@@ -372,6 +425,12 @@ impl<'s> Interpreter<'s> {
         log.sort_unstable();
         log.dedup();
         log.shrink_to_fit();
+        let is_open = |event: &Event| {
+            matches!(event, Event::Check { is_proved: false, .. })
+                || matches!(event, Event::Call(inner, _) if self.summaries.unclean.contains(inner))
+        };
+        let is_clean = !log.iter().any(is_open);
+        self.summaries.unclean.extend((!is_clean).then_some(self.summaries.logs.len()));
         self.summaries.logs.push(log);
         *self.summaries.work.entry(function).or_default() += self.work() - started;
         let [returns, jumps] =
@@ -380,14 +439,10 @@ impl<'s> Interpreter<'s> {
             input,
             exits: Outcome { returns, jumps },
             log: self.summaries.logs.len() - 1,
+            is_clean,
             thresholds,
         });
-        if relies_on == depth {
-            let known = &mut self.summaries.known.entry(context).or_default().summaries;
-            known.drain(..known.len().saturating_sub(MOST_TRIED));
-            known.push(summary.clone());
-        }
-        Ok((summary, has_grown))
+        Ok((summary, has_grown, relies_on == depth))
     }
 
     /// Absent if the exit does not fit this call.

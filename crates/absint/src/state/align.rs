@@ -73,8 +73,13 @@ impl<'a, 's> Alignment<'a, 's> {
         }
     }
 
+    /// A join gives such a form a symbol of its own, unless other places need all of its symbols.
+    fn is_long(&self, form: &Affine) -> bool {
+        !self.widens && form.terms().len() > 2
+    }
+
     fn form(&mut self, left: &Affine, right: &Affine, bits: u32) -> Affine {
-        if left == right {
+        if left == right && !self.is_long(left) {
             self.keep(left);
             return left.clone();
         }
@@ -130,7 +135,7 @@ impl<'a, 's> Alignment<'a, 's> {
     }
 
     fn value(&mut self, left: &Value, right: &Value) -> Value {
-        if left == right {
+        if left == right && !left.forms().any(|form| self.is_long(form)) {
             left.forms().for_each(|form| self.keep(form));
             self.keep_choice(left);
             return left.clone();
@@ -218,7 +223,9 @@ impl<'a, 's> Alignment<'a, 's> {
 
     fn frame(&mut self, left: &Rc<Frame>, right: &Rc<Frame>) -> Rc<Frame> {
         self.sides[0].numbers.charge(2 * left.len());
-        if Rc::ptr_eq(left, right) {
+        if Rc::ptr_eq(left, right)
+            && !left.iter().flat_map(|slot| slot.1.forms()).any(|form| self.is_long(form))
+        {
             left.iter().for_each(|(_, value)| drop(self.value(value, value)));
             return left.clone();
         }
@@ -421,7 +428,9 @@ impl<'a, 's> Alignment<'a, 's> {
     }
 
     fn object(&mut self, id: ObjectId, left: &Rc<Object>, right: &Rc<Object>) -> Rc<Object> {
-        if Rc::ptr_eq(left, right) || left == right {
+        let mut has_long_form = false;
+        left.forms(&mut |form| has_long_form |= self.is_long(form));
+        if !has_long_form && (Rc::ptr_eq(left, right) || left == right) {
             self.sides[0].numbers.charge(4 + left.contents.layers.cells.len());
             left.forms(&mut |form| self.keep(form));
             left.values().for_each(|value| self.keep_choice(value));
@@ -532,6 +541,12 @@ impl State<'_> {
         );
         both.lose(lost);
         both
+    }
+
+    /// Sums grow in code with no join, so this makes one.
+    pub fn shorten_forms(&mut self) {
+        self.tidy();
+        *self = self.fork().join(self.fork(), Widening::None);
     }
 
     /// If each execution of the other is one of this, what this state's symbols then are. Both must be tidy.

@@ -51,6 +51,8 @@ pub struct State<'s> {
     pub pins: Vec<(Symbol, Affine)>,
     pub numbers: Polyhedron,
     pub next_choice: u32,
+    /// A long sum has been computed since the last join.
+    pub has_long_form: bool,
     pub wildness: Wildness,
     /// The last pointer to a block may be gone.
     pub may_have_leaked: bool,
@@ -69,6 +71,7 @@ impl<'s> State<'s> {
             pins,
             numbers,
             next_choice: 0,
+            has_long_form: false,
             wildness: Wildness::Harmless,
             may_have_leaked: false,
             callers_have_blocks: false,

@@ -428,6 +428,23 @@ impl<'s> Cursor<'_, 's> {
                 let what = self.text(operands.first()).unwrap_or_else(|| "a library call".into());
                 return Err(self.stop(&what));
             }
+            Primitive::OpaqueAssembly => {
+                let [word, writes_memory, calls] = self.arguments(operands)?;
+                let (targets, calls) = (self.raw(word).pointees(), self.setting(calls)? != 0);
+                let is_code = |target: Target| matches!(target, Target::Object(ObjectId::Function(_)));
+                let mut reached = self.state.reached_from(targets.iter().copied()).into_iter();
+                if calls
+                    && (targets.iter().any(|&target| is_code(target))
+                        || reached.any(|id| self.state.object(id).own_targets().any(is_code)))
+                {
+                    return Err(self.stop("inline assembly"));
+                }
+                self.state.lose(targets.into_vec());
+                if self.setting(writes_memory)? != 0 {
+                    self.state.act_wildly(Wildness::Writes);
+                }
+                None
+            }
             Primitive::ResourceFails => {
                 Some(if self.runs_out() { self.any_between(0, 1) } else { truth(false) })
             }

@@ -30,7 +30,8 @@ use crate::state::value::{Base, Value};
 pub(crate) use given::Given;
 
 /// A longer form is replaced by a symbol.
-const MOST_TERMS: usize = 5;
+const MOST_TERMS: usize = 8;
+const LONG_FORM_TERMS: usize = 5;
 const LARGEST_FACTOR: u64 = 1 << 32;
 
 pub enum Exit {
@@ -264,6 +265,7 @@ impl<'c, 's> Cursor<'c, 's> {
             let range = crate::state::element::Element::number(width, numbers.rough_range(&value.bits)).range;
             value.bits = numbers.fresh(range.expect("a number has one"));
         }
+        self.state.has_long_form |= value.bits.terms().len() >= LONG_FORM_TERMS;
         self.state.set_slot(self.layout.slot(result), value);
     }
 

@@ -87,7 +87,16 @@ impl Engine for SymbolicExecution {
                 lease.set_weight((1 + search.frontier.crowding()).pow(2).min(tuning.symex_most_weight));
             }
         }
-        if search.finish() { portfolio.end_run() } else { portfolio.leave() }
+        // Where accesses are promised to be valid, abstract interpretation goes on past those that end a path here.
+        let has_heir =
+            subject.mode == Mode::Portfolio && subject.task.semantics.excludes(cinch_ir::Kind::InvalidDeref);
+        match search.finish() {
+            true if has_heir && !subject.results.control().is_settled() => {
+                portfolio.end_run_after(Method::ABSINT)
+            }
+            true => portfolio.end_run(),
+            false => portfolio.leave(),
+        }
     }
 
     fn abandon(&self) {

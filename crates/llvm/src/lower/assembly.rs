@@ -1,7 +1,8 @@
 //! A coarse meaning for inline assembly that only computes numbers: each of its outputs gets any value.
 //!
 //! The template must consist of x86 instructions that cannot jump, and that touch no memory but their operands. A
-//! `memory` clobber then adds nothing. Any other assembly ends the path.
+//! `memory` clobber then adds nothing. Any other assembly ends a path of the search, and only abstract interpretation
+//! goes on past it.
 
 use cinch_ir::{Architecture, Operand, Signedness, Type};
 
@@ -75,6 +76,53 @@ fn is_word(ty: Type) -> bool {
 }
 
 impl<'t> Builder<'_, 't> {
+    /// GCC requires of assembly that it does only what its constraints say, and that only `asm goto` jumps.
+    fn opaque_assembly(
+        &mut self,
+        template: &str,
+        constraints: &str,
+        call: &read::Call<'t>,
+        results: &[Type],
+    ) -> Lower<Scalars> {
+        let words = || {
+            template.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|word| !word.is_empty())
+        };
+        let is_defined = |word: &str| {
+            self.translator.reader.entities.iter().any(|entity| entity.is_defined && entity.name == word)
+        };
+        let returns = |word: &str| matches!(word.trim_end_matches(['l', 'q']), "ret" | "iret" | "sysret");
+        if words().any(|word| is_defined(word) || returns(word)) {
+            return unsupported("inline assembly");
+        }
+        let writes_memory =
+            constraints.split(',').any(|one| one == "~{memory}" || one.starts_with('=') && one.contains('*'));
+        let calls = words().any(|word| word.starts_with("call") || word.starts_with("jmp"));
+        let mut operands = Vec::new();
+        for argument in &call.arguments {
+            operands.extend(self.scalars(&argument.operand)?);
+        }
+        let flag = |is_set: bool| Operand::Constant(cinch_ir::Constant::Bits(Type::Int(32), is_set.into()));
+        for operand in operands {
+            let word = self.resize(operand, Type::Int(64), Signedness::Unsigned);
+            self.call_library("__cinch_opaque_assembly", &[word, flag(false), flag(calls)], &[])?;
+        }
+        let nothing = Operand::Constant(cinch_ir::Constant::Bits(Type::Int(64), 0));
+        self.call_library("__cinch_opaque_assembly", &[nothing, flag(writes_memory), flag(false)], &[])?;
+        if results.iter().any(|&ty| self.width_bits(ty) > 64) {
+            return unsupported("inline assembly");
+        }
+        self.any_words(results)
+    }
+
+    fn any_words(&mut self, types: &[Type]) -> Lower<Scalars> {
+        let mut outputs = Scalars::new();
+        for &ty in types {
+            let word = self.call_library("__cinch_choose_long_long", &[], &[Type::Int(64)])?[0];
+            outputs.push(self.resize(word, ty, Signedness::Unsigned));
+        }
+        Ok(outputs)
+    }
+
     /// `runtime/assembly.c` has the functions that it calls.
     pub fn assembly(&mut self, template: &str, constraints: &str, call: &read::Call<'t>) -> Lower<Scalars> {
         let results: Vec<Type> = self.translator.scalar_types(call.result)?.collect();
@@ -82,8 +130,16 @@ impl<'t> Builder<'_, 't> {
         let is_x86 = self.translator.reader.target.architecture == Architecture::X86;
         let is_wanted = self.translator.context.approximates_assembly && is_x86;
         let yields_words = results.iter().copied().all(is_word);
-        if !(is_wanted && yields_words && only_computes(&read::unescape_text(template), has_memory_operand)) {
+        let template = read::unescape_text(template);
+        let takes_words = call.arguments.iter().all(|argument| {
+            self.types()
+                .scalar(argument.attributes.element.unwrap_or(argument.operand.ty))
+                .is_some_and(is_word)
+        });
+        if !is_wanted {
             return unsupported("inline assembly");
+        } else if !(yields_words && takes_words && only_computes(&template, has_memory_operand)) {
+            return self.opaque_assembly(&template, constraints, call, &results);
         }
         if has_memory_operand || !results.is_empty() {
             self.call_library("__cinch_assembly", &[], &[])?;
@@ -112,12 +168,7 @@ impl<'t> Builder<'_, 't> {
         for range in written {
             self.call_library("__cinch_havoc", &range, &[])?;
         }
-        let mut outputs = Scalars::new();
-        for ty in results {
-            let word = self.call_library("__cinch_choose_long_long", &[], &[Type::Int(64)])?[0];
-            outputs.push(self.resize(word, ty, Signedness::Unsigned));
-        }
-        Ok(outputs)
+        self.any_words(&results)
     }
 }
 

@@ -107,6 +107,7 @@ pub(crate) fn call_primitive<D: Domain>(
         Primitive::Unsupported => {
             return Err(Halt::unsupported(call.text(machine, 0).unwrap_or_default()));
         }
+        Primitive::OpaqueAssembly => return Err(Halt::unsupported("inline assembly")),
         Primitive::CoveredUpTo => {
             let (input, length) = (call.text(machine, 0).unwrap_or_default(), call.setting(machine, 1)?);
             return Err(StopReason::CoveredUpTo { input, length }.into());

@@ -70,7 +70,7 @@ impl Process<'_> {
             P::Checks => {
                 Kind::from_name(self.memory.text(first)).is_some_and(|kind| semantics.checks(kind)).into()
             }
-            P::Unsupported | P::CoveredUpTo => return Err(Halt::Stopped),
+            P::Unsupported | P::OpaqueAssembly | P::CoveredUpTo => return Err(Halt::Stopped),
             P::ResourceFails => self.runs_out()?.into(),
             P::IsLibraryIdeal => semantics.policies.has_ideal_library.into(),
             P::ReadsErrorState => (*self
