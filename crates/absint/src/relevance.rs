@@ -211,6 +211,10 @@ impl Relevance {
         });
     }
 
+    pub fn needs_store(&self, layout: &Layout, address: Operand, ty: Type) -> bool {
+        matches!(ty, Type::Pointer | Type::Int(..=8)) || self.needed.contains(&accessed(layout, address, ty))
+    }
+
     pub fn needs_value(&self, function: FunctionId, value: ValueId) -> bool {
         self.needed.contains(&Node::Value(function, value))
     }

@@ -104,7 +104,7 @@ impl Basis {
     pub fn include(&mut self, sides: &[Affine; 2]) -> Affine {
         let reduced = self.reduce(sides);
         let is_simple = |form: &Affine| {
-            form.terms().len() <= MOST_TERMS.max(sides[0].terms().len())
+            form.terms().len() <= MOST_TERMS
                 && form.stride().max(1) <= LARGEST_STRIDE.max(sides[0].stride())
                 && form.terms().iter().all(|term| i128::from(term.1.abs()) <= LARGEST_STRIDE * form.stride())
         };

@@ -116,7 +116,10 @@ impl Polyhedron {
                     .preimage(factor.into(), form.constant, &Range::between(0, 1 << 120))
                     .unwrap_or(*range);
                 *self.tableau.get_mut() = Default::default();
-            } else if is_modest(&form) && !self.implies(&form) {
+            } else if form.terms().len() > 1
+                && form.terms().iter().all(|term| term.1.abs() <= 1 << 16)
+                && !self.implies(&form)
+            {
                 self.push_constraint(form);
             }
         }

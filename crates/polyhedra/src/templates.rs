@@ -7,7 +7,7 @@ use crate::{Affine, Polyhedron, Symbol};
 
 /// A bound that no code has stated is kept if it is this close to zero. Others mostly restate the ranges.
 pub(crate) const NEAR: i128 = 4096;
-const MOST_TERMS: usize = 6;
+const MOST_TERMS: usize = 9;
 const LARGEST_FACTOR: u64 = 1 << 16;
 /// Fourier-Motzkin elimination of one symbol may make so many inequalities.
 const MOST_COMBINATIONS: usize = 48;
@@ -84,7 +84,7 @@ impl Polyhedron {
                 form.symbols().any(|own| own.0 >= self.next_symbol) || self.rough_bounds(form).low < 0
             };
             for form in combined
-                .filter(|form| (1..=MOST_TERMS + 3).contains(&form.terms().len()) && is_news(form))
+                .filter(|form| (1..=MOST_TERMS).contains(&form.terms().len()) && is_news(form))
                 .take(MOST_COMBINATIONS)
             {
                 self.charge(8);
@@ -124,7 +124,7 @@ impl Polyhedron {
                 let common = equation.symbols().filter(|&symbol| form.factor_of(symbol) != 0);
                 let rewritten = common.filter_map(|symbol| form.without(symbol, equation));
                 variants.extend(
-                    rewritten.filter(|new| is_modest(new) && new.terms().len() <= form.terms().len() + 1),
+                    rewritten.filter(|new| is_modest(new) && new.terms().len() <= form.terms().len().max(3)),
                 );
             }
         }

@@ -185,10 +185,20 @@ impl<'s> Footprint<'s> {
         literals
     }
 
+    fn has_sums(&self) -> bool {
+        let mut has_sums = false;
+        self.input.forms(&mut |form| has_sums |= form.terms().len() > 2);
+        has_sums
+    }
+
     /// The input with no more of the polyhedron than it needs.
     fn on_its_own(&self) -> State<'s> {
         let mut input = self.input.fork();
         input.compact(false);
+        if self.has_sums() {
+            input.shorten_forms();
+            input.compact(false);
+        }
         input
     }
 }
@@ -359,12 +369,17 @@ impl<'s> Interpreter<'s> {
                 known.failures += 1;
             }
         }
+        // The sums may have been shortened in a way that the match cannot undo.
+        let is_plain = !footprint.has_sums();
+        let fits = is_plain || own.cover(&mut footprint.input.fork()).is_some();
+        let mut own = if fits { own } else { footprint.input.fork() };
+        own.compact(false);
         let (summary, has_grown, is_final) = self.summarise(context.clone(), own)?;
         let known = self.summaries.known.entry(context).or_default();
         known.has_been_clean |= summary.is_clean;
         known.latest.drain(..known.latest.len().saturating_sub(MOST_TRIED));
         known.latest.extend(is_final.then(|| summary.clone()));
-        let values = if has_grown {
+        let values = if has_grown || fits && !is_plain {
             summary.input.cover(&mut footprint.input)
         } else {
             Some(Substitution::identity(summary.input.numbers.symbols()))

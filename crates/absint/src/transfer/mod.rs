@@ -335,8 +335,17 @@ impl<'c, 's> Cursor<'c, 's> {
                     },
                 )
             }
-            Op::Store { address, value, .. } => {
-                let (pointer, mut value) = (self.value(address)?, self.passed(value)?);
+            Op::Store { address, value: stored, .. } => {
+                let (pointer, mut value) = (self.value(address)?, self.passed(stored)?);
+                let (precision, survey) = (self.interpreter.precision, self.interpreter.survey);
+                // A constant costs nothing, and may be read in another way.
+                if precision.skips_data
+                    && value.base == Base::Number
+                    && value.as_constant().is_none()
+                    && !survey.relevance().needs_store(self.layout, address, self.layout.body.type_of(stored))
+                {
+                    value = Value::any(value.width()).unwritten_if(value.may_be_unwritten);
+                }
                 value.is_flag = self.interpreter.precision.has_flags_in_memory
                     && self
                         .layout
