@@ -110,6 +110,8 @@ pub struct Object {
     pub approach: Option<Approach>,
     /// Its address may have become a number. Then so may those of all that it points to.
     pub has_escaped: bool,
+    /// It may have been made read-only.
+    pub is_protected: bool,
     /// The callers keep it from leaking.
     pub is_held: bool,
     /// What it points to cannot leak while it is held. That is not so if it may not exist where those do.
@@ -199,6 +201,7 @@ impl Object {
             contents,
             approach: None,
             has_escaped: false,
+            is_protected: false,
             is_held: false,
             is_holder: true,
             is_changed: true,

@@ -41,6 +41,7 @@ impl Object {
         self.nature = self.nature.join(&other.nature);
         self.life = if self.life == other.life { self.life } else { Life::Either };
         self.has_escaped |= other.has_escaped;
+        self.is_protected |= other.is_protected;
         self.is_held &= other.is_held;
         self.is_holder &= other.is_holder;
         self.is_changed |= other.is_changed;

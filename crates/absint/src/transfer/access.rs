@@ -84,6 +84,7 @@ impl State<'_> {
         let object = self.object(id);
         object.life == Life::Alive
             && self.permits(id, needs)
+            && !(object.is_protected && needs == Needs::Writing)
             && self.numbers.entails(&offset)
             && self.numbers.is_at_most(&(&offset + length), &object.size)
             && self.is_in_member(pointer, length)

@@ -361,8 +361,10 @@ impl<'s> Cursor<'_, 's> {
                     access.only().filter(|id| matches!(id, ObjectId::Single(..) | ObjectId::Outer(_))),
                 ) {
                     (Primitive::Destroy, Some(id)) => self.state.end_object(id),
-                    // To take it to have ended perhaps rules out every access.
-                    _ => access.objects.iter().for_each(|&id| self.state.object_mut(id).life = Life::Either),
+                    (Primitive::Destroy, None) => {
+                        access.objects.iter().for_each(|&id| self.state.object_mut(id).life = Life::Either)
+                    }
+                    _ => access.objects.iter().for_each(|&id| self.state.object_mut(id).is_protected = true),
                 }
                 None
             }

@@ -3,6 +3,7 @@
 mod compiled;
 mod csmith;
 mod parsers;
+mod probes;
 mod sanitizers;
 #[path = "../support/mod.rs"]
 mod support;
