@@ -308,6 +308,27 @@ impl<'s> Layout<'s> {
             .is_none_or(|&last| last > index)
     }
 
+    /// Whether a value may be read from this instruction on. It takes a scan of the block.
+    pub fn is_read_from(&self, (position, index): (Position, usize), slot: Slot) -> bool {
+        let (id, mut is_read) = (self.blocks[position], self.sets_jump);
+        let block = &self.body.blocks[id];
+        let mut note = |operand: &Operand| {
+            is_read |= matches!(*operand, Operand::Value(value) if self.slots[value] == slot)
+        };
+        block.instructions[index..].iter().for_each(|instruction| instruction.op.for_each_operand(&mut note));
+        block.terminator.for_each_operand(&mut note);
+        for next in block.terminator.successors() {
+            let incoming = self.body.blocks[next].phis.iter().flat_map(|phi| &phi.incoming);
+            incoming.filter(|incoming| incoming.0 == id).for_each(|incoming| note(&incoming.1));
+        }
+        is_read
+            || block
+                .terminator
+                .successors()
+                .into_iter()
+                .any(|next| self.is_live(self.position_of[next], slot))
+    }
+
     pub fn is_used(&self, value: ValueId) -> bool {
         self.uses[value.index()]
     }

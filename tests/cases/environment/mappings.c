@@ -1,6 +1,7 @@
 // expect: safe
 // expect: unknown unsupported | -DFILE
 // expect: unsafe invalid-deref | -DREAD_ONLY
+// expect: not-safe | --engine absint -DREAD_ONLY
 // expect: unsafe invalid-deref | -DPAST_THE_PAGE
 // expect: unsafe invalid-deref | -DUNMAPPED
 // repeat: ILP32

@@ -1,5 +1,6 @@
 // expect: safe
 // expect: unsafe memory-leak | -DCYCLE
+// expect: not-safe | --engine absint -DCYCLE
 // expect: unsafe memory-leak | -DTAIL
 // expect: unsafe memory-leak | -DRETURNS
 // expect: safe | -DEXITS

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use cinch_ir::{BlockId, EntityRef, FunctionId, Instruction, Op, ValueId};
+use cinch_ir::{BlockId, Check, EntityRef, FunctionId, Instruction, Op, ValueId};
 
 use super::invariant::Invariant;
 use super::partitions::merge;
@@ -161,10 +161,13 @@ impl<'s> Interpreter<'s> {
             state.compact(true);
         }
         for (index, Instruction { op, place }) in block.instructions.iter().enumerate().skip(first) {
+            let is_call = matches!(op, Op::Call(_));
+            if is_call || matches!(op, Op::Check(Check::Holds { .. })) {
+                states.iter_mut().for_each(|state| drop_spent_pointers(layout, state, (position, index)));
+            }
             self.step_each(layout, &mut states, queue, ((position, index), *place), |cursor| {
                 cursor.execute(op)
             })?;
-            let is_call = matches!(op, Op::Call(_));
             if states.len() > precision.partitions.max(precision.paths) * if is_call { 1 } else { 4 } {
                 for state in &mut states {
                     state.frame_mut().retain(|slot| layout.is_needed_after(slot.0, index));
@@ -230,6 +233,17 @@ impl<'s> Interpreter<'s> {
             }
         }
         Err(Abandoned::Lost)
+    }
+}
+
+/// A run may end in the instruction at this place, and then only variables keep a block from leaking.
+pub(super) fn drop_spent_pointers(layout: &Layout, state: &mut State, entry: Entry) {
+    if state.statics.semantics.watches_blocks() && state.has_blocks() {
+        state.frame_mut().retain(|(slot, value)| {
+            *slot <= layout.arguments_slot()
+                || value.pointees().is_empty()
+                || layout.is_read_from(entry, *slot)
+        });
     }
 }
 

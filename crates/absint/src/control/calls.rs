@@ -7,6 +7,7 @@ use cinch_semantics::Behaviour;
 use cinch_verdict::Location;
 
 use super::Outcome;
+use super::blocks::drop_spent_pointers;
 use crate::interpreter::{Halt, Step};
 use crate::state::State;
 use crate::state::value::{Base, ObjectId, Target, Value};
@@ -95,6 +96,7 @@ impl<'s> Cursor<'_, 's> {
         self.state.carried.extend(rest);
         let (layout, index) = (self.layout, self.entry.1);
         self.state.frame_mut().retain(|slot| layout.is_needed_after(slot.0, index));
+        drop_spent_pointers(layout, self.state, (self.entry.0, index + 1));
         settle_tests(self.state);
         let outer = self.interpreter.caller;
         let caller = (self.location, self.may_fail());
