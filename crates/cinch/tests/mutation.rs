@@ -124,8 +124,8 @@ impl Mutant {
                 break;
             }
         }
-        // Both run on the slice, and so rest on abstract interpretation too.
-        let is_proved = ["--engine=induction", "--engine=shapes"]
+        // The last two run on the slice, and so rest on the range analysis too.
+        let is_proved = ["--engine=absint", "--engine=induction", "--engine=shapes"]
             .iter()
             .any(|engine| self.verdict(file, &[engine, PROOF_LIMIT]) == "safe");
         assert!(!(is_proved && found == "unsafe"), "called safe: {}", self.description);

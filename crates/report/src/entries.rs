@@ -97,6 +97,7 @@ impl Stats {
         self.bmc_seconds += other.bmc_seconds;
         self.schedules_seconds += other.schedules_seconds;
         self.induction_seconds += other.induction_seconds;
+        self.absint_seconds += other.absint_seconds;
         self.shapes_seconds += other.shapes_seconds;
         self.bmc_passes += other.bmc_passes;
         self.bmc_merges += other.bmc_merges;

@@ -228,6 +228,7 @@ pub struct Stats {
     pub fuzz_seconds: f64,
     pub bmc_seconds: f64,
     pub schedules_seconds: f64,
+    pub absint_seconds: f64,
     pub induction_seconds: f64,
     pub shapes_seconds: f64,
     pub bmc_passes: u64,

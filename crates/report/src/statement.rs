@@ -42,7 +42,7 @@ impl Report {
             }
             Verdict::Unknown
                 if stats.paths_finished + stats.paths_pending + stats.fuzzer_runs == 0
-                    && stats.induction_seconds + stats.shapes_seconds > 0.0 =>
+                    && stats.absint_seconds + stats.induction_seconds + stats.shapes_seconds > 0.0 =>
             {
                 "no proof was found, and this engine does not look for violations".to_owned()
             }

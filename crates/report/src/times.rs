@@ -37,6 +37,7 @@ impl Report {
             ("symbolic execution", stats.symex_seconds, paths),
             ("fuzzing", stats.fuzz_seconds, fuzzed),
             ("model checking", stats.bmc_seconds, rounds),
+            ("abstract interpretation", stats.absint_seconds, String::new()),
             ("induction", stats.induction_seconds, String::new()),
             ("shape analysis", stats.shapes_seconds, String::new()),
             ("thread schedules", stats.schedules_seconds, schedules),

@@ -108,6 +108,7 @@ impl Report {
             fuzz_seconds: time_of(Method::FUZZ),
             bmc_seconds: time_of(Method::BMC),
             schedules_seconds: time_of(Method::SCHEDULES),
+            absint_seconds: time_of(Method::ABSINT),
             induction_seconds: time_of(Method::INDUCTION),
             shapes_seconds: time_of(Method::SHAPES),
             bmc_passes: statistics.passes,
