@@ -118,7 +118,8 @@ impl<'s> Analysis<'s> {
         precision: Precision,
         goes_on: &dyn Fn(u64) -> bool,
     ) -> Result<Findings, Abandoned> {
-        let shared = Rc::new(Shared { work: self.work.into(), finds_slopes: precision.finds_slopes });
+        let Precision { finds_slopes, keeps_only_equations, .. } = precision;
+        let shared = Rc::new(Shared { work: self.work.into(), finds_slopes, keeps_only_equations });
         let findings = self.run_until_settled(precision, &shared, goes_on);
         self.work = shared.work.get();
         findings

@@ -26,10 +26,13 @@ pub struct Precision {
     pub skips_data: bool,
     /// See [`cinch_polyhedra::Shared`].
     pub finds_slopes: bool,
+    pub keeps_only_equations: bool,
     /// The elements of an array are bounded by a form, and not just by numbers.
     pub relates_elements: bool,
     /// An array is taken to be the only owner of the blocks that it points to.
     pub arrays_own: bool,
+    /// Where accesses are promised to be valid, a pointer becomes a number when it is stored or leaves its function.
+    pub forgets_pointers: bool,
 }
 
 impl Precision {
@@ -47,8 +50,20 @@ impl Precision {
         has_flags_in_memory: false,
         skips_data: true,
         finds_slopes: false,
+        keeps_only_equations: false,
         relates_elements: false,
+        forgets_pointers: false,
         arrays_own: false,
+    };
+    const COARSE: Self = Self {
+        partitions: 2,
+        loop_partitions: 1,
+        unrolled: 4,
+        unrolling_work: 20_000,
+        context_work: 30_000,
+        keeps_only_equations: true,
+        forgets_pointers: true,
+        ..Self::QUICK
     };
     const CAREFUL: Self = Self {
         partitions: 8,
@@ -91,6 +106,12 @@ impl Precision {
         ..Self::THOROUGH
     };
 
+    pub(crate) fn for_library(self) -> Self {
+        let unrolling_work = self.unrolling_work.max(Self::CAREFUL.unrolling_work);
+        Self { unrolled: self.unrolled.max(Self::THOROUGH.unrolled), unrolling_work, ..self }
+    }
+
     /// From the cheapest on.
-    pub const LADDER: [Self; 4] = [Self::QUICK, Self::CAREFUL, Self::THOROUGH, Self::EXHAUSTIVE];
+    pub const LADDER: [Self; 5] =
+        [Self::COARSE, Self::QUICK, Self::CAREFUL, Self::THOROUGH, Self::EXHAUSTIVE];
 }

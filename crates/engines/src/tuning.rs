@@ -56,7 +56,7 @@ pub struct Tuning {
 
     /// The weight of abstract interpretation at each precision is one of these, divided by the boost. The first ones
     /// are soon over and give the table of checks, and the later ones cost more and prove less often.
-    pub absint_weights: [u64; 4],
+    pub absint_weights: [u64; 5],
     pub absint_boost: u64,
     /// After a prover's first attempt has failed: most proofs are found at once or not at all.
     pub retrying_prover_weight: u64,
@@ -103,7 +103,7 @@ impl Default for Tuning {
             bmc_unmerged_weight: 4,
             bmc_shallow_passes: 8,
             bmc_deep_weight: 2,
-            absint_weights: [1, 1, 2, 4],
+            absint_weights: [1, 1, 1, 2, 4],
             absint_boost: 8,
             retrying_prover_weight: 2,
             induction_first_work: 160_000_000,

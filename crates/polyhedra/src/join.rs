@@ -80,7 +80,9 @@ impl Polyhedron {
         join.result.next_symbol = join.basis.next_symbol;
         if !matches!(widening, Widening::ToRanges) {
             join.add_facts();
-            join.add_constraints(&forms, others);
+            if !self.shared.keeps_only_equations {
+                join.add_constraints(&forms, others);
+            }
         }
         let forms = forms.iter().map(|form| join.result.resolve(form)).collect();
         Joined { polyhedron: join.result, forms, basis: join.basis }

@@ -45,6 +45,8 @@ pub struct Shared {
     pub work: Cell<u64>,
     /// A join also tries the lines between its sides. They are seldom needed, and make all that follows slower.
     pub finds_slopes: bool,
+    /// A join keeps no inequality, which spares most of the simplex.
+    pub keeps_only_equations: bool,
 }
 
 #[derive(Clone, Default)]

@@ -87,7 +87,14 @@ impl<'s> Cursor<'_, 's> {
         if behaviour != Behaviour::Body {
             return self.call_builtin(call, callee, &operands);
         }
-        let given = operands.iter().map(|&operand| self.passed(operand)).collect::<Step<Vec<Value>>>()?;
+        let mut given = operands.iter().map(|&operand| self.passed(operand)).collect::<Step<Vec<Value>>>()?;
+        let is_inlined = self.interpreter.survey.size_of(callee) <= self.interpreter.precision.inlined_size;
+        for value in given.iter_mut().filter(|_| !is_inlined && !function.in_runtime) {
+            // It may be a format.
+            if !matches!(value.base, Base::Object(id) if self.state.object(id).nature.is_read_only) {
+                self.forget_if_coarse(value);
+            }
+        }
         let rest = function.variadic.then(|| self.pass_variadic(call, callee)).transpose()?;
         let parameters = function.parameters.iter().enumerate();
         self.state.carried = parameters
@@ -106,21 +113,20 @@ impl<'s> Cursor<'_, 's> {
             .filter(|_| function.results[..] == [Type::Pointer])
             .map(|&result| (layout.function, result));
         let state = self.take_state();
-        let Outcome { returns, jumps } =
-            if self.interpreter.survey.size_of(callee) <= self.interpreter.precision.inlined_size {
-                let wrappers = match wrapper {
-                    Some(wrapper) => [&self.interpreter.wrappers[..], &[wrapper]].concat(),
-                    None => Vec::new(),
-                };
-                let outer_wrappers = std::mem::replace(&mut self.interpreter.wrappers, wrappers);
-                self.interpreter.caller = caller;
-                let outcome = self.interpreter.run_function(callee, state)?;
-                self.interpreter.wrappers = outer_wrappers;
-                outcome
-            } else {
-                self.interpreter.caller = (Location::NOWHERE, caller.1 && function.in_runtime);
-                self.interpreter.call_by_summary(callee, state, caller.0, wrapper)?
+        let Outcome { returns, jumps } = if is_inlined {
+            let wrappers = match wrapper {
+                Some(wrapper) => [&self.interpreter.wrappers[..], &[wrapper]].concat(),
+                None => Vec::new(),
             };
+            let outer_wrappers = std::mem::replace(&mut self.interpreter.wrappers, wrappers);
+            self.interpreter.caller = caller;
+            let outcome = self.interpreter.run_function(callee, state)?;
+            self.interpreter.wrappers = outer_wrappers;
+            outcome
+        } else {
+            self.interpreter.caller = (Location::NOWHERE, caller.1 && function.in_runtime);
+            self.interpreter.call_by_summary(callee, state, caller.0, wrapper)?
+        };
         self.interpreter.caller = outer;
         self.jumps.extend(jumps);
         let results = returns.into_iter().map(|mut state| {

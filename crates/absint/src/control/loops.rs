@@ -5,6 +5,7 @@ use super::invariant::Invariant;
 use super::partitions::merge;
 use crate::interpreter::{Abandoned, Interpreter};
 use crate::layout::{Layout, Position};
+use crate::precision::Precision;
 use crate::state::State;
 
 /// What one iteration gives.
@@ -55,7 +56,11 @@ impl<'s> Interpreter<'s> {
             let first = self.pass(layout, head, entries.iter().map(State::fork).collect(), &side)?;
             let is_short = !self.long_loops.contains(&(layout.function, head));
             let is_decided = first.exits.0.is_empty() || first.is_test_decided;
-            let may_unroll = count < precision.unrolled && self.work() - started < precision.unrolling_work;
+            // The C library reads each byte of a format.
+            let is_in_library = self.statics.module.functions[layout.function].in_runtime;
+            let Precision { unrolled, unrolling_work, .. } =
+                if is_in_library { precision.for_library() } else { precision };
+            let may_unroll = count < unrolled && self.work() - started < unrolling_work;
             if first.back.is_empty() || count < precision.peeled || is_decided && is_short && may_unroll {
                 queue.append(first.exits);
                 (entries, side) = (first.back, Queue::default());

@@ -245,6 +245,18 @@ impl<'c, 's> Cursor<'c, 's> {
         }
     }
 
+    /// See [`crate::Precision::forgets_pointers`]. The C library keeps its own.
+    pub fn forget_if_coarse(&mut self, value: &mut Value) {
+        if self.interpreter.precision.forgets_pointers
+            && value.is_pointer()
+            && self.survives()
+            && !self.is_in_runtime()
+        {
+            self.state.lose(value.pointees().into_vec());
+            *value = Value::any(value.width()).unwritten_if(value.may_be_unwritten);
+        }
+    }
+
     /// As [`Self::value`], but a pointer becomes a number.
     pub fn number(&mut self, operand: Operand) -> Step<'s, Value> {
         let mut value = self.value(operand)?;
@@ -338,6 +350,7 @@ impl<'c, 's> Cursor<'c, 's> {
             Op::Store { address, value: stored, .. } => {
                 let (pointer, mut value) = (self.value(address)?, self.passed(stored)?);
                 let (precision, survey) = (self.interpreter.precision, self.interpreter.survey);
+                self.forget_if_coarse(&mut value);
                 // A constant costs nothing, and may be read in another way.
                 if precision.skips_data
                     && value.base == Base::Number

@@ -85,7 +85,8 @@ impl<'t> Builder<'_, 't> {
         results: &[Type],
     ) -> Lower<Scalars> {
         let words = || {
-            template.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_')).filter(|word| !word.is_empty())
+            let words = template.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'));
+            words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
         };
         let is_defined = |word: &str| {
             self.translator.reader.entities.iter().any(|entity| entity.is_defined && entity.name == word)
