@@ -21,6 +21,8 @@ use crate::transfer::Given;
 
 /// How often the analysis reports its work.
 const PACE_WORK: u64 = 50_000;
+/// So many of the engines' units of work make one of the polyhedra's.
+const WORK_SCALE: u64 = 2;
 
 /// Why an analysis has no findings.
 #[derive(Debug)]
@@ -107,11 +109,6 @@ impl<'s> Analysis<'s> {
         Self { module, semantics, start, work, nullable, escaped_functions }
     }
 
-    /// Of all its runs, in units of about 10 ns.
-    pub fn work(&self) -> u64 {
-        self.work
-    }
-
     /// `goes_on` is told the work from time to time.
     pub fn run(
         &mut self,
@@ -194,7 +191,7 @@ impl Interpreter<'_> {
             if self.statics.has_lost_track.get() {
                 return Err(Abandoned::Lost);
             }
-            return (self.goes_on)(self.work()).then_some(()).ok_or(Abandoned::Interrupted);
+            return (self.goes_on)(WORK_SCALE * self.work()).then_some(()).ok_or(Abandoned::Interrupted);
         }
         Ok(())
     }

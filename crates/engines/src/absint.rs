@@ -1,5 +1,7 @@
 //! Abstract interpretation as an engine: analyses the whole program at growing precision, until no check is open.
 
+use std::cell::Cell;
+
 use cinch_absint::{Abandoned, Analysis, Findings, Precision};
 use cinch_ir::Kind;
 use cinch_semantics::Semantics;
@@ -42,14 +44,17 @@ impl Engine for AbstractInterpretation {
             return results
                 .stop(StopReason::Unsupported(format!("{what} in its abstract interpretation")).into());
         }
-        let goes_on = |work| {
+        let (tuning, level_weight) = (&task.tuning, Cell::new(1));
+        let goes_on = |work: u64| {
+            let weight = level_weight.get() * (1 + work / tuning.absint_patience);
+            lease.set_weight_ratio(weight.min(tuning.absint_boost), tuning.absint_boost);
             lease.reach(work);
             !subject.must_end()
         };
         let mut analysis = Analysis::new(&task.module, task.start, &task.semantics);
         let (mut known, mut blocker) = (None::<Checks>, Blocker::Time);
-        for (precision, weight) in Precision::LADDER.into_iter().zip(task.tuning.absint_weights) {
-            lease.set_weight_ratio(weight, task.tuning.absint_boost);
+        for (precision, weight) in Precision::LADDER.into_iter().zip(tuning.absint_weights) {
+            level_weight.set(weight);
             let findings = match analysis.run(precision, &goes_on) {
                 Ok(findings) => findings,
                 Err(Abandoned::Lost) => continue,

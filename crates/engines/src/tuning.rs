@@ -58,6 +58,8 @@ pub struct Tuning {
     /// are soon over and give the table of checks, and the later ones cost more and prove less often.
     pub absint_weights: [u64; 5],
     pub absint_boost: u64,
+    /// Its weight grows by as much again after each stretch of this work, up to that of the other engines.
+    pub absint_patience: u64,
     /// After a prover's first attempt has failed: most proofs are found at once or not at all.
     pub retrying_prover_weight: u64,
     /// What the likeliest plans of induction get at first, which is enough for most of its proofs.
@@ -103,8 +105,9 @@ impl Default for Tuning {
             bmc_unmerged_weight: 4,
             bmc_shallow_passes: 8,
             bmc_deep_weight: 2,
-            absint_weights: [1, 1, 1, 2, 4],
+            absint_weights: [1, 1, 2, 2, 4],
             absint_boost: 8,
+            absint_patience: 100_000_000,
             retrying_prover_weight: 2,
             induction_first_work: 160_000_000,
             shapes_first_work: 100_000_000,

@@ -41,7 +41,7 @@ pub struct Empty;
 /// What the polyhedra of one analysis have in common.
 #[derive(Default)]
 pub struct Shared {
-    /// In units of about 10 ns.
+    /// In units of about 20 ns.
     pub work: Cell<u64>,
     /// A join also tries the lines between its sides. They are seldom needed, and make all that follows slower.
     pub finds_slopes: bool,

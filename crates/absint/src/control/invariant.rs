@@ -88,15 +88,19 @@ impl<'s> Invariant<'s> {
             let nearest = (0..keys.len()).min_by_key(|&at| keys[at].distance(&key)).expect("there is a part");
             groups[nearest].push(state);
         }
-        let is_stable = groups.iter().all(Vec::is_empty);
+        let mut is_stable = true;
         for (at, (key, group)) in keys.into_iter().zip(groups).enumerate() {
             match (self.parts.get_mut(at), join_all(group)) {
-                (Some(part), Some(state)) => {
+                // A join can have a form in which it is seen to be covered, though its sides have not.
+                (Some(part), Some(state))
+                    if part.1.steps < WITH_GUESSES || part.1.state.cover(&mut state.fork()).is_none() =>
+                {
                     self.has_widened |= part.1.grow(state, precision.joins, thresholds)?
                 }
-                (None, state) => self.parts.extend(state.map(|state| (key, Growing::new(state)))),
-                (Some(_), None) => {}
+                (None, Some(state)) => self.parts.push((key, Growing::new(state))),
+                _ => continue,
             }
+            is_stable = false;
         }
         Ok(is_stable)
     }

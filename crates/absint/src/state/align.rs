@@ -446,9 +446,10 @@ impl<'a, 's> Alignment<'a, 's> {
         both.approach = self.approach(&left.approach, &right.approach);
         self.has_grown |= both != **left;
         both.size = self.form(&left.size, &right.size, Pair::EXACT);
+        let without_size = |object: &Object| Object { size: Affine::default(), ..object.clone() };
         both.contents = match [left.life, right.life] {
-            [_, Life::Ended] => self.alone(0, left).contents,
-            [Life::Ended, _] => self.alone(1, right).contents,
+            [_, Life::Ended] => self.alone(0, &without_size(left)).contents,
+            [Life::Ended, _] => self.alone(1, &without_size(right)).contents,
             _ => self.contents(&left.contents, &right.contents),
         };
         if both.has_escaped && left.has_escaped != right.has_escaped {

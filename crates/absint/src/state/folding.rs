@@ -337,8 +337,10 @@ impl State<'_> {
                 vec![case(&|state| (add(state, site, self.object(pool)), offset))]
             }
             Target::Path(end) => {
-                let Approach { offset, nodes } =
-                    self.object(end).approach.clone().expect("a path has an approach");
+                // A summary can yield a path that only another of its callers has.
+                let Some(Approach { offset, nodes }) = self.object(end).approach.clone() else {
+                    return Vec::new();
+                };
                 let longer = nodes.map(|nodes| {
                     case(&|state| {
                         (add(state, nodes.site, &self.linked(&nodes, [target][..].into(), offset)), offset)
