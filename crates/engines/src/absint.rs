@@ -6,10 +6,10 @@ use cinch_absint::{Abandoned, Analysis, Findings, Precision};
 use cinch_ir::Kind;
 use cinch_semantics::Semantics;
 use cinch_values::Observations;
-use cinch_verdict::{Blocker, Checks, Method, Obstacle, Stop, StopReason};
+use cinch_verdict::{Blocker, Method, Obstacle, Stop, StopReason};
 
 use crate::engine::{Context, Engine, Stage};
-use crate::proof::Proof;
+use crate::proof::{Lemmas, Proof};
 use crate::subject::{Mode, Subject};
 use crate::tally::{Assumptions, Reached};
 
@@ -52,7 +52,7 @@ impl Engine for AbstractInterpretation {
             !subject.must_end()
         };
         let mut analysis = Analysis::new(&task.module, task.start, &task.semantics);
-        let (mut known, mut blocker) = (None::<Checks>, Blocker::Time);
+        let (mut known, mut blocker) = (None, Blocker::Time);
         for (precision, weight) in Precision::LADDER.into_iter().zip(tuning.absint_weights) {
             level_weight.set(weight);
             let findings = match analysis.run(precision, &goes_on) {
@@ -65,14 +65,18 @@ impl Engine for AbstractInterpretation {
                 continue;
             }
             // Each run covers every execution, so what any has proved stays proved.
-            let checks = known.get_or_insert_with(|| findings.checks.clone());
-            checks.refine(&findings.checks);
-            let lessons = findings.lessons.clone();
-            subject.publish(&Observations { lessons, ..Observations::default() }, |_| {});
-            results.note_checks(checks.clone());
-            match checks.iter().find(|check| !check.2) {
+            let (checks, observations) = (findings.checks.clone(), observations_of(&findings));
+            let lemmas =
+                known.get_or_insert_with(|| Lemmas { checks, observations: Observations::default() });
+            lemmas.checks.refine(&findings.checks);
+            lemmas.observations.include(&observations);
+            subject
+                .publish(&Observations { lessons: observations.lessons, ..Observations::default() }, |_| {});
+            results.note_checks(lemmas.checks.clone());
+            results.note_lemmas(lemmas.clone());
+            match lemmas.checks.iter().find(|check| !check.2) {
                 Some((kind, location, _)) => blocker = Blocker::Check(kind, location),
-                None => return prove(subject.whole(), findings),
+                None => return prove(subject.whole(), &findings, &lemmas.observations),
             }
         }
         if subject.mode == Mode::Alone {
@@ -81,29 +85,21 @@ impl Engine for AbstractInterpretation {
     }
 }
 
-fn prove(subject: Subject, findings: Findings) {
-    let Findings {
-        external_calls,
-        assumptions,
-        lessons,
-        has_certain_allocation,
-        reaches_assertion,
-        reaches_exit,
-        reaches_abort,
-        checks: _,
-        gaps: _,
-        stops: _,
-    } = findings;
-    let observations = Observations {
-        external_calls,
-        assumptions,
-        lessons,
-        allocated: has_certain_allocation,
+fn observations_of(findings: &Findings) -> Observations {
+    Observations {
+        external_calls: findings.external_calls.clone(),
+        assumptions: findings.assumptions.clone(),
+        lessons: findings.lessons.clone(),
+        allocated: findings.has_certain_allocation,
         ..Observations::default()
-    };
-    subject.publish(&observations, |_| {});
+    }
+}
+
+fn prove(subject: Subject, findings: &Findings, observations: &Observations) {
+    subject.publish(observations, |_| {});
+    let &Findings { reaches_assertion, reaches_exit, reaches_abort, .. } = findings;
     // A program that neither exits nor aborts may well go round for ever.
     let reached =
         Reached { end: reaches_exit || !reaches_abort, abort: reaches_abort, assertion: reaches_assertion };
-    subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(&observations), reached));
+    subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(observations), reached));
 }

@@ -3,7 +3,8 @@
 use cinch_ir::{FunctionId, Kind, KindSet};
 use cinch_proof::Checked;
 use cinch_semantics::has_assertions;
-use cinch_verdict::{Cycle, Warning};
+use cinch_values::Observations;
+use cinch_verdict::{Checks, Cycle, Warning};
 
 use crate::Task;
 use crate::tally::{Assumptions, Exhausted, Reached};
@@ -45,6 +46,13 @@ enum Evidence {
     Inductive { checked: Checked, cycles: Vec<Cycle>, reached: Reached },
     /// Abstract interpretation has reached a fixpoint at which no check is open.
     Fixpoint { reached: Reached, passes_unknown_memory: bool },
+}
+
+/// The checks that abstract interpretation has proved, which another proof may assume if it takes over the observations.
+#[derive(Clone)]
+pub(crate) struct Lemmas {
+    pub checks: Checks,
+    pub observations: Observations,
 }
 
 impl Proof {

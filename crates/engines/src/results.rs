@@ -14,6 +14,7 @@ use cinch_verdict::{
 
 use crate::control::Control;
 use crate::pressure::Supply;
+use crate::proof::Lemmas;
 use crate::proof::Proof;
 use crate::replay::Confirmed;
 use crate::tally::Assumptions;
@@ -31,6 +32,7 @@ struct Entries {
     /// The analyses have proved an assertion, so a search need not come to any.
     has_discharged_assertion: bool,
     checks: Option<Checks>,
+    lemmas: Option<Arc<Lemmas>>,
     covered_bytes: Option<u64>,
     stops: BTreeMap<StopReason, BTreeSet<Location>>,
     proof: Option<Proof>,
@@ -119,6 +121,14 @@ impl Results {
             Some(known) => known.refine(&checks),
             first => *first = Some(checks),
         }
+    }
+
+    pub(crate) fn note_lemmas(&self, lemmas: Lemmas) {
+        self.entries().lemmas = Some(lemmas.into());
+    }
+
+    pub(crate) fn lemmas(&self) -> Option<Arc<Lemmas>> {
+        self.entries().lemmas.clone()
     }
 
     pub fn is_cancelled(&self) -> bool {

@@ -44,6 +44,11 @@ impl Checks {
         self.is_proved.get(&(location, kind)) == Some(&false)
     }
 
+    /// Whether it is listed, and ruled out.
+    pub fn is_proved(&self, kind: Kind, location: Location) -> bool {
+        self.is_proved.contains_key(&(location, kind)) && !self.may_fail(kind, location)
+    }
+
     /// Each check, and whether it is proved.
     pub fn iter(&self) -> impl Iterator<Item = (Kind, Location, bool)> {
         self.is_proved.iter().map(|(&(location, kind), &is_proved)| (kind, location, is_proved))

@@ -109,11 +109,13 @@ fn search(subject: Subject, lease: &Rc<CpuLease>) {
     while !open.is_empty() {
         for (position, plan) in std::mem::take(&mut open).into_iter().enumerate() {
             let is_likely = position == 0 || plan.1 == Aim::Proof(Tactic::Pdr);
+            let proved_before = induction.lemma_count();
             match induction
                 .attempt(plan, if is_likely { most_work } else { most_work / tuning.prover_growth })
             {
                 Ok(()) | Err(GiveUp::Interrupted) => return,
                 Err(GiveUp::RanOut) => open.push(plan),
+                Err(GiveUp::Failed) if induction.lemma_count() > proved_before => open.push(plan),
                 Err(GiveUp::Failed) => {}
             }
             lease.set_weight(tuning.retrying_prover_weight);
@@ -145,6 +147,7 @@ impl Induction<'_> {
         if aim == Aim::RecurrentSet {
             return self.refute_termination(&mut machine, (&program, &pass), most_work);
         }
+        self.assume_proved_checks(&mut machine, &mut program);
         let outcome = self.guess((&program.system, &program.roles), &mut machine.domain, aim, most_work);
         let certificate = outcome.map_err(|unproved| {
             if aim == Aim::Count {

@@ -1,4 +1,4 @@
-//! Enters into the table of checks what an attempt at a proof has shown, though other checks have resisted.
+//! Shares the table of checks: assumes those that are proved, and enters what an attempt has shown though others have resisted.
 
 use cinch_guess::Unproved;
 use cinch_ir::Kind;
@@ -12,6 +12,25 @@ use super::Induction;
 use crate::unroll::{CutProgram, Failure};
 
 impl Induction<'_> {
+    pub(super) fn lemma_count(&self) -> usize {
+        self.subject.results.lemmas().map_or(0, |lemmas| lemmas.checks.proved_count())
+    }
+
+    /// None of them is the first to fail in any execution, so each is a fact that the others may need.
+    pub(super) fn assume_proved_checks(&self, machine: &mut Machine<Merged>, program: &mut CutProgram) {
+        let Some(lemmas) = self.subject.results.lemmas() else { return };
+        program.checks.retain(|&event, (failure, location)| {
+            match (&*failure, &program.system.events[event]) {
+                (&Failure::Fault(kind), &Event::Check(guard)) if lemmas.checks.is_proved(kind, *location) => {
+                    program.system.events[event] = Event::Assumed(guard);
+                    false
+                }
+                _ => true,
+            }
+        });
+        machine.observations.include(&lemmas.observations);
+    }
+
     /// The checker confirms it as a proof of the system in which the other checks are assumptions.
     pub(super) fn note_passed_checks(
         &mut self,
