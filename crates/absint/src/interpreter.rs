@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use cinch_ir::{FunctionId, Module, ValueId};
-use cinch_polyhedra::{Empty, Polyhedron, Shared};
+use cinch_ir::{CTypeId, FunctionId, Module, ValueId};
+use cinch_polyhedra::{Polyhedron, Shared};
 use cinch_semantics::Semantics;
 use cinch_verdict::{Location, Stop, StopReason};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::control::Summaries;
+use crate::fixpoint::summary::Summaries;
+use crate::halt::Abandoned;
 use crate::layout::Position;
 use crate::log::{Event, Findings};
 use crate::precision::Precision;
@@ -17,45 +18,11 @@ use crate::state::State;
 use crate::state::statics::Statics;
 use crate::state::value::Site;
 use crate::survey::Survey;
-use crate::transfer::Given;
 
 /// How often the analysis reports its work.
 const PACE_WORK: u64 = 50_000;
 /// So many of the engines' units of work make one of the polyhedra's.
 const WORK_SCALE: u64 = 2;
-
-/// Why an analysis has no findings.
-#[derive(Debug)]
-pub enum Abandoned {
-    Interrupted,
-    /// It has lost track of a pointer, or has found no fixpoint.
-    Lost,
-}
-
-/// Why an instruction has not just changed its state.
-pub(crate) enum Halt<'s> {
-    /// No execution goes on.
-    Empty,
-    /// These are the cases of the state, and the instruction runs again in each.
-    Fork(Vec<State<'s>>),
-    /// These are the states after the instruction.
-    Done(Vec<State<'s>>),
-    Abandoned(Abandoned),
-}
-
-pub(crate) type Step<'s, T = ()> = Result<T, Halt<'s>>;
-
-impl From<Empty> for Halt<'_> {
-    fn from(_: Empty) -> Self {
-        Self::Empty
-    }
-}
-
-impl From<Abandoned> for Halt<'_> {
-    fn from(abandoned: Abandoned) -> Self {
-        Self::Abandoned(abandoned)
-    }
-}
 
 /// What makes the objects of a site.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,6 +32,17 @@ pub(crate) enum Origin {
     /// A call whose result leads to an object of the inner site.
     Through(FunctionId, ValueId, Site),
     Given(Rc<Given>),
+}
+
+/// A kind of pointer that the entry is given.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Given {
+    /// The name of a parameter, or that of a member with a dot before it. Empty for an argument of `main`.
+    pub label: String,
+    pub pointee: Option<CTypeId>,
+    /// The name of what counts its elements.
+    pub count: Option<String>,
+    pub is_member: bool,
 }
 
 /// The analyses of one program.
@@ -157,7 +135,7 @@ impl<'s> Analysis<'s> {
                 return Err(Abandoned::Lost);
             }
             let name_of = |function: FunctionId| self.module.functions[function].name.clone();
-            let mut findings = Findings::of(&interpreter.log, interpreter.summaries.logs(), name_of);
+            let mut findings = Findings::of(&interpreter.log, &interpreter.summaries.logs, name_of);
             if !outcome.jumps.is_empty() {
                 findings
                     .stops

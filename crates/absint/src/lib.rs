@@ -7,6 +7,8 @@
 //! starts from the invariant and shows that it covers all that comes back to it.
 
 mod control;
+mod fixpoint;
+mod halt;
 mod interpreter;
 mod layout;
 mod log;
@@ -16,6 +18,7 @@ mod state;
 mod survey;
 mod transfer;
 
-pub use interpreter::{Abandoned, Analysis};
+pub use halt::Abandoned;
+pub use interpreter::Analysis;
 pub use log::Findings;
 pub use precision::Precision;

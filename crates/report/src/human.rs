@@ -206,7 +206,7 @@ impl Page {
             self.text += &format!("  checked: {}\n", report.checked.join(", "));
         }
         if let (Verdict::Safe, checks @ 1..) = (report.verdict, report.stats.discharged_checks) {
-            self.text += &format!("  proved by abstract interpretation: {}\n", count(checks, "check"));
+            self.text += &format!("  proved before the search: {}\n", count(checks, "check"));
         }
         if let Some(covered) = &report.covered {
             self.text += &format!("  covered: {}\n", covered.message);

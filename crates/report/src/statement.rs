@@ -16,6 +16,8 @@ impl Report {
                     ", under any schedule"
                 } else if is_by(Method::BMC) {
                     ", by model checking, with every loop fully unwound"
+                } else if is_by(Method::ABSINT) {
+                    ", by abstract interpretation; the proof was checked"
                 } else if is_by(Method::INDUCTION) {
                     ", by induction; the proof was checked"
                 } else if is_by(Method::SHAPES) {

@@ -4,8 +4,9 @@
 // expect: unknown inexact-model | -DRESULT
 // expect: unknown inexact-model | -DMEMORY
 // expect: not-safe | -DADDRESS
-// expect: unknown unsupported | -DPOINTER
-// expect: unknown unsupported | -DJUMP
+// expect: safe | -DPOINTER
+// expect: unknown unsupported | -DTHROUGH
+// expect: unknown unsupported | -DCALL
 // repeat: ILP32
 void reach_error(void);
 
@@ -29,8 +30,10 @@ int main(void) {
   *(int *)address = 1;
 #elif defined POINTER
   __asm__("mov %1, %0" : "=r"((unsigned long){0}) : "r"(&other));
-#elif defined JUMP
-  __asm__("1: jmp 1b");
+#elif defined THROUGH
+  __asm__("movl $1, (%0)" : : "r"(&other) : "memory");
+#elif defined CALL
+  __asm__("call main");
 #endif
   if (other || low % 8 > 7) reach_error();
 }

@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use cinch_ir::{BlockId, Check, EntityRef, FunctionId, Instruction, Op, ValueId};
 
-use super::invariant::Invariant;
-use super::partitions::merge;
-use crate::interpreter::{Abandoned, Halt, Interpreter, Step};
+use crate::fixpoint::invariant::Invariant;
+use crate::fixpoint::partitions::merge;
+use crate::fixpoint::summary::Outcome;
+use crate::halt::{Abandoned, Halt, Step};
+use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::log::Event;
 use crate::state::object::Life;
@@ -29,13 +31,6 @@ pub const JUMPED: Entry = (Position::MAX, 1);
 /// The states that wait at each place.
 #[derive(Clone, Default)]
 pub struct Queue<'s>(pub BTreeMap<Entry, Vec<State<'s>>>);
-
-/// The states that leave a function, without its frame. They carry its results, or the arguments of `longjmp`.
-#[derive(Default)]
-pub struct Outcome<'s> {
-    pub returns: Vec<State<'s>>,
-    pub jumps: Vec<State<'s>>,
-}
 
 impl<'s> Queue<'s> {
     pub fn push(&mut self, entry: Entry, states: impl IntoIterator<Item = State<'s>>) {

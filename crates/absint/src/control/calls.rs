@@ -6,9 +6,9 @@ use cinch_ir::{Call, FunctionId, Kind, Operand, Type, VarArgSource};
 use cinch_semantics::Behaviour;
 use cinch_verdict::Location;
 
-use super::Outcome;
 use super::blocks::drop_spent_pointers;
-use crate::interpreter::{Halt, Step};
+use crate::fixpoint::summary::Outcome;
+use crate::halt::{Halt, Step};
 use crate::state::State;
 use crate::state::value::{Base, ObjectId, Target, Value};
 use crate::survey::argument_count;

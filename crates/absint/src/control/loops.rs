@@ -1,9 +1,10 @@
 //! Loops: unrolled while their tests are decided, and then iterated to a fixpoint, as in Bourdoncle's recursive strategy.
 
 use super::blocks::Queue;
-use super::invariant::Invariant;
-use super::partitions::merge;
-use crate::interpreter::{Abandoned, Interpreter};
+use crate::fixpoint::invariant::Invariant;
+use crate::fixpoint::partitions::merge;
+use crate::halt::Abandoned;
+use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::precision::Precision;
 use crate::state::State;

@@ -6,18 +6,19 @@
 
 use std::rc::Rc;
 
-use cinch_ir::{ArgType, FunctionId, ValueId};
+use cinch_ir::{FunctionId, ValueId};
 use cinch_polyhedra::Substitution;
 use cinch_verdict::Location;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Outcome;
-use super::invariant::{Growing, Invariant};
-use crate::interpreter::{Abandoned, Interpreter};
+use crate::fixpoint::invariant::Growing;
+use crate::fixpoint::summary::{Active, Context, General, Outcome, Summary};
+use crate::halt::Abandoned;
+use crate::interpreter::Interpreter;
 use crate::log::Event;
 use crate::state::State;
 use crate::state::layers::{ENDLESS, Filler};
-use crate::state::object::{Class, Contents, Nature, Object};
+use crate::state::object::{Contents, Nature, Object};
 use crate::state::value::{Base, ObjectId, Target, Value};
 
 /// So many of a context's latest summaries are tried.
@@ -26,69 +27,8 @@ const MOST_FAILURES: u32 = 24;
 /// A recursion may pass so many different shapes of objects down.
 const MOST_ACTIVE: usize = 5;
 
-/// Calls that differ in this share no summary.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Context {
-    function: FunctionId,
-    /// For each of the caller's objects, whether it is a summary, and its class.
-    outer: Vec<(bool, Class)>,
-    arguments: Option<Rc<[ArgType]>>,
-    may_fail: bool,
-    /// What the C library does with a format depends on every byte of it.
-    literals: Vec<ObjectId>,
-}
-
-struct Summary<'s> {
-    input: State<'s>,
-    /// Without the objects that have not changed.
-    exits: Outcome<'s>,
-    /// The number of its log.
-    log: usize,
-    /// No check is open, in it or in what it calls.
-    is_clean: bool,
-    thresholds: Vec<i128>,
-}
-
-#[derive(Default)]
-struct Known<'s> {
-    /// Each was made for one call.
-    latest: Vec<Rc<Summary<'s>>>,
-    /// These cover the calls since the function became too costly: those that leave no check open, and any.
-    generals: [Option<General<'s>>; 2],
-    has_been_clean: bool,
-    /// How often the first has been left as it was, since to grow would have opened a check.
-    failures: u32,
-}
-
-struct General<'s> {
-    input: Growing<'s>,
-    summary: Option<Rc<Summary<'s>>>,
-}
-
 /// A summary that covers a call, and what its symbols are there.
 type Found<'s> = (Rc<Summary<'s>>, Substitution);
-
-/// A call that is being analysed.
-struct Active<'s> {
-    context: Context,
-    input: Growing<'s>,
-    /// What its recursive calls are taken to give: returns, and jumps.
-    exits: [Invariant<'s>; 2],
-    is_recursive: bool,
-    has_input_grown: bool,
-    /// The outermost call whose exits it has taken for granted.
-    relies_on: usize,
-}
-
-#[derive(Default)]
-pub struct Summaries<'s> {
-    known: FxHashMap<Context, Known<'s>>,
-    active: Vec<Active<'s>>,
-    logs: Vec<Vec<Event>>,
-    /// The numbers of those with an open check.
-    unclean: FxHashSet<usize>,
-    work: FxHashMap<FunctionId, u64>,
-}
 
 /// What a call can reach.
 struct Footprint<'s> {
@@ -98,12 +38,6 @@ struct Footprint<'s> {
     outer: Vec<ObjectId>,
     /// Those that it reaches through pointers.
     globals: FxHashSet<ObjectId>,
-}
-
-impl Summaries<'_> {
-    pub fn logs(&self) -> &[Vec<Event>] {
-        &self.logs
-    }
 }
 
 impl<'s> Footprint<'s> {

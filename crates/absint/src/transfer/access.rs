@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Cursor;
 use super::arithmetic::GUARD_BYTES;
-use crate::interpreter::{Halt, Step};
+use crate::halt::{Halt, Step};
 use crate::state::element::Element;
 use crate::state::layers::{ENDLESS, Positions, size_of};
 use crate::state::object::{Class, Life, Terminator};

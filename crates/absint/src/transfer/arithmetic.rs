@@ -9,7 +9,7 @@ use cinch_polyhedra::{Affine, Polyhedron, Range};
 use cinch_smt::eval;
 
 use super::Cursor;
-use crate::interpreter::Step;
+use crate::halt::Step;
 use crate::state::value::{Base, Member, Target, Test, Value};
 
 /// No object lies this close to either end of the address space, so a smaller mask leaves no way back to one.

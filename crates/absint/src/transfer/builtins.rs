@@ -7,7 +7,7 @@ use cinch_verdict::StopReason;
 
 use super::Cursor;
 use super::access::Needs;
-use crate::interpreter::{Halt, Step};
+use crate::halt::{Halt, Step};
 use crate::log::Event;
 use crate::state::element::Element;
 use crate::state::object::{Class, Life};

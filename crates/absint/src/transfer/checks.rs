@@ -5,7 +5,7 @@ use cinch_polyhedra::Affine;
 
 use super::Cursor;
 use super::arithmetic::lowest;
-use crate::interpreter::{Halt, Step};
+use crate::halt::{Halt, Step};
 use crate::log::Event;
 use crate::state::value::{Base, Target};
 

@@ -7,7 +7,7 @@ use cinch_polyhedra::{Affine, Empty, Range, usual_window};
 
 use super::Cursor;
 use super::arithmetic::{GUARD_BYTES, lowest};
-use crate::interpreter::{Halt, Step};
+use crate::halt::{Halt, Step};
 use crate::state::State;
 use crate::state::object::{Class, Life};
 use crate::state::value::{Base, ObjectId, Target, Test, Value};

@@ -13,7 +13,8 @@ use cinch_semantics::{pairing, promises};
 use cinch_verdict::{Base as Equal, StopReason};
 
 use super::Cursor;
-use crate::interpreter::{Halt, Origin, Step};
+use crate::halt::{Halt, Step};
+use crate::interpreter::{Given, Origin};
 use crate::log::Event;
 use crate::state::element::Element;
 use crate::state::layers::{Filler, Lane, Positions};
@@ -24,17 +25,6 @@ use crate::state::{Slot, State};
 /// The pointers in a larger struct are any numbers.
 const LARGEST_STRUCT_BYTES: u64 = 1 << 14;
 const MOST_ARGUMENTS: i128 = 1 << 24;
-
-/// A kind of pointer that the entry is given.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Given {
-    /// The name of a parameter, or that of a member with a dot before it. Empty for an argument of `main`.
-    label: String,
-    pointee: Option<CTypeId>,
-    /// The name of what counts its elements.
-    count: Option<String>,
-    is_member: bool,
-}
 
 fn new_object(class: Class, site: Site, align_bytes: u32, size: Affine) -> Object {
     let nature = Nature {

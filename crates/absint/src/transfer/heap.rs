@@ -7,7 +7,8 @@ use cinch_polyhedra::Affine;
 use cinch_semantics::{Allocation, BLOCK_ALIGNMENT};
 
 use super::{Cursor, settle_tests};
-use crate::interpreter::{Halt, Origin, Step};
+use crate::halt::{Halt, Step};
+use crate::interpreter::Origin;
 use crate::log::Event;
 use crate::state::element::Element;
 use crate::state::layers::{Filler, Positions};

@@ -6,7 +6,8 @@ use cinch_ir::{EntityRef, Kind, LocalId, Op, Operand, Storage, Type, ValueId, ho
 use cinch_polyhedra::Range;
 
 use super::{Cursor, settle_tests};
-use crate::interpreter::{Halt, Origin, Step};
+use crate::halt::{Halt, Step};
+use crate::interpreter::Origin;
 use crate::layout::{Layout, Position};
 use crate::state::layers::Filler;
 use crate::state::object::{Class, Life, Nature, Object};

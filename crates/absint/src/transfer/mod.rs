@@ -21,13 +21,13 @@ use cinch_polyhedra::{Affine, Range};
 use cinch_semantics::{Overlap, Semantics};
 use cinch_verdict::{Location, StopReason};
 
-use crate::interpreter::{Abandoned, Halt, Interpreter, Step};
+use crate::halt::{Abandoned, Halt, Step};
+use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::log::Event;
 use crate::state::State;
 use crate::state::statics::Statics;
 use crate::state::value::{Base, Value};
-pub(crate) use given::Given;
 
 /// A longer form is replaced by a symbol.
 const MOST_TERMS: usize = 8;

@@ -6,7 +6,7 @@ use cinch_polyhedra::{Affine, Range};
 use super::Cursor;
 use super::access::Needs;
 use super::arithmetic::moved;
-use crate::interpreter::Step;
+use crate::halt::Step;
 use crate::state::State;
 use crate::state::object::Terminator;
 use crate::state::value::{Base, ObjectId, Value};

@@ -63,6 +63,8 @@ const SIMPLE: &[&str] = &[
     "$V = $E;", "$V = $E;", "$V = $K;", "$V = ($P);", "$V++;", "$V--;", "$V += $K;", "$V += ($P);", "i++; j += 2;",
     "t->i++; t->j--;",
     "{ number at = $I; b = AT(t->bytes, t->size + 1, at); }",
+    "{ number at = $I; c = AT(t->bytes, t->size + 1, at + 2); }",
+    "{ number at = t->cursor - t->bytes; h = AT(t->bytes, t->size + 1, at + 1); }",
     "{ number at = $I, v = $E; if (at != t->size) AT(t->bytes, t->size + 1, at) = v; }",
     "if (i < t->size) t->bytes[i] = $K;",
     "if (t->i < t->size) t->bytes[t->i++] = j;",
@@ -144,7 +146,7 @@ impl Generator {
 
     fn statement(&mut self, depth: u32) -> String {
         let patterns = if depth < 3 && self.random.u32(..=depth + 1) == 0 { COMPOUND } else { SIMPLE };
-        let probe = if self.random.bool() { "PROBE($P, $P, $P, $P);\n" } else { "" };
+        let probe = if self.random.u32(..4) > 0 { "PROBE($P, $P, $P, $P);\n" } else { "" };
         format!("{}\n{}", self.pick(patterns, depth), self.expand(probe, 0))
     }
 
@@ -188,7 +190,7 @@ fn observe(file: &Path, random: &mut Rng) -> BTreeMap<usize, Option<String>> {
 #[test]
 fn reached_states_stay_open() {
     let mut tally = Tally::default();
-    for seed in seeds(12) {
+    for seed in seeds(10) {
         let mut generator = Generator { random: Rng::with_seed(seed), names: 0 };
         let (folder, text) = (tempfile::tempdir().unwrap(), FRAME.to_owned() + &generator.program());
         let file = folder.path().join(format!("probes-{seed}.c"));

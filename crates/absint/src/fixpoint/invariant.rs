@@ -3,7 +3,7 @@
 use cinch_polyhedra::Widening;
 
 use super::partitions::{Key, join_all};
-use crate::interpreter::Abandoned;
+use crate::halt::Abandoned;
 use crate::layout::Layout;
 use crate::precision::Precision;
 use crate::state::State;
