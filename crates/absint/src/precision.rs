@@ -77,6 +77,7 @@ impl Precision {
         arrays_own: true,
         ..Self::QUICK
     };
+    const BRANCHING: Self = Self { paths: 8, arrays_own: false, ..Self::CAREFUL };
     const THOROUGH: Self = Self {
         partitions: 12,
         loop_partitions: 8,
@@ -112,6 +113,6 @@ impl Precision {
     }
 
     /// From the cheapest on.
-    pub const LADDER: [Self; 5] =
-        [Self::COARSE, Self::QUICK, Self::CAREFUL, Self::THOROUGH, Self::EXHAUSTIVE];
+    pub const LADDER: [Self; 6] =
+        [Self::COARSE, Self::QUICK, Self::CAREFUL, Self::BRANCHING, Self::THOROUGH, Self::EXHAUSTIVE];
 }

@@ -52,7 +52,7 @@ fn workers_find_the_violations_on_each_other_s_paths() {
 
 #[test]
 fn the_model_checker_s_proof_ends_the_other_engines() {
-    let report = check(MANY_BRANCHES, &["--jobs=1"]);
+    let report = check(MANY_BRANCHES, &["--jobs=1", "--unwind=100"]);
     assert_eq!((&report["verdict"], &report["stats"]["decided_by"]), (&"safe".into(), &"bmc".into()));
     assert!(report["stats"]["paths_pending"].as_u64().unwrap() > 0);
     assert_eq!(report["reasons"], serde_json::json!([]));
