@@ -109,6 +109,7 @@ pub struct Choice {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are comparisons, and each is behind an `Rc`")]
 pub enum Test {
     Compare(CompareOp, Value, Value),
     Not(Rc<Test>),

@@ -268,7 +268,7 @@ impl<'s> Cursor<'_, 's> {
 
     /// `stride` is as [`crate::layout::Layout::stride_of`] gives it.
     pub fn store(&mut self, pointer: &Value, mut value: Value, stride: Option<(i128, bool)>) -> Step<'s> {
-        if value.width % 8 != 0 {
+        if !value.width.is_multiple_of(8) {
             let bits = (value.base == Base::Number).then(|| self.read_as(&value, Signedness::Unsigned));
             let width = value.width().next_multiple_of(8);
             value = bits

@@ -62,7 +62,7 @@ impl Numbers<'_> {
     /// A number between the ends, and if it is worth saying so, at most each of the limits.
     fn bounded(&mut self, low: i128, high: i128, limits: &[&Affine]) -> Affine {
         // The tableau may have shown an operand to lie in its window, and yet not find its bounds again.
-        let result = if high - low >> self.width == 0 && low.abs() >> self.width == 0 {
+        let result = if (high - low) >> self.width == 0 && low.abs() >> self.width == 0 {
             self.all.fresh(Range::between(low, high.max(low)))
         } else {
             return self.any();
