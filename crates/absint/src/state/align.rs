@@ -161,7 +161,7 @@ impl<'a, 's> Alignment<'a, 's> {
         let targets = in_order(left.targets().into_iter().chain(right.targets()));
         if targets.len() > MOST_TARGETS {
             self.lost.extend(targets);
-            self.has_grown = true;
+            self.has_grown |= left.base != Base::Any;
             return Value::any(width);
         }
         let mut both = Value::number(width, 0);
