@@ -105,7 +105,7 @@ fn work_per_entry(engine: &str) -> usize {
     match engine {
         "fuzz" => 1_000_000,
         "induction" => 2_000_000,
-        "bmc" | "shapes" => 3_000_000,
+        "absint" | "bmc" | "shapes" => 3_000_000,
         _ => 30_000_000,
     }
 }
