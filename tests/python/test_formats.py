@@ -61,8 +61,9 @@ def test_sarif_has_what_github_needs(folder):
     assert moved["partialFingerprints"] == result["partialFingerprints"]
 
 
-def witness_of(folder, program):
-    (entry,) = yaml.safe_load((folder.check(program, "--property", "unreach-call") / "witness.yml").read_text())
+def witness_of(folder, program, *flags):
+    out = folder.check(program, "--property", "unreach-call", *flags)
+    (entry,) = yaml.safe_load((out / "witness.yml").read_text())
     task = entry["metadata"]["task"]
     assert task["input_file_hashes"] == {"./main.c": hashlib.sha256(program.encode()).hexdigest()}
     assert task["specification"] == "CHECK( init(main()), LTL(G ! call(reach_error())) )"
@@ -87,7 +88,9 @@ int main(void) {
     assert waypoints[0]["constraint"] == {"value": "\\result == 1", "format": "acsl_expression"}
 
     entry = witness_of(
-        folder, program.replace("i++", "i += 1 + (n - i > 2 && __VERIFIER_nondet_int())").replace("OFF", "0")
+        folder,
+        program.replace("i++", "i += 1 + (n - i > 2 && __VERIFIER_nondet_int())").replace("OFF", "0"),
+        "--engine=induction",
     )
     assert entry["entry_type"] == "invariant_set"
     invariants = [item["invariant"] for item in entry["content"]]

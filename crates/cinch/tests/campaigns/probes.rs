@@ -164,7 +164,8 @@ impl Generator {
                 state = (struct state){{ .size = input() % 24, .aim = &global }}, global = 0;
                 t->cursor = t->bytes = allocate(t->size + 1), t->held = t->list = allocate(sizeof *t->list);
                 for (size_t i = 0; i < t->size; i++) t->bytes[i] = input();
-                if (!setjmp(rescue)) body(t, 0, 2);\nPROBE(t->i, t->j, t->u, t->cursor - t->bytes);\n}}\n"
+                if (!setjmp(rescue)) body(t, 0, 2);\nPROBE(t->i, t->j, t->u, t->cursor - t->bytes);
+                {{ number at = t->i + input() % 3; t->b = AT(t->bytes, t->size + 1, at); }}\n}}\n"
             ),
             0,
         )
