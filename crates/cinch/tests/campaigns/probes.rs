@@ -48,7 +48,7 @@ const CONSTANTS: &[&str] = &[
 const EXPRESSIONS: &[&str] = &[
     "$K", "$K", "($P)", "($P)", "($P)", "input()", "($E + $K)", "($E + ($P))", "($E - $K)", "(($P) - ($P))", "($E * $K)",
     "(($P) * ($P))", "($E & $K)", "($E | $K)", "($E ^ ($P))", "($E >> 1)", "($E >> 3)", "((number)$E << 2)", "($E / 3)",
-    "($E % 4)", "($E % 5)", "(uint8_t)$E", "(int8_t)$E", "(int32_t)$E", "-$E", "~$E", "($C)", "($C ? $E : $E)",
+    "($E % 4)", "($E % 5)", "(uint8_t)$E", "(int8_t)$E", "(int32_t)$E", "- $E", "~$E", "($C)", "($C ? $E : $E)",
     "LEAST($P, $P)", "((number)($P) % (t->size + 1))",
 ];
 #[rustfmt::skip]
