@@ -92,20 +92,6 @@ impl Fact {
     pub fn says_nonzero(&self, form: &Affine) -> bool {
         self.relation == Relation::Nonzero && (self.input == *form || self.input == -form)
     }
-
-    pub fn holds(&self, evaluate: impl Fn(&Affine) -> i128) -> bool {
-        let [result, input, other] = self.forms().map(evaluate);
-        match self.relation {
-            Relation::Congruent { bits } => (result - input) % (1 << bits) == 0,
-            Relation::Quotient { divisor } => result == input.div_euclid(divisor),
-            Relation::Product => result == input * other,
-            Relation::Table { first, ref entries } => entries.at(input - first) == Some(result),
-            Relation::Nonzero => input != 0,
-            Relation::Terminated { is_first } => {
-                (input != 0 || result == 0) && (!is_first || result != 0 || input <= 0)
-            }
-        }
-    }
 }
 
 impl Entries {

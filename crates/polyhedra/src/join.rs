@@ -30,14 +30,6 @@ pub struct Joined {
     pub polyhedron: Polyhedron,
     /// One for each pair.
     pub forms: Vec<Affine>,
-    basis: Basis,
-}
-
-impl Joined {
-    /// A form that stands for these two, if the symbols of the result suffice.
-    pub fn express(&self, sides: &[Affine; 2]) -> Option<Affine> {
-        self.basis.express(sides).map(|form| self.polyhedron.resolve(&form))
-    }
 }
 
 struct Join<'a> {
@@ -85,7 +77,7 @@ impl Polyhedron {
             }
         }
         let forms = forms.iter().map(|form| join.result.resolve(form)).collect();
-        Joined { polyhedron: join.result, forms, basis: join.basis }
+        Joined { polyhedron: join.result, forms }
     }
 
     /// Drops the symbols that are not kept, and as little as it can of what they implied.
@@ -382,9 +374,10 @@ impl Join<'_> {
         let is_shared = |form: &&Affine| {
             form.symbols().all(|symbol| kept.contains(&symbol)) && right.constraints.contains(form)
         };
-        self.result.constraints = left.constraints.iter().filter(is_shared).cloned().collect();
+        let shared: Vec<&Affine> = left.constraints.iter().filter(is_shared).collect();
+        self.result.constraints = shared.iter().copied().cloned().collect();
         self.result.charge(left.constraints.len() * (2 + right.constraints.len() / 4));
-        let shared: FxHashSet<&Affine> = left.constraints.iter().filter(is_shared).collect();
+        let shared = FxHashSet::from_iter(shared);
         let invents = !matches!(self.widening, Widening::ToLimits);
         let mut templates = left.templates(&self.basis, 0, &shared, invents);
         let [changed, related] = self.places(forms, others);

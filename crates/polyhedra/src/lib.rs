@@ -331,18 +331,6 @@ impl Polyhedron {
         let (rough, Interval { low, high }) = (self.rough_range(&form), self.bounds(&form));
         rough.within(low, high).unwrap_or(rough)
     }
-
-    /// Whether these values of the symbols are a solution. For tests.
-    pub fn has_solution(&self, value_of: impl Fn(Symbol) -> i128) -> bool {
-        let evaluate = |form: &Affine| {
-            form.terms().iter().map(|term| value_of(term.0) * i128::from(term.1)).sum::<i128>()
-                + form.constant
-        };
-        self.ranges.iter().all(|(symbol, range)| range.contains(value_of(*symbol)))
-            && self.definitions.iter().all(|(symbol, form)| value_of(*symbol) == evaluate(form))
-            && self.constraints.iter().all(|form| evaluate(form) >= 0)
-            && self.facts.iter().all(|fact| fact.holds(evaluate))
-    }
 }
 
 /// The values of an integer of so many bits, as it is most often read.

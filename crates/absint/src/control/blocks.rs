@@ -12,8 +12,7 @@ use crate::halt::{Abandoned, Halt, Step};
 use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::log::Event;
-use crate::state::object::Life;
-use crate::state::value::{ObjectId, Target, Value};
+use crate::state::value::{ObjectId, Target};
 use crate::state::{Frame, State};
 use crate::transfer::{Cursor, Exit, settle_tests};
 
@@ -273,14 +272,10 @@ fn follow_edge<'s>(layout: &Layout<'s>, state: &mut State<'s>, from: BlockId, to
             .pointees()
             .into_iter()
             .filter_map(Target::object)
-            .filter(|&id| {
-                Value::is_sure_of(&value, id)
-                    && state.object(id).may_leak()
-                    && state.object(id).life != Life::Ended
-            })
+            .filter(|&id| value.is_sure_of(id) && state.object(id).may_leak())
             .peekable();
         if blocks.peek().is_some() && {
-            let held = state.held_by(state.variables(), |_| true);
+            let held = state.held();
             blocks.any(|id| !held.contains(&id))
         } {
             state.set_slot(slot, value);

@@ -12,7 +12,7 @@ use crate::halt::{Halt, Step};
 use crate::state::State;
 use crate::state::value::{Base, ObjectId, Target, Value};
 use crate::survey::argument_count;
-use crate::transfer::{Cursor, settle_tests};
+use crate::transfer::{Cursor, settle_tests, unwritten};
 
 /// The scalars that a call passes, in order.
 pub fn actuals(call: &Call) -> Vec<Operand> {
@@ -157,18 +157,8 @@ impl<'s> Cursor<'_, 's> {
 /// What the receiving side finds. The two sides need not agree, because old C calls without a prototype.
 fn passed_as(state: &mut State, ty: Type, given: Option<&Value>) -> Value {
     let width = ty.width_bits(state.statics.module.target);
-    let Some(mut value) = given.cloned() else {
-        return Value::any(width).unwritten_if(state.statics.unwritten().may_be_unwritten());
-    };
-    if value.width() == width {
-        return value;
+    match given {
+        Some(value) => state.resized(value.clone(), width),
+        None => unwritten(state.statics, width),
     }
-    state.as_number(&mut value);
-    let resized = match value.base {
-        Base::Number if width <= 64 => {
-            Value::number(width, state.numbers.wrapped(&value.bits, value.width(), 0))
-        }
-        _ => Value::any(width),
-    };
-    resized.unwritten_if(value.may_be_unwritten)
 }

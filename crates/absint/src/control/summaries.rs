@@ -78,7 +78,7 @@ impl<'s> Footprint<'s> {
                 .filter(|known| inside.contains(&known.0))
                 .for_each(|known| Rc::make_mut(&mut known.1).is_holder = false);
             rest.carried.clear();
-            rest.held_by(rest.variables(), |_| true)
+            rest.held()
         });
         input.callers_have_blocks = watches_blocks
             && (caller.callers_have_blocks

@@ -48,16 +48,10 @@ impl State<'_> {
         )
     }
 
-    /// The objects that are certainly reached if they are alive: from these values, and from the objects that cannot leak.
-    pub fn held_by<'v>(
-        &'v self,
-        variables: impl Iterator<Item = &'v Value>,
-        is_root: impl Fn(ObjectId) -> bool,
-    ) -> FxHashSet<ObjectId> {
-        let roots = self
-            .objects
-            .iter()
-            .filter(|(id, object)| is_root(*id) && (object.is_held || object.nature.class != Class::Heap));
+    /// The objects that are certainly reached if they are alive: from the variables, and from the objects that cannot leak.
+    pub fn held(&self) -> FxHashSet<ObjectId> {
+        let roots =
+            self.objects.iter().filter(|(_, object)| object.is_held || object.nature.class != Class::Heap);
         let mut held: FxHashSet<ObjectId> = roots.map(|known| known.0).collect();
         let contents = |id: ObjectId| {
             Some(self.object(id))
@@ -65,7 +59,8 @@ impl State<'_> {
                 .into_iter()
                 .flat_map(|object| object.values())
         };
-        let mut pending: Vec<&Value> = variables.chain(held.iter().flat_map(|&id| contents(id))).collect();
+        let mut pending: Vec<&Value> =
+            self.variables().chain(held.iter().flat_map(|&id| contents(id))).collect();
         while let Some(value) = pending.pop() {
             for id in
                 value.pointees().into_iter().filter_map(Target::object).filter(|&id| value.is_sure_of(id))
@@ -84,7 +79,7 @@ impl State<'_> {
 
     pub fn look_for_leaks(&mut self) {
         if self.statics.semantics.watches_blocks() && !self.may_have_leaked && self.has_blocks() {
-            let held = self.held_by(self.variables(), |_| true);
+            let held = self.held();
             self.may_have_leaked = self.objects.iter().any(|(id, object)| {
                 object.may_leak() && !matches!(id, ObjectId::Pool(..)) && !held.contains(id)
             });

@@ -7,7 +7,7 @@ use cinch_ir::Kind;
 use super::element::Element;
 use super::layers::{ENDLESS, Positions};
 use super::object::{Class, Life, Nature, Nodes, Object, Terminator};
-use super::value::{Base, ObjectId, Site, Target, Targets, in_order};
+use super::value::{Base, ObjectId, Site, Target, Targets, Value, in_order};
 use super::{State, Wildness};
 
 impl Nature {
@@ -291,7 +291,7 @@ impl State<'_> {
     }
 
     /// The number that a pointer's bits are, of which nothing is known.
-    pub fn as_number(&mut self, value: &mut super::value::Value) {
+    pub fn as_number(&mut self, value: &mut Value) {
         if value.is_pointer() {
             self.lose(value.pointees().into_vec());
             (value.base, value.member, value.is_moved) = (Base::Any, super::value::Member::Whole, false);
@@ -299,5 +299,20 @@ impl State<'_> {
         if value.base == Base::Any && value.width() <= 64 {
             (value.base, value.bits) = (Base::Number, self.numbers.any(value.width()));
         }
+    }
+
+    /// What a receiver of another width finds, as in a call without a prototype.
+    pub fn resized(&mut self, mut value: Value, width: u32) -> Value {
+        if value.width() == width {
+            return value;
+        }
+        self.as_number(&mut value);
+        let resized = match value.base {
+            Base::Number if width <= 64 => {
+                Value::number(width, self.numbers.wrapped(&value.bits, value.width(), 0))
+            }
+            _ => Value::any(width),
+        };
+        resized.unwritten_if(value.may_be_unwritten)
     }
 }

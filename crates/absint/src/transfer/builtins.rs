@@ -16,20 +16,10 @@ use crate::state::{Wildness, Write};
 
 impl<'s> Cursor<'_, 's> {
     /// Any further result is arbitrary.
-    pub fn give_result(&mut self, call: &Call, mut value: Value) {
+    pub fn give_result(&mut self, call: &Call, value: Value) {
         self.give_anything(call);
         if let Some(&result) = call.results.first() {
-            let width = self.width_of(result);
-            if width != value.width() {
-                self.state.as_number(&mut value);
-                let is_kept = value.base == Base::Number && width <= 64;
-                let resized = if is_kept {
-                    Value::number(width, self.state.numbers.wrapped(&value.bits, value.width(), 0))
-                } else {
-                    Value::any(width)
-                };
-                value = resized.unwritten_if(value.may_be_unwritten);
-            }
+            let value = self.state.resized(value, self.width_of(result));
             self.define(result, value);
         }
     }

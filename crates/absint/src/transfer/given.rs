@@ -284,8 +284,10 @@ impl<'s> Cursor<'_, 's> {
         for scalar in scalars.iter().filter(|scalar| !scalar.in_union) {
             let value = match *bare(module, scalar.ty) {
                 CType::Pointer(pointee) => {
-                    let beside = parameters::member_beside(module, scalar, pairing::length_of)
-                        .filter(|found| 8 * found.2 <= width);
+                    let beside = parameters::member_beside(module, scalar, pairing::length_of);
+                    if beside.as_ref().is_some_and(|found| 8 * found.2 > width) {
+                        continue;
+                    }
                     let count = beside.as_ref().map(|&(_, offset, size)| {
                         let (offset, size) = (i128::from(offset), i128::from(size));
                         if layers.cell_at(offset, size).is_none() {
@@ -299,11 +301,6 @@ impl<'s> Cursor<'_, 's> {
                         }
                         layers.cells[layers.cell_at(offset, size).expect("it was put there")].1.bits.clone()
                     });
-                    if beside.is_none()
-                        && parameters::member_beside(module, scalar, pairing::length_of).is_some()
-                    {
-                        continue;
-                    }
                     let label = scalar.member_of.map_or_else(
                         || format!("{owner}[i]"),
                         |(_, fields, position)| format!(".{}", fields[position].name),

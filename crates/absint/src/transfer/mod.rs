@@ -68,7 +68,7 @@ pub fn value_of(state: &State, layout: &Layout, operand: Operand) -> Value {
     }
 }
 
-fn unwritten(statics: &Statics, width: u32) -> Value {
+pub fn unwritten(statics: &Statics, width: u32) -> Value {
     Value::any(width).unwritten_if(statics.unwritten().may_be_unwritten())
 }
 
