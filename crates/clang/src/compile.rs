@@ -10,21 +10,20 @@ use cinch_llvm::library::{is_c_library, needs_prototype};
 
 use crate::discarded::Diagnostic;
 use crate::error::Error;
-use crate::headers::{self, Headers};
+use crate::headers;
 use crate::messages::{self, Severity, quoted};
 use crate::sizes::{self, Marks};
 use crate::source::{self, Source};
 use crate::{Clang, Outcome, ast, casts, cbmc, errors_of, initializers, members, review, silencers};
 
 /// One file, and how it is given to clang.
-struct Job<'h> {
+struct Job {
     source: Source,
-    headers: &'h Headers,
     marks: Option<Marks>,
     has_builtins: bool,
 }
 
-impl Job<'_> {
+impl Job {
     /// Without builtins, an undeclared `malloc` would return an `int`, unlike under any real compiler.
     /// Says whether they were off and are needed.
     fn turn_builtins_on(&mut self, outcome: &Outcome) -> bool {
@@ -51,8 +50,7 @@ fn has_conflict_in_library(errors: &str) -> bool {
 impl Clang {
     /// The LLVM text of a C file, and what clang has left out of it.
     pub fn compile(&self, source: &Source, marks: Option<Marks>) -> Result<(String, Vec<Diagnostic>), Error> {
-        let headers = Headers::install(&self.options)?;
-        let mut job = Job { source: source.clone(), headers: &headers, marks, has_builtins: false };
+        let mut job = Job { source: source.clone(), marks, has_builtins: false };
         let (mut outcome, mut files) = self.compile_file(&job);
         while self.adapt(&mut job, &outcome)? {
             (outcome, files) = self.compile_file(&job);
@@ -65,7 +63,7 @@ impl Clang {
     /// Changes the job if the outcome calls for it, and says whether it has.
     fn adapt(&self, job: &mut Job, outcome: &Outcome) -> Result<bool, Error> {
         let errors = errors_of(outcome);
-        if let Some(source) = job.headers.standing_in(&job.source, errors) {
+        if let Some(source) = self.headers.standing_in(&job.source, errors) {
             job.source = source;
             return Ok(true);
         }
@@ -217,7 +215,7 @@ impl Clang {
     }
 
     fn command_to_compile(&self, job: &Job) -> Command {
-        let mut command = self.command(&job.source, job.headers);
+        let mut command = self.command(&job.source);
         command.args(self.build(&job.source).flags_to_compile(&self.options));
         command.args((!job.has_builtins).then_some("-fno-builtin"));
         command

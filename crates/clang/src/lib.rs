@@ -54,15 +54,17 @@ const DISASSEMBLY: &str = "-S -emit-llvm -o - -Xclang -disable-llvm-passes -fno-
 pub struct Clang {
     program: PathBuf,
     options: Options,
+    headers: Headers,
 }
 
 /// What clang has printed, and its messages.
 type Outcome = Result<(String, String), Error>;
 
 impl Clang {
-    /// Starts no process.
+    /// Starts no process. It writes cinch's headers now, so that no later step takes them for files that are changing.
     pub fn find(options: Options) -> Result<Self, Error> {
-        Ok(Self { program: locate::locate(options.program.as_deref())?, options })
+        let program = locate::locate(options.program.as_deref())?;
+        Ok(Self { program, headers: Headers::install(&options)?, options })
     }
 
     pub fn program(&self) -> &Path {
@@ -85,20 +87,19 @@ impl Clang {
 
     /// The text as the file's own build preprocesses it, and clang's messages.
     pub fn preprocess(&self, source: &Source, flags: &[&str]) -> Outcome {
-        let headers = Headers::install(&self.options)?;
         let run = |source: &Source| {
-            let mut command = self.command(source, &headers);
+            let mut command = self.command(source);
             let input = source.add_to(command.args(self.build(source).flags_to_preprocess()).args(flags));
             self.run(command, input, &source.path, source.data_model)
         };
         let outcome = run(source);
-        headers.standing_in(source, errors_of(&outcome)).map_or(outcome, |source| run(&source))
+        self.headers.standing_in(source, errors_of(&outcome)).map_or(outcome, |source| run(&source))
     }
 
     /// Preprocesses a file after `civlc.cvh`.
     pub fn preprocess_civl(&self, source: &Source) -> Result<String, Error> {
-        let (headers, mut source) = (Headers::install(&self.options)?, source.clone());
-        source.flags.extend(["-D_CIVL".into(), "-include".into(), headers.civl_prelude().into()]);
+        let mut source = source.clone();
+        source.flags.extend(["-D_CIVL".into(), "-include".into(), self.headers.civl_prelude().into()]);
         Ok(self.preprocess(&source, &[])?.0)
     }
 
@@ -107,13 +108,13 @@ impl Clang {
     }
 
     /// Lacks what to do, and the input.
-    fn command(&self, source: &Source, headers: &Headers) -> Command {
+    fn command(&self, source: &Source) -> Command {
         let mut command = Command::new(&self.program);
         if source.data_model == DataModel::Ilp32 {
             command.arg("-m32");
         }
-        command.arg("-include").arg(headers.prelude()).args(self.build(source).own_flags());
-        command.arg("-idirafter").arg(headers.directory()).arg(va_arg_definition());
+        command.arg("-include").arg(self.headers.prelude()).args(self.build(source).own_flags());
+        command.arg("-idirafter").arg(self.headers.directory()).arg(va_arg_definition());
         command
     }
 
