@@ -297,6 +297,18 @@ impl Call {
             Operand::Constant(_) | Operand::Value(_) => None,
         }
     }
+
+    /// The scalars that it passes, in order, with those for `...`.
+    pub fn actuals(&self) -> Vec<Operand> {
+        let mut actuals = self.arguments.clone();
+        for argument in &self.variadic {
+            match &argument.source {
+                VarArgSource::Pieces(pieces) => actuals.extend(pieces.iter().map(|piece| piece.1)),
+                VarArgSource::Memory(address) => actuals.push(*address),
+            }
+        }
+        actuals
+    }
 }
 
 impl Check {

@@ -3,7 +3,6 @@
 //! Other tables only refine this one, so it must list whatever can fail. It leaves out what evidently cannot: an access
 //! to a global at a constant offset that is in bounds, and the use of a value that is always written.
 
-use cinch_analysis::points_to::actuals;
 use cinch_analysis::{Invariants, Program, Spot, Standing};
 use cinch_ir::{
     BlockId, Call, Check, Constant, Effect, FunctionId, Kind, KindSet, Op, Operand, Piece, SecondaryMap,
@@ -116,7 +115,7 @@ impl<'a> Lister<'a> {
                 Some(_) => return false,
             };
             let mut values =
-                actuals(call).into_iter().chain(call.results.iter().copied().map(Operand::Value));
+                call.actuals().into_iter().chain(call.results.iter().copied().map(Operand::Value));
             let has_pointer = values.any(|value| body.type_of(value) == Type::Pointer);
             self.callees(spot, call).into_iter().any(|callee| match self.program.callees[callee].behaviour {
                 Behaviour::Unmodelled
@@ -348,7 +347,7 @@ impl<'a> Lister<'a> {
                     behaviour.kinds().iter().for_each(|&kind| kinds.note(kind, is_proved));
                     let touches_memory = behaviour.kinds().contains(&Kind::InvalidDeref);
                     kinds.leave_open((self.has_threads && touches_memory).then_some(Kind::DataRace));
-                    decisive.extend(actuals(call).into_iter().filter(|_| spec.data != DataEffect::Arbitrary));
+                    decisive.extend(call.actuals().into_iter().filter(|_| spec.data != DataEffect::Arbitrary));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! What stays whether or not anything uses it: whatever can fail, end the run, or read an input.
 
-use cinch_analysis::points_to::{Class, PointsTo, actuals};
+use cinch_analysis::points_to::{Class, PointsTo};
 use cinch_analysis::{Program, Spot};
 use cinch_ir::{
     Call, Check, Constant, Effect, FunctionId, Kind, Op, Operand, Terminator, Type, VarArgSource,
@@ -69,7 +69,7 @@ impl Criteria<'_> {
                     && [left, right].into_iter().any(|side| self.may_be_given(function, side))
             }
             Effect::Call(call) if is_proved && matches!(call.callee, Operand::Constant(_)) => {
-                actuals(call).into_iter().any(|actual| self.may_be_unwritten(function, actual))
+                call.actuals().into_iter().any(|actual| self.may_be_unwritten(function, actual))
             }
             Effect::Call(call) => self.includes_call(spot, call),
             Effect::Copy { .. } | Effect::Opaque { .. } => true,
@@ -96,7 +96,7 @@ impl Criteria<'_> {
                 call.variadic.iter().any(|argument| matches!(argument.source, VarArgSource::Memory(_)))
             }
             DataEffect::Outputs | DataEffect::Selects => {
-                actuals(call).into_iter().any(|actual| self.may_be_unwritten(spot.function, actual))
+                call.actuals().into_iter().any(|actual| self.may_be_unwritten(spot.function, actual))
             }
             _ => true,
         }

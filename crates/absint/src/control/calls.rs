@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use cinch_ir::{Call, FunctionId, Kind, Operand, Type, VarArgSource};
+use cinch_ir::{Call, FunctionId, Kind, Type};
 use cinch_semantics::Behaviour;
 use cinch_verdict::Location;
 
@@ -13,15 +13,6 @@ use crate::state::State;
 use crate::state::value::{Base, ObjectId, Target, Value};
 use crate::survey::argument_count;
 use crate::transfer::{Cursor, settle_tests, unwritten};
-
-/// The scalars that a call passes, in order.
-pub fn actuals(call: &Call) -> Vec<Operand> {
-    let variadic = call.variadic.iter().flat_map(|argument| match &argument.source {
-        VarArgSource::Pieces(pieces) => pieces.iter().map(|piece| piece.1).collect(),
-        VarArgSource::Memory(address) => vec![*address],
-    });
-    call.arguments.iter().copied().chain(variadic).collect()
-}
 
 impl<'s> Cursor<'_, 's> {
     pub fn call(&mut self, call: &Call) -> Step<'s> {
@@ -72,7 +63,7 @@ impl<'s> Cursor<'_, 's> {
     /// Whether the compiled code cannot tell the function's type from that of the call.
     fn fits(&self, call: &Call, callee: FunctionId) -> bool {
         let (function, body) = (&self.statics().module.functions[callee], self.layout.body);
-        let arguments = if function.variadic { call.arguments.clone() } else { actuals(call) };
+        let arguments = if function.variadic { call.arguments.clone() } else { call.actuals() };
         arguments
             .into_iter()
             .map(|argument| body.type_of(argument))
@@ -81,7 +72,7 @@ impl<'s> Cursor<'_, 's> {
     }
 
     fn call_function(&mut self, call: &Call, callee: FunctionId) -> Step<'s> {
-        let (statics, operands) = (self.statics(), actuals(call));
+        let (statics, operands) = (self.statics(), call.actuals());
         let (behaviour, function) =
             (self.interpreter.survey.callees[callee].behaviour, &statics.module.functions[callee]);
         if behaviour != Behaviour::Body {

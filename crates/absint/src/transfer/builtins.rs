@@ -205,7 +205,7 @@ impl<'s> Cursor<'_, 's> {
     /// Through a pointer to code that the program does not have.
     pub fn call_unknown(&mut self, call: &Call) -> Step<'s> {
         if self.semantics().bodyless != Bodyless::Pure {
-            self.hand_over(&call.arguments);
+            self.hand_over(&call.actuals());
         }
         self.give_anything(call);
         Ok(())

@@ -9,18 +9,6 @@ use super::graph::{Class, Flow, NodeId, Traits, Use};
 use super::offset::{ANY_SIZE, Offset, Span, length_of};
 use crate::Spot;
 
-/// The scalars that a call passes, in order. Old C lets any of them reach a named parameter.
-pub fn actuals(call: &Call) -> Vec<Operand> {
-    let mut actuals = call.arguments.clone();
-    for argument in &call.variadic {
-        match &argument.source {
-            VarArgSource::Pieces(pieces) => actuals.extend(pieces.iter().map(|piece| piece.1)),
-            VarArgSource::Memory(address) => actuals.push(*address),
-        }
-    }
-    actuals
-}
-
 impl<'a> Builder<'a> {
     pub fn add_call(&mut self, spot: Spot, call: &'a Call) {
         self.add_call_site(spot.function, call.callee, CallSite::Direct(spot, call));
@@ -45,7 +33,7 @@ impl<'a> Builder<'a> {
             return Ok(());
         }
         known.push(callee);
-        let (function, actuals) = (spot.function, actuals(call));
+        let (function, actuals) = (spot.function, call.actuals());
         let results: Vec<NodeId> = call.results.iter().map(|&result| self.value(function, result)).collect();
         let result =
             results.first().copied().unwrap_or_else(|| self.result.graph.add_node(Traits::default()));

@@ -16,7 +16,6 @@ mod unassigned;
 use cinch_ir::{Constant, EntityRef, FunctionId, LocalId, Operand, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-pub use calls::actuals;
 pub use graph::{Class, ObjectId, Traits};
 pub use offset::{ANY_SIZE, Offset, Span, length_of};
 

@@ -27,15 +27,6 @@ pub fn inlining_allowance(survey: &Survey) -> usize {
     (2 * survey.operations + 200).min(4000)
 }
 
-/// The scalars of a call in order, as a function with no `...` takes them.
-fn actuals(call: &Call) -> Vec<Operand> {
-    let unnamed = call.variadic.iter().flat_map(|argument| match &argument.source {
-        VarArgSource::Pieces(pieces) => pieces.iter().map(|piece| piece.1).collect(),
-        VarArgSource::Memory(address) => vec![*address],
-    });
-    call.arguments.iter().copied().chain(unnamed).collect()
-}
-
 impl Translator<'_, '_> {
     /// Calls a function of the host that cannot free an object.
     pub(super) fn call_address(&mut self, address: usize, arguments: &[Value], results: usize) -> Words {
@@ -50,7 +41,7 @@ impl Translator<'_, '_> {
     }
 
     pub(super) fn call(&mut self, call: &Call) {
-        let (behaviour, actuals) = (behaviour_of(self.program, call), actuals(call));
+        let (behaviour, actuals) = (behaviour_of(self.program, call), call.actuals());
         if let Some(word) = behaviour.and_then(|behaviour| self.shortcut(behaviour, call, &actuals)) {
             return self.define_results(call, word);
         }

@@ -1,7 +1,7 @@
 //! The dependences that cross a call.
 
 use cinch_analysis::Spot;
-use cinch_analysis::points_to::{ANY_SIZE, actuals};
+use cinch_analysis::points_to::ANY_SIZE;
 use cinch_ir::{
     Call, Constant, EntityRef, FunctionId, Op, Operand, Symbol, Terminator, ValueId, VarArgSource,
 };
@@ -33,7 +33,7 @@ impl<'a> Marks<'a> {
     }
 
     pub(super) fn run_call(&mut self, spot: Spot, call: &Call) {
-        let (function, actuals) = (spot.function, actuals(call));
+        let (function, actuals) = (spot.function, call.actuals());
         self.need(function, call.callee);
         for argument in &call.variadic {
             if let VarArgSource::Memory(address) = argument.source {
@@ -102,7 +102,7 @@ impl<'a> Marks<'a> {
 
     pub(super) fn pass_to_parameter(&mut self, function: FunctionId, parameter: ValueId) {
         for caller in self.function(function).calls.running_callers.clone() {
-            if let Some(&actual) = actuals(self.call_at(caller)).get(parameter.index()) {
+            if let Some(&actual) = self.call_at(caller).actuals().get(parameter.index()) {
                 self.need(caller.function, actual);
             }
         }
@@ -121,7 +121,7 @@ impl<'a> Marks<'a> {
 
     fn pass_variadics(&mut self, caller: Spot, callee: FunctionId) {
         let call = self.call_at(caller);
-        for actual in actuals(call).into_iter().skip(self.program.module.functions[callee].parameters.len()) {
+        for actual in call.actuals().into_iter().skip(self.program.module.functions[callee].parameters.len()) {
             self.need(caller.function, actual);
         }
         for argument in &call.variadic {

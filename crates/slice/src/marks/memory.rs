@@ -1,7 +1,7 @@
 //! The dependences through memory: a read needs every write that may overlap it, at any time.
 
 use cinch_analysis::Spot;
-use cinch_analysis::points_to::{ANY_SIZE, Class, ObjectId, Span, actuals, length_of};
+use cinch_analysis::points_to::{ANY_SIZE, Class, ObjectId, Span, length_of};
 use cinch_ir::{Effect, FunctionId, Op, Operand};
 use cinch_semantics::DataEffect;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -33,7 +33,7 @@ impl Marks<'_> {
             }
             Effect::Call(call) => {
                 let transfer = |&callee| match self.program.callees[callee].data {
-                    DataEffect::Copies => match actuals(call)[..] {
+                    DataEffect::Copies => match call.actuals()[..] {
                         [target, source, length, ..] => {
                             Some(Transfer::Copy { target, source, size_bytes: length_of(length) })
                         }
@@ -41,7 +41,7 @@ impl Marks<'_> {
                     },
                     DataEffect::Reallocates => {
                         let (target, source) =
-                            (Operand::Value(*call.results.first()?), *actuals(call).first()?);
+                            (Operand::Value(*call.results.first()?), *call.actuals().first()?);
                         Some(Transfer::Copy { target, source, size_bytes: ANY_SIZE })
                     }
                     _ => None,
