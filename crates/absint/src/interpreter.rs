@@ -7,6 +7,7 @@ use cinch_ir::{CTypeId, FunctionId, Module, ValueId};
 use cinch_polyhedra::{Polyhedron, Shared};
 use cinch_semantics::Semantics;
 use cinch_verdict::{Location, Stop, StopReason};
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fixpoint::summary::Summaries;
@@ -15,7 +16,7 @@ use crate::layout::Position;
 use crate::log::{Event, Findings};
 use crate::precision::Precision;
 use crate::state::State;
-use crate::state::statics::Statics;
+use crate::state::statics::{Statics, survives};
 use crate::state::value::Site;
 use crate::survey::Survey;
 
@@ -49,6 +50,7 @@ pub(crate) struct Given {
 pub struct Analysis<'s> {
     module: &'s Module,
     semantics: &'s Semantics,
+    survey: Survey<'s>,
     start: FunctionId,
     work: u64,
     /// The entry's pointers that the code has been seen to compare with null.
@@ -59,6 +61,8 @@ pub struct Analysis<'s> {
 pub(crate) struct Interpreter<'s> {
     pub statics: &'s Statics<'s>,
     pub survey: &'s Survey<'s>,
+    pub level: Precision,
+    /// That of the running function.
     pub precision: Precision,
     pub log: Vec<Event>,
     pub summaries: Summaries<'s>,
@@ -84,7 +88,13 @@ impl<'s> Analysis<'s> {
     /// For a program with one thread.
     pub fn new(module: &'s Module, start: FunctionId, semantics: &'s Semantics) -> Self {
         let (work, nullable, escaped_functions) = Default::default();
-        Self { module, semantics, start, work, nullable, escaped_functions }
+        Self { module, semantics, survey: Survey::of(module, semantics), start, work, nullable, escaped_functions }
+    }
+
+    /// Whether the level is worth its time. The roughest is for large programs with few checks.
+    pub fn suits(&self, precision: Precision) -> bool {
+        const LARGE: usize = 200;
+        !precision.is_rough || survives(self.semantics) && self.module.functions.len() > LARGE
     }
 
     /// `goes_on` is told the work from time to time.
@@ -100,6 +110,11 @@ impl<'s> Analysis<'s> {
         findings
     }
 
+    fn untracked(&self, precision: Precision) -> FixedBitSet {
+        let ranking = &self.survey.ranking;
+        ranking.untracked(if precision.is_rough { ranking.near_count } else { precision.globals })
+    }
+
     fn run_until_settled(
         &mut self,
         precision: Precision,
@@ -107,13 +122,13 @@ impl<'s> Analysis<'s> {
         goes_on: &dyn Fn(u64) -> bool,
     ) -> Result<Findings, Abandoned> {
         loop {
-            let (statics, survey) =
-                (Statics::new(self.module, self.semantics), Survey::of(self.module, self.semantics));
+            let statics = Statics::new(self.module, self.semantics, self.untracked(precision));
             statics.escaped_functions.replace(self.escaped_functions.clone());
             let (log, summaries, wrappers, thresholds, long_loops, origins, sites) = Default::default();
             let mut interpreter = Interpreter {
                 statics: &statics,
-                survey: &survey,
+                survey: &self.survey,
+ level: precision,
                 precision,
                 log,
                 summaries,
@@ -129,13 +144,14 @@ impl<'s> Analysis<'s> {
                 goes_on,
                 next_pace: 0,
             };
-            let outcome = interpreter
-                .run_function(self.start, State::new(&statics, Polyhedron::new(shared.clone())))?;
+            let first = State::first(&statics, Polyhedron::new(shared.clone()));
+            let outcome = interpreter.run_function(self.start, first)?;
             if statics.has_lost_track.get() {
                 return Err(Abandoned::Lost);
             }
             let name_of = |function: FunctionId| self.module.functions[function].name.clone();
-            let mut findings = Findings::of(&interpreter.log, &interpreter.summaries.logs, name_of);
+            let log_of = |record: usize| &interpreter.summaries.records[record].log[..];
+            let mut findings = Findings::of(&interpreter.log, log_of, name_of);
             if !outcome.jumps.is_empty() {
                 findings
                     .stops

@@ -16,6 +16,7 @@ mod precision;
 mod relevance;
 mod state;
 mod survey;
+mod tracking;
 mod transfer;
 
 pub use halt::Abandoned;

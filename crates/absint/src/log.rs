@@ -54,10 +54,10 @@ pub struct Findings {
 }
 
 impl Findings {
-    /// `summaries` has the log of each, and `name_of` a function's name.
-    pub(crate) fn of(
-        log: &[Event],
-        summaries: &[Vec<Event>],
+    /// `log_of` gives that of a summary, and `name_of` a function's name.
+    pub(crate) fn of<'l>(
+        log: &'l [Event],
+        log_of: impl Fn(usize) -> &'l [Event],
         name_of: impl Fn(FunctionId) -> String,
     ) -> Self {
         let (mut findings, mut seen) = (Self::default(), FxHashSet::default());
@@ -79,7 +79,7 @@ impl Findings {
                         let Location { function, place } = at(location);
                         pending.extend(
                             seen.insert((summary, function, place))
-                                .then(|| (&summaries[summary][..], at(location))),
+                                .then(|| (log_of(summary), at(location))),
                         );
                     }
                     Event::External(function) => _ = findings.external_calls.insert(function),

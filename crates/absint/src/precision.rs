@@ -18,6 +18,8 @@ pub struct Precision {
     pub inlined_size: usize,
     /// The work after which a function is no longer analysed for each call, but once for all.
     pub context_work: u64,
+    /// The contents of so many globals are kept across calls.
+    pub globals: usize,
     /// A read of a constant table at so few positions is made once for each.
     pub table_cases: i128,
     /// States also stay apart by the flags in structs and globals.
@@ -33,6 +35,8 @@ pub struct Precision {
     pub arrays_own: bool,
     /// Where accesses are promised to be valid, a pointer becomes a number when it is stored or leaves its function.
     pub forgets_pointers: bool,
+    /// Only the globals around the assertions are tracked, and a summary is for any integers as arguments.
+    pub is_rough: bool,
 }
 
 impl Precision {
@@ -46,6 +50,7 @@ impl Precision {
         joins: 1,
         inlined_size: 60,
         context_work: 300_000,
+        globals: 256,
         table_cases: 0,
         has_flags_in_memory: false,
         skips_data: true,
@@ -53,6 +58,7 @@ impl Precision {
         keeps_only_equations: false,
         relates_elements: false,
         forgets_pointers: false,
+ is_rough: false,
         arrays_own: false,
     };
     const COARSE: Self = Self {
@@ -61,10 +67,12 @@ impl Precision {
         unrolled: 4,
         unrolling_work: 20_000,
         context_work: 30_000,
+        globals: 64,
         keeps_only_equations: true,
         forgets_pointers: true,
         ..Self::QUICK
     };
+    const ROUGH: Self = Self { is_rough: true, context_work: 0, joins: 0, ..Self::COARSE };
     const CAREFUL: Self = Self {
         partitions: 8,
         loop_partitions: 6,
@@ -72,6 +80,7 @@ impl Precision {
         unrolling_work: 2_000_000,
         inlined_size: 200,
         context_work: 10_000_000,
+        globals: 1024,
         table_cases: 8,
         has_flags_in_memory: true,
         arrays_own: true,
@@ -107,12 +116,20 @@ impl Precision {
         ..Self::THOROUGH
     };
 
+    /// The C library reads each byte of a format, and must not lose its place.
     pub(crate) fn for_library(self) -> Self {
-        let unrolling_work = self.unrolling_work.max(Self::CAREFUL.unrolling_work);
-        Self { unrolled: self.unrolled.max(Self::THOROUGH.unrolled), unrolling_work, ..self }
+        Self {
+context_work: self.context_work.max(Self::COARSE.context_work),
+ joins: self.joins.max(1),
+ partitions: self.partitions.max(4),
+            loop_partitions: self.loop_partitions.max(4),
+            unrolled: self.unrolled.max(Self::THOROUGH.unrolled),
+            unrolling_work: self.unrolling_work.max(Self::THOROUGH.unrolling_work),
+            ..self
+        }
     }
 
     /// From the cheapest on.
-    pub const LADDER: [Self; 6] =
-        [Self::COARSE, Self::QUICK, Self::CAREFUL, Self::BRANCHING, Self::THOROUGH, Self::EXHAUSTIVE];
+    pub const LADDER: [Self; 7] =
+        [Self::ROUGH, Self::COARSE, Self::QUICK, Self::CAREFUL, Self::BRANCHING, Self::THOROUGH, Self::EXHAUSTIVE];
 }

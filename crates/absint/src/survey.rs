@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::layout::{Field, FieldUse, Layout};
 use crate::relevance::Relevance;
+use crate::tracking::Ranking;
 
 /// A loop is analysed about so many times.
 const LOOP_WEIGHT: usize = 4;
@@ -18,7 +19,8 @@ const LOOP_WEIGHT: usize = 4;
 pub struct Survey<'s> {
     module: &'s Module,
     pub callees: Callees,
-    layouts: PrimaryMap<FunctionId, OnceCell<Layout<'s>>>,
+    pub ranking: Ranking,
+    layouts: PrimaryMap<FunctionId, Option<Layout<'s>>>,
     /// For each node of the graph: the functions, the globals, and one for each number of arguments of a call through a pointer.
     component_of: Vec<usize>,
     /// For each component.
@@ -38,11 +40,16 @@ impl<'s> Survey<'s> {
     pub fn of(module: &'s Module, semantics: &Semantics) -> Self {
         let mut address_taken: Vec<FunctionId> = address_taken_functions(module).into_iter().collect();
         address_taken.sort_unstable();
-        let layouts = module.functions.keys().map(|_| OnceCell::new()).collect();
+        let callees = cinch_semantics::callees(module, semantics);
+        let layout_of = |function| {
+            (callees[function].behaviour == Behaviour::Body).then(|| Layout::of(module, &callees, function))
+        };
+        let layouts = module.functions.keys().map(layout_of).collect();
         let (component_of, mentions, sizes) = Default::default();
         let mut survey = Self {
             module,
-            callees: cinch_semantics::callees(module, semantics),
+            ranking: Ranking::of(module, &callees),
+ callees,
             layouts,
             component_of,
             mentions,
@@ -166,11 +173,7 @@ impl<'s> Survey<'s> {
     }
 
     fn all_layouts(&self) -> impl Iterator<Item = &Layout<'s>> {
-        self.module
-            .functions
-            .keys()
-            .filter(|&function| self.has_body(function))
-            .map(|function| self.layout(function))
+self.layouts.values().flatten()
     }
 
     pub fn relevance(&self) -> &Relevance {
@@ -187,7 +190,7 @@ impl<'s> Survey<'s> {
     }
 
     pub fn layout(&self, function: FunctionId) -> &Layout<'s> {
-        self.layouts[function].get_or_init(|| Layout::of(self.module, &self.callees, function))
+        self.layouts[function].as_ref().expect("only a function with a body is run")
     }
 }
 

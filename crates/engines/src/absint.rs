@@ -54,6 +54,9 @@ impl Engine for AbstractInterpretation {
         let mut analysis = Analysis::new(&task.module, task.start, &task.semantics);
         let (mut known, mut blocker) = (None, Blocker::Time);
         for (precision, weight) in Precision::LADDER.into_iter().zip(tuning.absint_weights) {
+            if !analysis.suits(precision) {
+                continue;
+            }
             level_weight.set(weight);
             let findings = match analysis.run(precision, &goes_on) {
                 Ok(findings) => findings,

@@ -56,7 +56,7 @@ pub struct Tuning {
 
     /// The weight of abstract interpretation at each precision is one of these, divided by the boost. The first ones
     /// are soon over and give the table of checks, and the later ones cost more and prove less often.
-    pub absint_weights: [u64; 6],
+    pub absint_weights: [u64; 7],
     pub absint_boost: u64,
     /// Its weight grows by as much again after each stretch of this work, up to that of the other engines.
     pub absint_patience: u64,
@@ -105,7 +105,7 @@ impl Default for Tuning {
             bmc_unmerged_weight: 4,
             bmc_shallow_passes: 8,
             bmc_deep_weight: 2,
-            absint_weights: [1, 1, 1, 2, 3, 6],
+            absint_weights: [1, 1, 1, 1, 2, 3, 6],
             absint_boost: 12,
             absint_patience: 150_000_000,
             retrying_prover_weight: 2,

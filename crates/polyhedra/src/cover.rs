@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::facts::Relation;
-use crate::{Affine, Empty, Pair, Polyhedron, Range, Symbol, usual_window};
+use crate::{Affine, Empty, LARGEST, Pair, Polyhedron, Range, Symbol, usual_window};
 use cinch_domains::Lattice;
 
 /// A form for each of some symbols. The others stand for themselves.
@@ -112,7 +112,7 @@ impl Polyhedron {
                     other.assume_within(&wanted, &range).ok()?;
                 }
             } else if !other.is_within(&wanted, range.low(), range.high()) {
-                let is_full = range.high() - range.low() >= (1 << bits) - 1;
+                let is_full = range.high() - range.low() >= (1 << bits) - 1 && range.low().abs() < LARGEST / 2;
                 wanted = if is_full {
                     other.congruent_symbol(&wanted, *bits, range.low())
                 } else {

@@ -20,6 +20,8 @@ use crate::transfer::{Cursor, Exit, settle_tests};
 const MOST_FORKS: usize = 2000;
 /// A polyhedron that has not been joined for long is rid of its dead symbols from this size on.
 const CLUTTER: usize = 400;
+/// A state with so many objects besides its tracked globals is rid of the other globals.
+const CROWD: usize = 64;
 
 /// A block, and the instruction to start at.
 pub type Entry = (Position, usize);
@@ -59,6 +61,9 @@ impl<'s> Interpreter<'s> {
             parameters.chain([layout.arguments_slot()]).zip(std::mem::take(&mut state.carried)).collect();
         frame.sort_by_key(|slot| slot.0);
         state.frames.push(Rc::new(frame));
+        let is_in_library = self.statics.module.functions[function].in_runtime;
+        let own = if is_in_library { self.level.for_library() } else { self.level };
+        let outer = std::mem::replace(&mut self.precision, own);
         let mut queue = if layout.sets_jump {
             self.run_with_jumps(layout, state)?
         } else {
@@ -69,6 +74,7 @@ impl<'s> Interpreter<'s> {
             states.iter_mut().for_each(|state| leave_function(state, function));
             merge(states, None, self.precision.paths, self.precision.partitions)
         });
+        self.precision = outer;
         Ok(Outcome { returns, jumps })
     }
 
@@ -153,6 +159,9 @@ impl<'s> Interpreter<'s> {
             states.iter_mut().filter(|state| state.numbers.size() > CLUTTER + 8 * state.objects.len())
         {
             state.compact(true);
+        }
+        for state in states.iter_mut().filter(|state| state.objects.len() > precision.globals + CROWD) {
+            state.forget_globals(|_| true);
         }
         for (index, Instruction { op, place }) in block.instructions.iter().enumerate().skip(first) {
             let is_call = matches!(op, Op::Call(_));

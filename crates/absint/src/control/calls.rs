@@ -85,6 +85,9 @@ impl<'s> Cursor<'_, 's> {
             if !matches!(value.base, Base::Object(id) if self.state.object(id).nature.is_read_only) {
                 self.forget_if_coarse(value);
             }
+            if self.interpreter.level.is_rough && value.base == Base::Number {
+                *value = Value::any(value.width()).unwritten_if(value.may_be_unwritten);
+            }
         }
         let rest = function.variadic.then(|| self.pass_variadic(call, callee)).transpose()?;
         let parameters = function.parameters.iter().enumerate();

@@ -6,7 +6,6 @@ use crate::fixpoint::partitions::merge;
 use crate::halt::Abandoned;
 use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
-use crate::precision::Precision;
 use crate::state::State;
 
 /// What one iteration gives.
@@ -16,6 +15,12 @@ struct Pass<'s> {
     exits: Queue<'s>,
     /// The head has a way out, and no state has taken it.
     is_test_decided: bool,
+}
+
+/// Whether each state has come to a new place in constant text. Such a loop ends with the text.
+fn reads_text(before: &[State], after: &[State]) -> bool {
+    let earliest = before.iter().map(|state| state.text_positions().map(|own| own.1).sum::<i128>()).min();
+    after.iter().all(|state| Some(state.text_positions().map(|own| own.1).sum()) > earliest)
 }
 
 impl<'s> Interpreter<'s> {
@@ -56,12 +61,8 @@ impl<'s> Interpreter<'s> {
             let mark = self.log.len();
             let first = self.pass(layout, head, entries.iter().map(State::fork).collect(), &side)?;
             let is_short = !self.long_loops.contains(&(layout.function, head));
-            let is_decided = first.exits.0.is_empty() || first.is_test_decided;
-            // The C library reads each byte of a format.
-            let is_in_library = self.statics.module.functions[layout.function].in_runtime;
-            let Precision { unrolled, unrolling_work, .. } =
-                if is_in_library { precision.for_library() } else { precision };
-            let may_unroll = count < unrolled && self.work() - started < unrolling_work;
+            let is_decided = first.exits.0.is_empty() || first.is_test_decided || reads_text(&entries, &first.back);
+            let may_unroll = count < precision.unrolled && self.work() - started < precision.unrolling_work;
             if first.back.is_empty() || count < precision.peeled || is_decided && is_short && may_unroll {
                 queue.append(first.exits);
                 (entries, side) = (first.back, Queue::default());

@@ -2,5 +2,6 @@
 
 mod blocks;
 mod calls;
+mod footprint;
 mod loops;
 mod summaries;

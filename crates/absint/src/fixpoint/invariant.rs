@@ -50,13 +50,17 @@ impl<'s> Growing<'s> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Invariant<'s> {
     parts: Vec<(Key, Growing<'s>)>,
     pub has_widened: bool,
 }
 
 impl<'s> Invariant<'s> {
+    pub fn is_empty(&self) -> bool {
+        self.parts.is_empty()
+    }
+
     pub fn states(&self) -> Vec<State<'s>> {
         self.parts.iter().map(|part| part.1.state.fork()).collect()
     }

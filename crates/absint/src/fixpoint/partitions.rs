@@ -87,6 +87,9 @@ impl Key {
             .filter(|value| matches!(value.base, Base::Object(ObjectId::Single(..))))
             .filter_map(|value| value.bits.as_constant());
         let heap = offsets.fold(heap, |all, offset| all.wrapping_add(offset as u64));
+        let in_library = layout.filter(|layout| state.statics.module.functions[layout.function].in_runtime);
+        let positions = in_library.into_iter().flat_map(|_| state.text_positions());
+        let heap = positions.fold(heap, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
         Self {
             states,
             shapes: Vec::new(),

@@ -1,9 +1,10 @@
 //! What is known of the calls of each function, and of those that are being analysed.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cinch_ir::{ArgType, FunctionId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::invariant::{Growing, Invariant};
 use crate::log::Event;
@@ -28,16 +29,15 @@ pub struct Context {
     pub may_fail: bool,
     /// What the C library does with a format depends on every byte of it.
     pub literals: Vec<ObjectId>,
+    /// And on where it stands in that, and in the arguments.
+    pub cursors: Vec<i128>,
 }
 
 pub struct Summary<'s> {
     pub input: State<'s>,
     /// Without the objects that have not changed.
     pub exits: Outcome<'s>,
-    /// The number of its log.
-    pub log: usize,
-    /// No check is open, in it or in what it calls.
-    pub is_clean: bool,
+    pub record: usize,
     pub thresholds: Vec<i128>,
 }
 
@@ -45,36 +45,119 @@ pub struct Summary<'s> {
 pub struct Known<'s> {
     /// Each was made for one call.
     pub latest: Vec<Rc<Summary<'s>>>,
-    /// These cover the calls since the function became too costly: those that leave no check open, and any.
+    /// These cover the calls since the function became too costly: those with no flaw, and the rest.
     pub generals: [Option<General<'s>>; 2],
-    pub has_been_clean: bool,
-    /// How often the first has been left as it was, since to grow would have opened a check.
+    /// The least of any summary that was made for one call.
+    pub least_flaw: Option<Flaw>,
+    /// How often one has been left as it was, since to grow would have given it a flaw.
     pub failures: u32,
 }
 
 pub struct General<'s> {
+    pub hypothesis: Hypothesis<'s>,
+    pub summary: Rc<Summary<'s>>,
+}
+
+/// What a recursive call is taken to be given, and to give. It is kept, so that a recursion within another does not
+/// start from nothing in each pass.
+#[derive(Clone)]
+pub struct Hypothesis<'s> {
     pub input: Growing<'s>,
-    pub summary: Option<Rc<Summary<'s>>>,
+    /// Returns, and jumps. They speak of the input's symbols.
+    pub exits: [Invariant<'s>; 2],
 }
 
 /// A call that is being analysed.
 pub struct Active<'s> {
     pub context: Context,
-    pub input: Growing<'s>,
-    /// What its recursive calls are taken to give: returns, and jumps.
-    pub exits: [Invariant<'s>; 2],
-    pub is_recursive: bool,
+    pub hypothesis: Hypothesis<'s>,
+    pub record: usize,
     pub has_input_grown: bool,
-    /// The outermost call whose exits it has taken for granted.
-    pub relies_on: usize,
+    /// The depths of the calls whose hypotheses it has used. Its own is one if it is recursive.
+    pub relies_on: BTreeSet<usize>,
+    /// The records whose deepest such call is this one.
+    dependents: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Flaw {
+    #[default]
+    None,
+    OpenCheck,
+    /// Something with no model.
+    Stop,
+}
+
+/// What the analysis of one call has met.
+#[derive(Default)]
+pub struct Record {
+    pub log: Vec<Event>,
+    /// The worst in it, or in what it calls.
+    pub flaw: Flaw,
+    /// As for an active call. It is final once there is none.
+    relies_on: BTreeSet<usize>,
+    /// A hypothesis that it has used has changed since.
+    pub is_void: bool,
 }
 
 #[derive(Default)]
 pub struct Summaries<'s> {
     pub known: FxHashMap<Context, Known<'s>>,
     pub active: Vec<Active<'s>>,
-    pub logs: Vec<Vec<Event>>,
-    /// The numbers of those with an open check.
-    pub unclean: FxHashSet<usize>,
+    pub records: Vec<Record>,
     pub work: FxHashMap<FunctionId, u64>,
+}
+
+impl<'s> Hypothesis<'s> {
+    pub fn new(input: State<'s>) -> Self {
+        Self { input: Growing::new(input), exits: Default::default() }
+    }
+
+    /// For one whose input has grown.
+    pub fn renew(&mut self) {
+        self.input.state.compact(false);
+        self.exits = Default::default();
+    }
+}
+
+impl<'s> Summaries<'s> {
+    pub fn begin(&mut self, context: Context, hypothesis: Hypothesis<'s>) {
+        let (record, (relies_on, dependents)) = (self.records.len(), Default::default());
+        self.records.push(Record::default());
+        self.active.push(Active { context, hypothesis, record, has_input_grown: false, relies_on, dependents });
+    }
+
+    /// For the innermost call, whose hypothesis has changed.
+    pub fn repeat(&mut self) {
+        for record in self.active.last_mut().into_iter().flat_map(|active| active.dependents.drain(..)) {
+            self.records[record] = Record { is_void: true, ..Record::default() };
+        }
+    }
+
+    /// For the innermost call, whose hypothesis has held. What has used that now rests on what the call itself does.
+    pub fn end(&mut self, log: Vec<Event>) -> (Hypothesis<'s>, usize) {
+        let Active { hypothesis, record, relies_on, dependents, .. } = self.active.pop().expect("it has begun");
+        let flaw_of = |event: &Event| match *event {
+            Event::Call(inner, _) => self.records[inner].flaw,
+            Event::Check { is_proved: false, .. } => Flaw::OpenCheck,
+            Event::Stop(..) | Event::Gap(..) => Flaw::Stop,
+            _ => Flaw::None,
+        };
+        let flaw = log.iter().map(flaw_of).max().unwrap_or_default();
+        self.records[record] = Record { flaw, log, ..Record::default() };
+        for number in dependents.into_iter().chain([record]) {
+            let own = &mut self.records[number].relies_on;
+            own.extend(&relies_on);
+            own.remove(&self.active.len());
+            own.last().into_iter().for_each(|&deepest| self.active[deepest].dependents.push(number));
+        }
+        (hypothesis, record)
+    }
+
+    /// Notes that the running call uses a summary.
+    pub fn rely_on(&mut self, record: usize) {
+        if let Some(running) = self.active.last_mut() {
+            running.relies_on.extend(&self.records[record].relies_on);
+        }
+    }
 }

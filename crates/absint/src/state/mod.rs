@@ -14,6 +14,7 @@ mod writing;
 
 use std::rc::Rc;
 
+use cinch_ir::{EntityRef, Global, GlobalId};
 use cinch_polyhedra::{Affine, Empty, Polyhedron, Symbol};
 use rustc_hash::FxHashSet;
 
@@ -45,7 +46,7 @@ pub struct State<'s> {
     pub frames: Vec<Rc<Frame>>,
     /// Arguments or results on their way, or what `longjmp` was given.
     pub carried: Vec<Value>,
-    /// Ascending. A global that is missing has its first contents.
+    /// Ascending. A global that is missing is as [`Statics::object`] has it.
     pub objects: Vec<(ObjectId, Rc<Object>)>,
     /// What each symbol of the summary's input is.
     pub pins: Vec<(Symbol, Affine)>,
@@ -76,6 +77,27 @@ impl<'s> State<'s> {
             may_have_leaked: false,
             callers_have_blocks: false,
         }
+    }
+
+    /// Before the program starts.
+    pub fn first(statics: &'s Statics<'s>, numbers: Polyhedron) -> Self {
+        let mut state = Self::new(statics, numbers);
+        let untracked = statics.untracked.ones().map(|index| &statics.module.globals[GlobalId::new(index)]);
+        let named = untracked.flat_map(Global::initial_symbols).filter_map(|symbol| statics.object_of(symbol));
+        state.lose(named.map(Target::Object).collect());
+        state
+    }
+
+    /// Where the running function stands in constant text, such as a format.
+    pub fn text_positions(&self) -> impl Iterator<Item = (GlobalId, i128)> {
+        let locals = self.objects.iter().filter(|known| matches!(known.0, ObjectId::Local(..)));
+        let slots = self.frames.last().into_iter().flat_map(|frame| frame.iter().map(|slot| &slot.1));
+        slots.chain(locals.flat_map(|known| known.1.values())).filter_map(|value| match value.base {
+            Base::Object(id @ ObjectId::Global(global)) if self.statics.module.globals[global].read_only => {
+                value.bits.as_constant().filter(|_| !self.object(id).contents.terminators.is_empty()).map(|offset| (global, offset))
+            }
+            _ => None,
+        })
     }
 
     pub fn fork(&self) -> Self {
@@ -318,7 +340,7 @@ impl<'s> State<'s> {
         let Base::Choice(choice) = &pointer.base else {
             return pointer.targets().into_iter().any(is_possible).then_some(()).ok_or(Empty);
         };
-        let remains = |target: Target| choice.targets.contains(&target) && is_possible(target);
+        let remains = |target: Target| choice.targets.binary_search(&target).is_ok() && is_possible(target);
         let (mut is_empty, mut absent) = (!pointer.has_target(remains), Vec::new());
         self.rewrite_values(
             |value| {

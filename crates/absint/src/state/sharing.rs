@@ -290,6 +290,18 @@ impl State<'_> {
         }
     }
 
+    /// Lets untracked globals hold anything again, which mostly takes them out of the state.
+    pub fn forget_globals(&mut self, is_wanted: impl Fn(ObjectId) -> bool) {
+        let ids = self.objects.iter().map(|known| known.0);
+        for id in ids.filter(|&id| self.statics.is_untracked(id) && is_wanted(id)).collect::<Vec<_>>() {
+            self.blur_object(id, false);
+            let usual = self.statics.object(id).map(|usual| Object { is_changed: true, ..Object::clone(usual) });
+            if usual.as_ref() == Some(self.object(id)) {
+                self.take_object(id);
+            }
+        }
+    }
+
     /// The number that a pointer's bits are, of which nothing is known.
     pub fn as_number(&mut self, value: &mut Value) {
         if value.is_pointer() {

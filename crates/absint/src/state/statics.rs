@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cinch_ir::{
-    FunctionId, Global, GlobalId, Kind, Linkage, Module, Piece, PrimaryMap, Symbol, holds_pointers,
+    EntityRef, FunctionId, Global, GlobalId, Kind, Linkage, Module, Piece, PrimaryMap, Symbol, holds_pointers,
 };
 use cinch_semantics::Semantics;
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::layers::{Filler, Image};
@@ -19,6 +20,8 @@ pub struct Statics<'s> {
     pub semantics: &'s Semantics,
     pub pointer_bits: u32,
     globals: PrimaryMap<GlobalId, OnceCell<Rc<Object>>>,
+    /// These globals hold anything, unless a state says more.
+    pub untracked: FixedBitSet,
     function: Rc<Object>,
     /// Those whose address may have become a number, in any state.
     pub escaped_functions: RefCell<BTreeSet<FunctionId>>,
@@ -28,9 +31,15 @@ pub struct Statics<'s> {
     pub folded_sites: RefCell<FxHashSet<Site>>,
 }
 
+/// Whether a run goes on past an invalid access, since it may yet call the error function.
+pub fn survives(semantics: &Semantics) -> bool {
+    semantics.policies.error_function().is_some() && semantics.excludes(Kind::InvalidDeref)
+}
+
 impl<'s> Statics<'s> {
-    pub fn new(module: &'s Module, semantics: &'s Semantics) -> Self {
+    pub fn new(module: &'s Module, semantics: &'s Semantics, untracked: FixedBitSet) -> Self {
         Self {
+            untracked,
             module,
             semantics,
             pointer_bits: module.target.pointer_bits(),
@@ -75,19 +84,23 @@ impl<'s> Statics<'s> {
         (linkage != Linkage::Weak || is_defined).then_some(id)
     }
 
-    /// As it is at the start.
+    /// As it is in a state that lacks it.
     pub fn object(&self, id: ObjectId) -> Option<&Rc<Object>> {
         match id {
-            ObjectId::Global(global) => Some(
-                self.globals[global]
-                    .get_or_init(|| Rc::new(self.first_state_of(&self.module.globals[global]))),
-            ),
+            ObjectId::Global(global) => {
+                Some(self.globals[global].get_or_init(|| Rc::new(self.first_state_of(global))))
+            }
             ObjectId::Function(_) => Some(&self.function),
             _ => None,
         }
     }
 
-    fn first_state_of(&self, global: &Global) -> Object {
+    pub fn is_untracked(&self, id: ObjectId) -> bool {
+        matches!(id, ObjectId::Global(global) if self.untracked.contains(global.index()))
+    }
+
+    fn first_state_of(&self, id: GlobalId) -> Object {
+        let (global, is_untracked) = (&self.module.globals[id], self.untracked.contains(id.index()));
         let nature = Nature {
             is_read_only: global.read_only,
             may_hold_pointers: global.ty.is_some_and(|ty| holds_pointers(self.module, ty)),
@@ -97,7 +110,7 @@ impl<'s> Statics<'s> {
                 global.align_bytes,
             )
         };
-        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global));
+        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global).filter(|_| !is_untracked));
         let terminator = image
             .as_ref()
             .filter(|image| {
@@ -114,6 +127,8 @@ impl<'s> Statics<'s> {
         };
         let mut object = Object { is_changed: false, ..Object::new(nature, i128::from(size).into(), filler) };
         object.contents.terminators.extend(terminator.filter(|_| size > 8 || global.read_only));
+        // Otherwise a write through a number could leave it unwritten.
+        object.has_escaped = is_untracked && !self.unwritten().may_be_unwritten();
         object
     }
 

@@ -11,6 +11,7 @@ use crate::halt::{Halt, Step};
 use crate::state::element::Element;
 use crate::state::layers::{ENDLESS, Positions, size_of};
 use crate::state::object::{Class, Life, Terminator};
+use crate::state::statics::survives;
 use crate::state::value::{Base, Member, ObjectId, Target, Value};
 use crate::state::{State, Wildness, Write};
 
@@ -92,9 +93,8 @@ impl State<'_> {
 }
 
 impl<'s> Cursor<'_, 's> {
-    /// Whether a run goes on past an invalid access, since it may yet call the error function.
     pub fn survives(&self) -> bool {
-        self.semantics().policies.error_function().is_some() && self.semantics().excludes(Kind::InvalidDeref)
+        survives(self.semantics())
     }
 
     pub fn access(&mut self, pointer: &Value, length: &Affine, needs: Needs) -> Step<'s, Access> {

@@ -126,7 +126,7 @@ impl<'s> Cursor<'_, 's> {
                 {
                     return Err(Halt::Fork((0..=passed.len()).filter_map(case).collect()));
                 }
-                return Err(self.stop("a `va_list` at an unknown argument"));
+                None
             }
         };
         let agrees = index
@@ -149,14 +149,11 @@ impl<'s> Cursor<'_, 's> {
             }
             (false, _) => lost.extend(object.own_targets()),
         }
-        self.store(
-            &list,
-            moved(
-                &cursor,
-                &if index.is_some_and(|index| index < passed.len()) { SLOT_BYTES } else { 0 }.into(),
-            ),
-            None,
-        )?;
+        let next = match index {
+            Some(index) => moved(&cursor, &if index < passed.len() { SLOT_BYTES } else { 0 }.into()),
+            None => Value { bits: self.state.numbers.any(cursor.width()), ..cursor },
+        };
+        self.store(&list, next, None)?;
         let site = self.interpreter.site(Origin::Instruction(self.layout.function, Some(result)));
         // The copy is read at once, so the one that this instruction made before is spent.
         super::settle_tests(self.state);

@@ -70,6 +70,11 @@ fn only_computes(template: &str, has_memory_operand: bool) -> bool {
     })
 }
 
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'));
+    words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
+}
+
 /// A pointer that was made up would not lead where the real one does.
 fn is_word(ty: Type) -> bool {
     matches!(ty, Type::Int(..=64))
@@ -84,20 +89,20 @@ impl<'t> Builder<'_, 't> {
         call: &read::Call<'t>,
         results: &[Type],
     ) -> Lower<Scalars> {
-        let words = || {
-            let words = template.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_'));
-            words.filter(|word| word.starts_with(|c: char| !c.is_ascii_digit()))
-        };
+        // A function may have the name of an instruction.
+        let mut named = template.split(['\n', ';']).flat_map(|statement| {
+            words_of(statement).skip_while(|word| PREFIXES.contains(word)).skip(1)
+        });
         let is_defined = |word: &str| {
             self.translator.reader.entities.iter().any(|entity| entity.is_defined && entity.name == word)
         };
         let returns = |word: &str| matches!(word.trim_end_matches(['l', 'q']), "ret" | "iret" | "sysret");
-        if words().any(|word| is_defined(word) || returns(word)) {
+        if named.any(is_defined) || words_of(template).any(returns) {
             return unsupported("inline assembly");
         }
         let writes_memory =
             constraints.split(',').any(|one| one == "~{memory}" || one.starts_with('=') && one.contains('*'));
-        let calls = words().any(|word| word.starts_with("call") || word.starts_with("jmp"));
+        let calls = words_of(template).any(|word| word.starts_with("call") || word.starts_with("jmp"));
         let mut operands = Vec::new();
         for argument in &call.arguments {
             operands.extend(self.scalars(&argument.operand)?);
