@@ -7,7 +7,6 @@ use cinch_ir::{CTypeId, FunctionId, Module, ValueId};
 use cinch_polyhedra::{Polyhedron, Shared};
 use cinch_semantics::Semantics;
 use cinch_verdict::{Location, Stop, StopReason};
-use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fixpoint::summary::Summaries;
@@ -55,7 +54,6 @@ pub struct Analysis<'s> {
     work: u64,
     /// The entry's pointers that the code has been seen to compare with null.
     nullable: BTreeSet<String>,
-    escaped_functions: BTreeSet<FunctionId>,
 }
 
 pub(crate) struct Interpreter<'s> {
@@ -87,8 +85,8 @@ pub(crate) struct Interpreter<'s> {
 impl<'s> Analysis<'s> {
     /// For a program with one thread.
     pub fn new(module: &'s Module, start: FunctionId, semantics: &'s Semantics) -> Self {
-        let (work, nullable, escaped_functions) = Default::default();
-        Self { module, semantics, survey: Survey::of(module, semantics), start, work, nullable, escaped_functions }
+        let (work, nullable) = Default::default();
+        Self { module, semantics, survey: Survey::of(module, semantics), start, work, nullable }
     }
 
     /// Whether the level is worth its time. The roughest is for large programs with few checks.
@@ -110,20 +108,17 @@ impl<'s> Analysis<'s> {
         findings
     }
 
-    fn untracked(&self, precision: Precision) -> FixedBitSet {
-        let ranking = &self.survey.ranking;
-        ranking.untracked(if precision.is_rough { ranking.near_count } else { precision.globals })
-    }
-
     fn run_until_settled(
         &mut self,
         precision: Precision,
         shared: &Rc<Shared>,
         goes_on: &dyn Fn(u64) -> bool,
     ) -> Result<Findings, Abandoned> {
+        let mut escaped_functions: BTreeSet<FunctionId> =
+            self.survey.address_taken.iter().copied().filter(|_| precision.is_rough).collect();
         loop {
-            let statics = Statics::new(self.module, self.semantics, self.untracked(precision));
-            statics.escaped_functions.replace(self.escaped_functions.clone());
+            let statics = Statics::new(self.module, self.semantics, self.survey.ranking.untracked(precision));
+            statics.escaped_functions.replace(escaped_functions);
             let (log, summaries, wrappers, thresholds, long_loops, origins, sites) = Default::default();
             let mut interpreter = Interpreter {
                 statics: &statics,
@@ -165,10 +160,9 @@ impl<'s> Analysis<'s> {
             drop((interpreter, outcome));
             self.nullable = nullable;
             if is_settled {
-                self.escaped_functions.clear();
                 return Ok(findings);
             }
-            self.escaped_functions = escaped;
+            escaped_functions = escaped;
         }
     }
 }

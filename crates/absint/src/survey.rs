@@ -26,7 +26,7 @@ pub struct Survey<'s> {
     /// For each component.
     mentions: Vec<FixedBitSet>,
     sizes: Vec<usize>,
-    address_taken: Vec<FunctionId>,
+    pub address_taken: Vec<FunctionId>,
     relevance: OnceCell<Relevance>,
     uses_of_fields: OnceCell<FxHashSet<(Field, FieldUse)>>,
     reads_error_state: OnceCell<bool>,

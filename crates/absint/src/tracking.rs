@@ -9,6 +9,8 @@ use cinch_ir::{Body, EntityRef, FunctionId, GlobalId, Module, Op, Operand, Secon
 use cinch_semantics::{Behaviour, Callees};
 use fixedbitset::FixedBitSet;
 
+use crate::precision::Precision;
+
 /// How the text uses a global.
 #[derive(Clone, Copy, Default)]
 struct Uses {
@@ -24,7 +26,9 @@ struct Uses {
 pub struct Ranking {
     globals: Vec<GlobalId>,
     /// So many of them are plain variables that are read right around an assertion.
-    pub near_count: usize,
+    near_count: usize,
+    /// Those whose address the user's code can have.
+    exposed: FixedBitSet,
 }
 
 fn distances(module: &Module, callees: &Callees) -> SecondaryMap<FunctionId, Option<u32>> {
@@ -97,11 +101,19 @@ impl Ranking {
         globals.sort_by_key(|&id| (distance_of(id).unwrap_or(u32::MAX), uses[id].is_exposed));
         let nearest = globals.first().and_then(|&id| distance_of(id)).unwrap_or(0);
         let near_count = globals.partition_point(|&id| distance_of(id).is_some_and(|own| own <= nearest + 1));
-        Self { globals, near_count }
+        let is_exposed = |&id: &GlobalId| {
+            // Of the C library's own, `errno` may be forgotten.
+ let is_errno = module.globals[id].size_bytes == Some(4);
+            uses[id].is_exposed && (!uses[id].is_in_library || is_errno)
+        };
+        let exposed = module.globals.keys().filter(is_exposed).map(|id| id.index()).collect();
+        Self { globals, near_count, exposed }
     }
 
-    /// All but so many.
-    pub fn untracked(&self, tracked_count: usize) -> FixedBitSet {
-        self.globals.iter().skip(tracked_count).map(|global| global.index()).collect()
+    /// A constant among them keeps its contents, and only counts as escaped.
+    pub fn untracked(&self, precision: Precision) -> FixedBitSet {
+        let tracked_count = if precision.is_rough { self.near_count } else { precision.globals };
+        let exposed = self.exposed.ones().filter(|_| precision.is_rough);
+        self.globals.iter().skip(tracked_count).map(|global| global.index()).chain(exposed).collect()
     }
 }

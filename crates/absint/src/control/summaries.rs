@@ -10,7 +10,7 @@ use cinch_polyhedra::Substitution;
 use cinch_verdict::Location;
 
 use super::footprint::{Footprint, forget_untracked, trimmed};
-use crate::fixpoint::summary::{Context, Flaw, General, Hypothesis, Outcome, Summary};
+use crate::fixpoint::summary::{Context, Flaw, General, Hypothesis, Outcome, Summaries, Summary};
 use crate::halt::Abandoned;
 use crate::interpreter::Interpreter;
 use crate::log::Event;
@@ -22,11 +22,22 @@ const MOST_TRIED: usize = 6;
 /// So often a general summary is dropped for an open check, and then so often for a stop before none is tried.
 const MOST_FAILURES: u32 = 24;
 const MOST_STOPS: u32 = 4;
+/// A recursion may take the work of so many functions.
+const RECURSION_SHARE: u64 = 16;
 /// A recursion may pass so many different shapes of objects down. Further calls get numbers for pointers.
 const MOST_ACTIVE: usize = 5;
 
 /// A summary that covers a call, and what its symbols are there.
 type Found<'s> = (Rc<Summary<'s>>, Substitution);
+
+struct Summarised<'s> {
+    summary: Rc<Summary<'s>>,
+    hypothesis: Hypothesis<'s>,
+    /// A recursion has made the input grow.
+    has_grown: bool,
+    /// It is no fixpoint yet, and will be void once the outer call has ended its pass.
+    is_deferred: bool,
+}
 
 fn pinned<'s>(input: &State<'s>) -> State<'s> {
     State { pins: input.numbers.symbols().map(|symbol| (symbol, symbol.into())).collect(), ..input.fork() }
@@ -125,8 +136,7 @@ impl<'s> Interpreter<'s> {
         context: Context,
         footprint: &mut Footprint<'s>,
     ) -> Result<Found<'s>, Abandoned> {
-        let work = self.summaries.work.get(&context.function).copied().unwrap_or(0);
-        let (is_costly, own) = (work > self.precision.context_work, std::cell::OnceCell::new());
+        let (is_costly, own) = (self.is_costly(context.function), std::cell::OnceCell::new());
         let (known, records) = (self.summaries.known.entry(context.clone()).or_default(), &self.summaries.records);
         // An open check may be due to another call, so a summary that has one serves others only as a last resort.
         let last_resort = if known.failures >= MOST_FAILURES { Flaw::OpenCheck } else { Flaw::None };
@@ -145,15 +155,18 @@ impl<'s> Interpreter<'s> {
         }
         let (own, which) =
             (own.into_inner().unwrap_or_else(|| footprint.on_its_own()), usize::from(tolerated > Flaw::None));
-        let seed = || known.latest.iter().rfind(will_do).map(|summary| Hypothesis::new(summary.input.fork()));
+        let seed = || {
+            let latest = known.latest.iter().rfind(will_do).map(|summary| &summary.input);
+            latest.or(known.least_flaw.is_none().then_some(&own)).map(|input| Hypothesis::new(input.fork()))
+        };
         let (general, generalises) = (known.generals[which].as_ref(), is_costly && known.failures < MOST_FAILURES + MOST_STOPS);
         let hypothesis = generalises.then(|| general.map(|general| general.hypothesis.clone()).or_else(seed)).flatten();
         if let Some(hypothesis) = hypothesis
             && let Some(hypothesis) = self.widened(hypothesis, &own, footprint)?
         {
-            let (summary, hypothesis, _) = self.summarise(context.clone(), hypothesis)?;
+            let Summarised { summary, hypothesis, is_deferred, .. } = self.summarise(context.clone(), hypothesis, true)?;
             let known = self.summaries.known.entry(context.clone()).or_default();
-            if self.summaries.records[summary.record].flaw <= tolerated {
+            if is_deferred || self.summaries.records[summary.record].flaw <= tolerated {
                 known.generals[which] = Some(General { hypothesis, summary: summary.clone() });
                 let values = summary.input.cover(&mut footprint.input).ok_or(Abandoned::Lost)?;
                 return Ok((summary, values));
@@ -165,7 +178,7 @@ impl<'s> Interpreter<'s> {
         let fits = is_plain || own.cover(&mut footprint.input.fork()).is_some();
         let mut own = if fits { own } else { footprint.input.fork() };
         own.compact(false);
-        let (summary, _, has_grown) = self.summarise(context.clone(), Hypothesis::new(own))?;
+        let Summarised { summary, has_grown, .. } = self.summarise(context.clone(), Hypothesis::new(own), false)?;
         let known = self.summaries.known.entry(context).or_default();
         let flaw = self.summaries.records[summary.record].flaw;
  known.least_flaw = Some(known.least_flaw.map_or(flaw, |least| least.min(flaw)));
@@ -177,6 +190,14 @@ impl<'s> Interpreter<'s> {
             Some(Substitution::identity(summary.input.numbers.symbols()))
         };
         values.map(|values| (summary, values)).ok_or(Abandoned::Lost)
+    }
+
+    /// Whether the function has had its share of the work, or the recursion that it is called in has.
+    fn is_costly(&self, function: FunctionId) -> bool {
+        let Summaries { active, work, .. } = &self.summaries;
+        let root = active.iter().filter_map(|call| call.relies_on.first()).min();
+        work.get(&function).is_some_and(|&work| work > self.precision.context_work)
+            || root.is_some_and(|&root| self.work() - active[root].started > RECURSION_SHARE * self.precision.context_work)
     }
 
     /// The hypothesis with an input that covers the call too, which `own` is on its own.
@@ -196,27 +217,30 @@ impl<'s> Interpreter<'s> {
         Ok(Some(hypothesis).filter(covers))
     }
 
-    /// Also tells whether a recursion has made the input grow.
+    /// `is_kept` promises that the next analysis will start from the hypothesis that this one yields.
     fn summarise(
         &mut self,
         context: Context,
         hypothesis: Hypothesis<'s>,
-    ) -> Result<(Rc<Summary<'s>>, Hypothesis<'s>, bool), Abandoned> {
+ is_kept: bool,
+    ) -> Result<Summarised<'s>, Abandoned> {
         let (function, depth, mark, started) =
             (context.function, self.summaries.active.len(), self.log.len(), self.work());
         let (outer_wrappers, outer_thresholds, mut has_grown) =
             (std::mem::take(&mut self.wrappers), std::mem::take(&mut self.thresholds), false);
-        self.summaries.begin(context, hypothesis);
-        let exits = loop {
-            let input = pinned(&self.summaries.active[depth].hypothesis.input.state);
-            let Outcome { returns, jumps } = self.run_function(function, input)?;
+        self.summaries.begin(context, hypothesis, started);
+        let (input, exits, is_deferred) = loop {
+            let input = self.summaries.active[depth].hypothesis.input.state.fork();
+            let Outcome { returns, jumps } = self.run_function(function, pinned(&input))?;
             let (active, mut exits) = (&mut self.summaries.active[depth], [returns, jumps]);
             let (is_recursive, mut is_stable) = (active.relies_on.contains(&depth), true);
             for exit in exits.iter_mut().flatten() {
  exit.forget_globals(|_| true);
  exit.fold(is_recursive);
 }
-            if std::mem::take(&mut active.has_input_grown) {
+            let has_input_grown = std::mem::take(&mut active.has_input_grown);
+            is_stable &= !std::mem::take(&mut active.is_disturbed);
+            if has_input_grown {
                 active.hypothesis.renew();
                 (is_stable, has_grown) = (false, true);
             } else if is_recursive {
@@ -225,8 +249,8 @@ impl<'s> Interpreter<'s> {
                     is_stable &= assumed.absorb(found, None, &self.precision, &[])?;
                 }
             }
-            if is_stable {
-                break exits;
+            if is_stable || is_kept && self.summaries.defer() {
+                break (input, exits, !is_stable);
             }
             self.log.truncate(mark);
             self.summaries.repeat();
@@ -238,11 +262,11 @@ impl<'s> Interpreter<'s> {
         log.dedup();
         log.shrink_to_fit();
         let (hypothesis, record) = self.summaries.end(log);
-        let input = hypothesis.input.state.fork();
         *self.summaries.work.entry(function).or_default() += self.work() - started;
         let [returns, jumps] =
             exits.map(|exits| exits.into_iter().map(|exit| trimmed(exit, &input)).collect());
         let exits = Outcome { returns, jumps };
-        Ok((Rc::new(Summary { input, exits, record, thresholds }), hypothesis, has_grown))
+        let summary = Rc::new(Summary { input, exits, record, thresholds });
+ Ok(Summarised { summary, hypothesis, has_grown, is_deferred })
     }
 }

@@ -72,7 +72,11 @@ pub struct Active<'s> {
     pub context: Context,
     pub hypothesis: Hypothesis<'s>,
     pub record: usize,
+    /// The work before it.
+    pub started: u64,
     pub has_input_grown: bool,
+    /// The hypothesis of a call within it has grown, and has left it to this one to make the next pass.
+    pub is_disturbed: bool,
     /// The depths of the calls whose hypotheses it has used. Its own is one if it is recursive.
     pub relies_on: BTreeSet<usize>,
     /// The records whose deepest such call is this one.
@@ -121,10 +125,10 @@ impl<'s> Hypothesis<'s> {
 }
 
 impl<'s> Summaries<'s> {
-    pub fn begin(&mut self, context: Context, hypothesis: Hypothesis<'s>) {
+    pub fn begin(&mut self, context: Context, hypothesis: Hypothesis<'s>, started: u64) {
         let (record, (relies_on, dependents)) = (self.records.len(), Default::default());
         self.records.push(Record::default());
-        self.active.push(Active { context, hypothesis, record, has_input_grown: false, relies_on, dependents });
+        self.active.push(Active { context, hypothesis, record, started, has_input_grown: false, is_disturbed: false, relies_on, dependents });
     }
 
     /// For the innermost call, whose hypothesis has changed.
@@ -134,7 +138,14 @@ impl<'s> Summaries<'s> {
         }
     }
 
-    /// For the innermost call, whose hypothesis has held. What has used that now rests on what the call itself does.
+    /// Tells whether an outer call of the same recursion will make the next pass in place of the innermost.
+    pub fn defer(&mut self) -> bool {
+        let Some((innermost, outer)) = self.active.split_last_mut() else { return false };
+        let root = innermost.relies_on.first().and_then(|&depth| outer.get_mut(depth));
+        root.map(|root| root.is_disturbed = true).is_some()
+    }
+
+    /// For the innermost call, whose hypothesis has held or is deferred. What has used that now rests on what the call itself does.
     pub fn end(&mut self, log: Vec<Event>) -> (Hypothesis<'s>, usize) {
         let Active { hypothesis, record, relies_on, dependents, .. } = self.active.pop().expect("it has begun");
         let flaw_of = |event: &Event| match *event {

@@ -294,7 +294,10 @@ impl State<'_> {
     pub fn forget_globals(&mut self, is_wanted: impl Fn(ObjectId) -> bool) {
         let ids = self.objects.iter().map(|known| known.0);
         for id in ids.filter(|&id| self.statics.is_untracked(id) && is_wanted(id)).collect::<Vec<_>>() {
-            self.blur_object(id, false);
+            if !self.object(id).nature.is_read_only {
+                self.blur_object(id, false);
+            }
+            self.object_mut(id);
             let usual = self.statics.object(id).map(|usual| Object { is_changed: true, ..Object::clone(usual) });
             if usual.as_ref() == Some(self.object(id)) {
                 self.take_object(id);

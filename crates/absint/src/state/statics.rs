@@ -110,7 +110,7 @@ impl<'s> Statics<'s> {
                 global.align_bytes,
             )
         };
-        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global).filter(|_| !is_untracked));
+        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global).filter(|_| !is_untracked || global.read_only));
         let terminator = image
             .as_ref()
             .filter(|image| {
