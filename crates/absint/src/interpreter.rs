@@ -116,9 +116,12 @@ impl<'s> Analysis<'s> {
     ) -> Result<Findings, Abandoned> {
         let mut escaped_functions: BTreeSet<FunctionId> =
             self.survey.address_taken.iter().copied().filter(|_| precision.is_rough).collect();
+        let mut forgets_links = true;
         loop {
-            let statics = Statics::new(self.module, self.semantics, self.survey.ranking.untracked(precision));
-            statics.escaped_functions.replace(escaped_functions);
+            let untracked = self.survey.ranking.untracked(precision);
+            let mut statics = Statics::new(self.module, self.semantics, untracked, &self.survey.member_loads);
+            statics.forgets_links = forgets_links;
+            statics.escaped_functions.replace(escaped_functions.clone());
             let (log, summaries, wrappers, thresholds, long_loops, origins, sites) = Default::default();
             let mut interpreter = Interpreter {
                 statics: &statics,
@@ -140,10 +143,14 @@ impl<'s> Analysis<'s> {
                 next_pace: 0,
             };
             let first = State::first(&statics, Polyhedron::new(shared.clone()));
-            let outcome = interpreter.run_function(self.start, first)?;
-            if statics.has_lost_track.get() {
-                return Err(Abandoned::Lost);
-            }
+            let outcome = match (interpreter.run_function(self.start, first), statics.has_lost_track.get()) {
+                (Ok(_) | Err(Abandoned::Lost), true) if statics.has_forgotten_link.get() => {
+                    forgets_links = false;
+                    continue;
+                }
+                (Ok(_), true) => return Err(Abandoned::Lost),
+                (outcome, _) => outcome?,
+            };
             let name_of = |function: FunctionId| self.module.functions[function].name.clone();
             let log_of = |record: usize| &interpreter.summaries.records[record].log[..];
             let mut findings = Findings::of(&interpreter.log, log_of, name_of);

@@ -353,6 +353,13 @@ impl<'s> Layout<'s> {
         }
     }
 
+    pub fn loaded_pointers(&self) -> impl Iterator<Item = Field> {
+        self.body.ops().filter_map(|op| match *op {
+            Op::Load { address, result, .. } if self.body.values[result] == Type::Pointer => self.field_of(address),
+            _ => None,
+        })
+    }
+
     /// How the function uses the integers in fields.
     pub fn uses_of_fields(&self) -> impl Iterator<Item = (Field, FieldUse)> {
         let without_casts = |operand| {

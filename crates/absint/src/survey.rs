@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::layout::{Field, FieldUse, Layout};
 use crate::relevance::Relevance;
+use crate::state::statics::MemberLoads;
 use crate::tracking::Ranking;
 
 /// A loop is analysed about so many times.
@@ -20,6 +21,7 @@ pub struct Survey<'s> {
     module: &'s Module,
     pub callees: Callees,
     pub ranking: Ranking,
+ pub member_loads: MemberLoads,
     layouts: PrimaryMap<FunctionId, Option<Layout<'s>>>,
     /// For each node of the graph: the functions, the globals, and one for each number of arguments of a call through a pointer.
     component_of: Vec<usize>,
@@ -44,13 +46,20 @@ impl<'s> Survey<'s> {
         let layout_of = |function| {
             (callees[function].behaviour == Behaviour::Body).then(|| Layout::of(module, &callees, function))
         };
-        let layouts = module.functions.keys().map(layout_of).collect();
+        let layouts: PrimaryMap<_, _> = module.functions.keys().map(layout_of).collect();
+        let mut member_loads = MemberLoads::default();
+        for field in layouts.values().flatten().flat_map(Layout::loaded_pointers) {
+            if let Field::Member(size, offset) = field {
+                *member_loads.entry(size.into()).or_default().entry(offset.into()).or_default() += 1;
+            }
+        }
         let (component_of, mentions, sizes) = Default::default();
         let mut survey = Self {
             module,
             ranking: Ranking::of(module, &callees),
  callees,
             layouts,
+ member_loads,
             component_of,
             mentions,
             sizes,

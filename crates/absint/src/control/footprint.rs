@@ -109,11 +109,14 @@ impl<'s> Footprint<'s> {
 
     /// `may_fail` is whether the C library's allocations can.
     pub fn context(&self, function: FunctionId, caller: &State, may_fail: bool) -> Context {
-        let natures = || self.outer.iter().map(|&id| (id.is_summary(), &caller.object(id).nature));
+        let kind_of = |&id: &ObjectId| {
+let object = caller.object(id);
+(id.is_summary(), object.nature.class, caller.statics.node_size(object))
+        };
         Context {
             function,
-            outer: natures().map(|(is_summary, nature)| (is_summary, nature.class)).collect(),
-            arguments: natures().find_map(|(_, nature)| nature.arguments.clone()),
+            outer: self.outer.iter().map(kind_of).collect(),
+            arguments: self.outer.iter().find_map(|&id| caller.object(id).nature.arguments.clone()),
             may_fail,
             literals: self.literals(function),
             cursors: self.cursors(function),

@@ -164,9 +164,10 @@ impl<'s> Interpreter<'s> {
         if let Some(hypothesis) = hypothesis
             && let Some(hypothesis) = self.widened(hypothesis, &own, footprint)?
         {
-            let Summarised { summary, hypothesis, is_deferred, .. } = self.summarise(context.clone(), hypothesis, true)?;
+            let found = self.try_to_summarise(context.clone(), hypothesis)?;
             let known = self.summaries.known.entry(context.clone()).or_default();
-            if is_deferred || self.summaries.records[summary.record].flaw <= tolerated {
+            if let Some(Summarised { summary, hypothesis, is_deferred, .. }) = found
+ && (is_deferred || self.summaries.records[summary.record].flaw <= tolerated) {
                 known.generals[which] = Some(General { hypothesis, summary: summary.clone() });
                 let values = summary.input.cover(&mut footprint.input).ok_or(Abandoned::Lost)?;
                 return Ok((summary, values));
@@ -196,7 +197,7 @@ impl<'s> Interpreter<'s> {
     fn is_costly(&self, function: FunctionId) -> bool {
         let Summaries { active, work, .. } = &self.summaries;
         let root = active.iter().filter_map(|call| call.relies_on.first()).min();
-        work.get(&function).is_some_and(|&work| work > self.precision.context_work)
+        work.get(&function).copied().unwrap_or(0) >= self.precision.context_work
             || root.is_some_and(|&root| self.work() - active[root].started > RECURSION_SHARE * self.precision.context_work)
     }
 
@@ -215,6 +216,25 @@ impl<'s> Interpreter<'s> {
         hypothesis.input.grow(own.fork(), self.precision.joins + 1, &[])?;
         hypothesis.renew();
         Ok(Some(hypothesis).filter(covers))
+    }
+
+    /// Absent if it loses track, which the call on its own may not.
+    fn try_to_summarise(&mut self, context: Context, hypothesis: Hypothesis<'s>) -> Result<Option<Summarised<'s>>, Abandoned> {
+        let (lost, (depth, first_record)) = (&self.statics.has_lost_track, (self.summaries.active.len(), self.summaries.records.len()));
+        if lost.get() {
+            return Err(Abandoned::Lost);
+        }
+        let (mark, outer) = (self.log.len(), (self.precision, self.caller, self.wrappers.clone(), self.thresholds.clone()));
+        match (self.summarise(context, hypothesis, true), lost.take()) {
+            (Err(Abandoned::Interrupted), _) => Err(Abandoned::Interrupted),
+            (Ok(found), false) => Ok(Some(found)),
+            (Err(Abandoned::Lost), _) | (Ok(_), true) => {
+                self.summaries.abandon(depth, first_record);
+                self.log.truncate(mark);
+                (self.precision, self.caller, self.wrappers, self.thresholds) = outer;
+                Ok(None)
+            }
+        }
     }
 
     /// `is_kept` promises that the next analysis will start from the hypothesis that this one yields.

@@ -2,7 +2,7 @@
 
 use cinch_polyhedra::Widening;
 
-use super::partitions::{Key, join_all};
+use super::partitions::{Key, allowance, join_all};
 use crate::halt::Abandoned;
 use crate::layout::Layout;
 use crate::precision::Precision;
@@ -85,7 +85,7 @@ impl<'s> Invariant<'s> {
         let mut groups: Vec<Vec<State>> = vec![Vec::new(); keys.len()];
         for state in states.into_iter().filter(|state| !self.covers(state, layout)) {
             let key = Key::of(&state, layout);
-            if !keys.contains(&key) && keys.len() < precision.loop_partitions {
+            if !keys.contains(&key) && keys.len() < allowance(keys.iter().chain([&key]), precision.loop_partitions) {
                 keys.push(key.clone());
                 groups.push(Vec::new());
             }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 
 use cinch_polyhedra::Widening;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::layout::Layout;
 use crate::state::object::Life;
@@ -21,6 +21,9 @@ struct Mark {
 pub struct Key {
     marks: Vec<(Slot, Mark)>,
     heap: u64,
+    /// The blocks that are parts of lists and trees. To join across this mostly loses who owns what.
+    structure: u64,
+    has_folded_nodes: bool,
     /// The flags in memory.
     states: u64,
     /// For each number, how much is known of it. Joining states that agree in this keeps the most equations.
@@ -90,7 +93,10 @@ impl Key {
         let in_library = layout.filter(|layout| state.statics.module.functions[layout.function].in_runtime);
         let positions = in_library.into_iter().flat_map(|_| state.text_positions());
         let heap = positions.fold(heap, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
+        let structure = state.nodes().fold(0u64, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
         Self {
+            structure,
+has_folded_nodes: state.has_folded_nodes(),
             states,
             shapes: Vec::new(),
             marks: slots.chain(carried).map(|(slot, value)| (slot, mark_of(value, state))).collect(),
@@ -128,12 +134,21 @@ impl Key {
         };
         let major = from(self, other)
             + from(other, self)
-            + 12 * usize::from(self.heap != other.heap)
+            + 12 * usize::from(self.heap != other.heap) + 200 * usize::from(self.structure != other.structure)
             + 3 * usize::from(self.states != other.states);
         let minor =
             self.shapes.iter().zip(&other.shapes).map(|(own, other)| usize::from(own.abs_diff(*other)));
         16 * major + minor.sum::<usize>()
     }
+}
+
+/// How many partitions there may be among these keys. Each further structure gets one on top.
+pub fn allowance<'k>(keys: impl Iterator<Item = &'k Key> + Clone, partitions: usize) -> usize {
+    const MOST_STRUCTURES: usize = 16;
+    const LEAST_FOR_TREES: usize = 8;
+    let partitions = if keys.clone().any(|key| key.has_folded_nodes) { partitions.max(LEAST_FOR_TREES) } else { partitions };
+    let structures: FxHashSet<u64> = keys.map(|key| key.structure).collect();
+    partitions + structures.len().clamp(1, MOST_STRUCTURES) - 1
 }
 
 /// Joins states until at most `paths` are left, or else at most `partitions` that all differ in their keys.
@@ -169,10 +184,12 @@ pub fn merge<'s>(
         })
         .collect();
     let distinct = major.iter().enumerate().filter(|(at, first)| at == *first).count();
-    let most = distinct.min(partitions).max(paths);
+    let allowed = allowance(groups.iter().map(|group| &group.0), partitions);
+    let most = distinct.min(allowed).max(paths);
     while groups.len() > most {
         // Only the latest are compared with all, which keeps this quadratic.
-        let later = groups.len().saturating_sub(most).max(1)..groups.len();
+        let compared = if allowed > partitions { 4 * most } else { most };
+        let later = groups.len().saturating_sub(compared).max(1)..groups.len();
         let pairs = later.flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
         let (earlier, later) = pairs
             .min_by_key(|&(earlier, later)| groups[earlier].0.distance(&groups[later].0))

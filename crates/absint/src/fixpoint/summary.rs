@@ -23,8 +23,8 @@ pub struct Outcome<'s> {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Context {
     pub function: FunctionId,
-    /// For each of the caller's objects, whether it is a summary, and its class.
-    pub outer: Vec<(bool, Class)>,
+    /// For each of the caller's objects, whether it is a summary, its class, and the size of a node.
+    pub outer: Vec<(bool, Class, Option<i128>)>,
     pub arguments: Option<Rc<[ArgType]>>,
     pub may_fail: bool,
     /// What the C library does with a format depends on every byte of it.
@@ -163,6 +163,12 @@ impl<'s> Summaries<'s> {
             own.last().into_iter().for_each(|&deepest| self.active[deepest].dependents.push(number));
         }
         (hypothesis, record)
+    }
+
+    /// Gives up the calls from this depth on, with all that has been found since the record was the next.
+    pub fn abandon(&mut self, depth: usize, first_record: usize) {
+        self.active.truncate(depth);
+        self.records[first_record..].fill_with(|| Record { is_void: true, ..Record::default() });
     }
 
     /// Notes that the running call uses a summary.

@@ -12,67 +12,14 @@ use rustc_hash::FxHashMap;
 use super::State;
 use super::element::Element;
 use super::layers::size_of;
-use super::object::{Approach, Class, Life, Nodes, Object, Segment};
-use super::value::{Base, Member, ObjectId, Site, Target, Targets, Value, in_order};
+use super::links::Link;
+use super::object::{Approach, Life, Nodes, Object, Segment};
+use super::value::{Base, ObjectId, Site, Target, Targets, Value, in_order};
 
 /// Further objects of one site that cannot be folded become a summary.
 const MOST_SINGLES: u32 = 4;
 
-/// The pointers to one object.
-#[derive(Default)]
-struct References {
-    variables: usize,
-    /// In lanes, which can hold any number of them.
-    many: bool,
-    has_path: bool,
-    /// The objects whose cells or recent accesses have one, each with its offset if that is a small constant.
-    cells: Vec<(ObjectId, Option<u32>)>,
-}
-
 impl State<'_> {
-    fn references(&self) -> FxHashMap<ObjectId, References> {
-        let mut all: FxHashMap<ObjectId, References> = FxHashMap::default();
-        self.variables()
-            .flat_map(Value::pointees)
-            .filter_map(Target::object)
-            .for_each(|id| all.entry(id).or_default().variables += 1);
-        for (holder, object) in &self.objects {
-            self.numbers.charge(6 + object.contents.layers.cells.len());
-            let in_nodes = object.nodes().into_iter().flat_map(|nodes| nodes.summary.elements());
-            for id in object
-                .elements()
-                .chain(in_nodes)
-                .flat_map(|element| &element.targets)
-                .filter_map(|target| target.object())
-            {
-                all.entry(id).or_default().many = true;
-            }
-            for value in object.values() {
-                let offset = value
-                    .bits
-                    .as_constant()
-                    .and_then(|offset| u32::try_from(offset).ok())
-                    .filter(|_| value.member == Member::Whole);
-                for target in value.pointees() {
-                    match target {
-                        Target::Object(id) => all.entry(id).or_default().cells.push((*holder, offset)),
-                        Target::Path(id) => all.entry(id).or_default().has_path = true,
-                        _ => {}
-                    }
-                }
-            }
-        }
-        all
-    }
-
-    fn foldable_site(&self, id: ObjectId) -> Option<Site> {
-        let (ObjectId::Single(site, _), Some(object)) = (id, self.find(id)) else { return None };
-        let is_plain = matches!(object.nature.class, Class::Heap | Class::Given | Class::Library)
-            && object.life == Life::Alive
-            && !object.has_escaped;
-        (is_plain && self.statics.folded_sites.borrow().contains(&site)).then_some(site)
-    }
-
     /// With `is_eager`, every site counts as one that makes many objects.
     pub fn fold(&mut self, is_eager: bool) {
         self.tidy();
@@ -99,9 +46,12 @@ impl State<'_> {
                 self.statics.folded_sites.borrow_mut().insert(site);
             }
         }
+        if self.statics.forgets_links {
+            self.forget_back_links(&self.references());
+        }
         // The ends of lists come first, and then what an object points to comes before it.
         let mut order = self.live_objects();
-        order.sort_by_key(|id| references.get(id).is_some_and(|own| own.variables > 0));
+        order.sort_by_key(|id| references.get(id).is_some_and(|own| own.variables > 0 || own.links.len() > 1));
         for id in order.into_iter().rev() {
             if let Some(site) = self.foldable_site(id) {
                 self.fold_object(id, site);
@@ -136,27 +86,46 @@ impl State<'_> {
     fn fold_object(&mut self, id: ObjectId, site: Site) {
         let references = self.references();
         let (object, Some(own)) = (self.object(id).clone(), references.get(&id)) else { return };
-        let offset = match (&own.cells[..], own.has_path, &object.approach) {
-            (&[(holder, Some(offset))], false, _) if holder != id && !own.many => offset,
+        let leads_to_list = |link: &&Link| {
+            link.offset == object.approach.as_ref().map(|approach| approach.offset)
+                && self.value_of(**link).is_some_and(|value| value.has_target(|own| own == Target::Path(id)))
+        };
+        // A join has put an empty list beside a longer one.
+        if let Some(&link) = own.links.iter().find(leads_to_list) {
+            self.redirect(link, id, Target::Path(id));
+            return self.fold_object(id, site);
+        }
+        let offset = match (&own.links[..], own.has_path, &object.approach) {
+            (&[Link { holder, offset: Some(offset), .. }, ..], false, _) if holder != id && !own.many => offset,
             ([], true, Some(approach)) if !own.many => approach.offset,
             _ => return,
         };
-        let nodes = object.nodes().filter(|_| own.has_path);
-        if own.variables > 0 {
+        if own.variables > 0 || own.links.len() > 1 {
             // As the end of an empty list, it can be joined with the end of a longer one.
-            if let [(holder, _)] = own.cells[..]
-                && self.is_in_cell(holder, id)
+            if let Some(&link) = own.links.first()
+                && self.value_of(link).is_some_and(|value| value.base == Base::Object(id))
             {
                 self.object_mut(id).approach = Some(Approach { offset, nodes: None });
-                let number = self.new_choice();
-                for value in
-                    self.object_mut(holder).values_mut().filter(|value| value.base == Base::Object(id))
-                {
-                    value.set_targets([Target::Path(id)][..].into(), &[], number);
-                }
+                self.redirect(link, id, Target::Path(id));
             }
             return;
         }
+        // In a summary, a pointer to the end of a list would be one of many.
+        let is_end = |target| matches!(target, Target::Object(end) if references.get(&end).is_some_and(|own| own.has_path));
+        if object.own_targets().any(is_end) {
+            return;
+        }
+        // What a node owns is as many as the nodes are.
+        for child in in_order(object.own_targets()) {
+            if let Target::Object(child @ ObjectId::Single(inner, _)) = child
+                && references.get(&child).is_some_and(|own| own.variables == 0 && own.links.len() == 1)
+            {
+                self.statics.folded_sites.borrow_mut().insert(inner);
+                self.foldable_site(child).into_iter().for_each(|inner| self.fold_object(child, inner));
+            }
+        }
+        let object = self.object(id).clone();
+        let nodes = object.nodes().filter(|_| own.has_path);
         let mut paths = object
             .contents
             .layers
@@ -223,10 +192,6 @@ impl State<'_> {
         self.take_object(id);
         self.retarget(|target| (target.object() == Some(id)).then(|| replacement.clone()));
         self.lose(lost);
-    }
-
-    fn is_in_cell(&self, holder: ObjectId, id: ObjectId) -> bool {
-        self.object(holder).contents.layers.cells.iter().any(|cell| cell.1.base == Base::Object(id))
     }
 
     /// Makes one segment of the owning pointers that lie side by side in an array.

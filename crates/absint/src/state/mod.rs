@@ -4,6 +4,7 @@ mod align;
 pub mod element;
 mod folding;
 pub mod layers;
+mod links;
 pub mod object;
 mod reach;
 mod reading;

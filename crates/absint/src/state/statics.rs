@@ -9,11 +9,14 @@ use cinch_ir::{
 };
 use cinch_semantics::Semantics;
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layers::{Filler, Image};
 use super::object::{Class, Nature, Object, Terminator};
 use super::value::{ObjectId, Site, Target};
+
+/// How often the text loads a pointer from each member, by the size of its struct and its offset there.
+pub type MemberLoads = FxHashMap<i128, FxHashMap<i128, u32>>;
 
 pub struct Statics<'s> {
     pub module: &'s Module,
@@ -29,6 +32,10 @@ pub struct Statics<'s> {
     pub has_lost_track: Cell<bool>,
     /// Those that have been seen to make many objects.
     pub folded_sites: RefCell<FxHashSet<Site>>,
+    pub member_loads: &'s MemberLoads,
+    /// Pointers that lead back in a list or a tree may be forgotten, and one has been.
+    pub forgets_links: bool,
+    pub has_forgotten_link: Cell<bool>,
 }
 
 /// Whether a run goes on past an invalid access, since it may yet call the error function.
@@ -37,8 +44,11 @@ pub fn survives(semantics: &Semantics) -> bool {
 }
 
 impl<'s> Statics<'s> {
-    pub fn new(module: &'s Module, semantics: &'s Semantics, untracked: FixedBitSet) -> Self {
+    pub fn new(module: &'s Module, semantics: &'s Semantics, untracked: FixedBitSet, member_loads: &'s MemberLoads) -> Self {
         Self {
+member_loads,
+forgets_links: true,
+has_forgotten_link: Cell::new(false),
             untracked,
             module,
             semantics,
@@ -93,6 +103,12 @@ impl<'s> Statics<'s> {
             ObjectId::Function(_) => Some(&self.function),
             _ => None,
         }
+    }
+
+    /// Its size, if it seems to be a block with links to others.
+    pub fn node_size(&self, object: &Object) -> Option<i128> {
+        let is_block = matches!(object.nature.class, Class::Heap | Class::Given);
+        object.size.as_constant().filter(|size| is_block && self.member_loads.contains_key(size))
     }
 
     pub fn is_untracked(&self, id: ObjectId) -> bool {

@@ -1,6 +1,6 @@
 //! Calls of functions.
 
-use cinch_ir::{Call, Check, Constant, FloatFormat, Gap, Op, Operand, Pointee, Signedness, Type};
+use cinch_ir::{Call, CastOp, Check, Constant, FloatFormat, Gap, Op, Operand, Pointee, Signedness, Type};
 use smallvec::smallvec;
 
 use super::function::{Builder, Scalars, address_of};
@@ -80,6 +80,13 @@ impl<'t> Builder<'_, 't> {
         let mut outputs = Scalars::new();
         for argument in sources.iter().filter_map(|&source| call.arguments.get(source)) {
             outputs.extend(self.scalars(&argument.operand)?);
+        }
+        // Linux hides a pointer from the compiler by passing it through as an integer.
+        if let (&[only], Some(ty)) = (&outputs[..], self.types().scalar(call.result))
+            && self.type_of(only) != ty
+            && self.width_bits(self.type_of(only)) == self.width_bits(ty)
+        {
+            outputs[0] = self.cast(CastOp::Reinterpret, only, ty);
         }
         if self.make_up(&outputs, call.result)? { Ok(outputs) } else { unsupported("inline assembly") }
     }
