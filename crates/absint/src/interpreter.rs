@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use cinch_ir::{CTypeId, FunctionId, Module, ValueId};
+use cinch_ir::{CTypeId, FunctionId, Module, SecondaryMap, ValueId};
 use cinch_polyhedra::{Polyhedron, Shared};
 use cinch_semantics::Semantics;
 use cinch_verdict::{Location, Stop, StopReason};
@@ -80,6 +80,9 @@ pub(crate) struct Interpreter<'s> {
     shared: Rc<Shared>,
     goes_on: &'s dyn Fn(u64) -> bool,
     next_pace: u64,
+    /// What each function's own code has taken, which function ran last, and the work when that was charged.
+    own_work: SecondaryMap<FunctionId, u64>,
+    running: (FunctionId, u64),
 }
 
 impl<'s> Analysis<'s> {
@@ -101,8 +104,8 @@ impl<'s> Analysis<'s> {
         precision: Precision,
         goes_on: &dyn Fn(u64) -> bool,
     ) -> Result<Findings, Abandoned> {
-        let Precision { finds_slopes, keeps_only_equations, .. } = precision;
-        let shared = Rc::new(Shared { work: self.work.into(), finds_slopes, keeps_only_equations });
+        let finds_slopes = precision.finds_slopes;
+        let shared = Rc::new(Shared { work: self.work.into(), finds_slopes, ..Shared::default() });
         let findings = self.run_until_settled(precision, &shared, goes_on);
         self.work = shared.work.get();
         findings
@@ -141,6 +144,8 @@ impl<'s> Analysis<'s> {
                 shared: shared.clone(),
                 goes_on,
                 next_pace: 0,
+ own_work: SecondaryMap::new(),
+ running: (self.start, shared.work.get()),
             };
             let first = State::first(&statics, Polyhedron::new(shared.clone()));
             let outcome = match (interpreter.run_function(self.start, first), statics.has_lost_track.get()) {
@@ -189,6 +194,16 @@ impl Interpreter<'_> {
             return (self.goes_on)(WORK_SCALE * self.work()).then_some(()).ok_or(Abandoned::Interrupted);
         }
         Ok(())
+    }
+
+    /// Sets the precision for the code of this function, which runs from now on.
+    pub fn turn_to(&mut self, function: FunctionId) {
+        let now = (function, self.work());
+        let (previous, since) = std::mem::replace(&mut self.running, now);
+        self.own_work[previous] += now.1 - since;
+        let is_in_library = self.statics.module.functions[function].in_runtime;
+        self.precision = if is_in_library { self.level.for_library() } else { self.level };
+        self.shared.keeps_only_equations.set(self.own_work[function] >= self.precision.relational_work);
     }
 
     pub fn note_thresholds(&mut self, bounds: &[i128]) {

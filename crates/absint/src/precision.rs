@@ -28,7 +28,8 @@ pub struct Precision {
     pub skips_data: bool,
     /// See [`cinch_polyhedra::Shared`].
     pub finds_slopes: bool,
-    pub keeps_only_equations: bool,
+    /// Once a function's own code has taken this much work, its joins keep only equations.
+    pub relational_work: u64,
     /// The elements of an array are bounded by a form, and not just by numbers.
     pub relates_elements: bool,
     /// An array is taken to be the only owner of the blocks that it points to.
@@ -55,7 +56,7 @@ impl Precision {
         has_flags_in_memory: false,
         skips_data: true,
         finds_slopes: false,
-        keeps_only_equations: false,
+        relational_work: 30_000_000,
         relates_elements: false,
         forgets_pointers: false,
  is_rough: false,
@@ -68,7 +69,7 @@ impl Precision {
         unrolling_work: 20_000,
         context_work: 30_000,
         globals: 64,
-        keeps_only_equations: true,
+        relational_work: 0,
         forgets_pointers: true,
         ..Self::QUICK
     };
@@ -81,6 +82,7 @@ impl Precision {
         inlined_size: 200,
         context_work: 10_000_000,
         globals: 1024,
+ relational_work: 150_000_000,
         table_cases: 8,
         has_flags_in_memory: true,
         arrays_own: true,
@@ -98,6 +100,7 @@ impl Precision {
         inlined_size: 1000,
         context_work: 100_000_000,
         relates_elements: true,
+ relational_work: 400_000_000,
         arrays_own: false,
         ..Self::CAREFUL
     };
@@ -111,6 +114,7 @@ impl Precision {
         context_work: 1_000_000_000,
         table_cases: 16,
         finds_slopes: true,
+ relational_work: u64::MAX,
         skips_data: false,
         arrays_own: true,
         ..Self::THOROUGH

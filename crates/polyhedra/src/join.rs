@@ -72,7 +72,7 @@ impl Polyhedron {
         join.result.next_symbol = join.basis.next_symbol;
         if !matches!(widening, Widening::ToRanges) {
             join.add_facts();
-            if !self.shared.keeps_only_equations {
+            if !self.shared.keeps_only_equations.get() {
                 join.add_constraints(&forms, others);
             }
         }

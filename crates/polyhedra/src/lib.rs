@@ -46,7 +46,7 @@ pub struct Shared {
     /// A join also tries the lines between its sides. They are seldom needed, and make all that follows slower.
     pub finds_slopes: bool,
     /// A join keeps no inequality, which spares most of the simplex.
-    pub keeps_only_equations: bool,
+    pub keeps_only_equations: Cell<bool>,
 }
 
 #[derive(Clone, Default)]

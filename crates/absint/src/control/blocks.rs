@@ -61,9 +61,7 @@ impl<'s> Interpreter<'s> {
             parameters.chain([layout.arguments_slot()]).zip(std::mem::take(&mut state.carried)).collect();
         frame.sort_by_key(|slot| slot.0);
         state.frames.push(Rc::new(frame));
-        let is_in_library = self.statics.module.functions[function].in_runtime;
-        let own = if is_in_library { self.level.for_library() } else { self.level };
-        let outer = std::mem::replace(&mut self.precision, own);
+        self.turn_to(function);
         let mut queue = if layout.sets_jump {
             self.run_with_jumps(layout, state)?
         } else {
@@ -74,7 +72,6 @@ impl<'s> Interpreter<'s> {
             states.iter_mut().for_each(|state| leave_function(state, function));
             merge(states, None, self.precision.paths, self.precision.partitions)
         });
-        self.precision = outer;
         Ok(Outcome { returns, jumps })
     }
 
@@ -152,6 +149,7 @@ impl<'s> Interpreter<'s> {
         mut states: Vec<State<'s>>,
         queue: &mut Queue<'s>,
     ) -> Result<(), Abandoned> {
+        self.turn_to(layout.function);
         let (id, precision) = (layout.blocks[position], self.precision);
         let block = &layout.body.blocks[id];
         states.iter_mut().filter(|state| state.has_long_form).for_each(State::shorten_forms);

@@ -122,6 +122,7 @@ impl<'s> Cursor<'_, 's> {
             self.interpreter.call_by_summary(callee, state, caller.0, wrapper)?
         };
         self.interpreter.caller = outer;
+        self.interpreter.turn_to(layout.function);
         self.jumps.extend(jumps);
         let results = returns.into_iter().map(|mut state| {
             let given = std::mem::take(&mut state.carried);

@@ -62,6 +62,7 @@ impl<'s> Interpreter<'s> {
         location: Location,
         wrapper: Option<(FunctionId, ValueId)>,
     ) -> Result<Outcome<'s>, Abandoned> {
+        self.turn_to(callee);
         forget_untracked(self, callee, &mut caller);
         caller.fold(false);
         let (context, mut footprint) = self.context_of(callee, &mut caller)?;
@@ -224,14 +225,14 @@ impl<'s> Interpreter<'s> {
         if lost.get() {
             return Err(Abandoned::Lost);
         }
-        let (mark, outer) = (self.log.len(), (self.precision, self.caller, self.wrappers.clone(), self.thresholds.clone()));
+        let (mark, outer) = (self.log.len(), (self.caller, self.wrappers.clone(), self.thresholds.clone()));
         match (self.summarise(context, hypothesis, true), lost.take()) {
             (Err(Abandoned::Interrupted), _) => Err(Abandoned::Interrupted),
             (Ok(found), false) => Ok(Some(found)),
             (Err(Abandoned::Lost), _) | (Ok(_), true) => {
                 self.summaries.abandon(depth, first_record);
                 self.log.truncate(mark);
-                (self.precision, self.caller, self.wrappers, self.thresholds) = outer;
+                (self.caller, self.wrappers, self.thresholds) = outer;
                 Ok(None)
             }
         }

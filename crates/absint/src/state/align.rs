@@ -178,6 +178,9 @@ impl<'a, 's> Alignment<'a, 's> {
             }
         };
         both.is_moved = left.is_moved || right.is_moved;
+        both.is_member_exact = matches!(both.member, Member::Within(_))
+            && sides.iter().all(|side| side.is_member_exact || !side.has_target(Target::has_offset));
+        self.has_grown |= left.is_member_exact && !both.is_member_exact;
         let is_sure_on = |side: usize, id: ObjectId| {
             sides[side].is_sure_of(id)
                 || self.sides[side].find(id).is_none_or(|object| object.life == Life::Ended)

@@ -309,7 +309,7 @@ impl State<'_> {
     pub fn as_number(&mut self, value: &mut Value) {
         if value.is_pointer() {
             self.lose(value.pointees().into_vec());
-            (value.base, value.member, value.is_moved) = (Base::Any, super::value::Member::Whole, false);
+            *value = Value { is_flag: value.is_flag, ..Value::any(value.width()).unwritten_if(value.may_be_unwritten) };
         }
         if value.base == Base::Any && value.width() <= 64 {
             (value.base, value.bits) = (Base::Number, self.numbers.any(value.width()));

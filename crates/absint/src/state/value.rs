@@ -143,6 +143,8 @@ pub struct Value {
     pub bits: Affine,
     pub base: Base,
     pub member: Member,
+    /// The interpreter confines it to just that member too.
+    pub is_member_exact: bool,
     pub width: u8,
     pub may_be_unwritten: bool,
     /// If the target is null, something may have been added to it.
@@ -157,6 +159,7 @@ impl Value {
             bits,
             base,
             member: Member::Whole,
+            is_member_exact: false,
             width: width as u8,
             may_be_unwritten: false,
             is_moved: false,
@@ -243,7 +246,7 @@ impl Value {
     /// Keeps the offset. `number` is that of the choice, if it is one.
     pub fn set_targets(&mut self, targets: Targets, sure: &[ObjectId], number: u32) {
         if !targets.iter().any(|target| target.has_offset()) {
-            (self.bits, self.member) = (Affine::default(), Member::Whole);
+            (self.bits, self.member, self.is_member_exact) = (Affine::default(), Member::Whole, false);
         }
         self.is_moved &= targets.contains(&Target::Null);
         self.base = match targets[..] {

@@ -1,7 +1,7 @@
 //! Loads, stores, copies and fills, with the one check that every access passes.
 
 use cinch_ir::{Kind, Operand, Signedness};
-use cinch_polyhedra::{Affine, Range};
+use cinch_polyhedra::{Affine, Empty, Range};
 use cinch_semantics::Overlap;
 use smallvec::SmallVec;
 
@@ -79,6 +79,18 @@ impl State<'_> {
         }
     }
 
+    /// For an access that has passed, at this offset within its object. It then leaves the other members alone.
+    fn assume_in_member(&mut self, pointer: &Value, offset: &Affine, length: &Affine) -> Result<(), Empty> {
+        let (Member::Within(bounds), true) = (&pointer.member, pointer.is_member_exact) else { return Ok(()) };
+        let (start, size) = (&bounds.0, i128::from(bounds.1));
+        // A longer access may be one of the containing struct, and a start that is far off may have wrapped.
+        if self.numbers.is_within(length, 1, size) && self.numbers.is_within(start, 0, i32::MAX.into()) && size <= i32::MAX.into() {
+            self.numbers.assume(&(offset - start))?;
+            self.numbers.assume(&(&(start + size) - &(offset + length)))?;
+        }
+        Ok(())
+    }
+
     /// Whether the access is certainly valid, if it goes to this object.
     pub fn is_valid(&mut self, pointer: &Value, id: ObjectId, length: &Affine, needs: Needs) -> bool {
         let offset = self.offset_in(pointer, id);
@@ -145,6 +157,7 @@ impl<'s> Cursor<'_, 's> {
                 let size = if id.is_summary() { object.most_bytes.into() } else { object.size.clone() };
                 self.state.numbers.assume(&offset)?;
                 self.state.numbers.assume(&(&size - &(&offset + length)))?;
+                self.state.assume_in_member(pointer, &offset, length)?;
                 if object.life == Life::Either && !id.is_summary() {
                     self.state.refined_object(id).life = Life::Alive;
                 }

@@ -423,7 +423,7 @@ impl<'s> Cursor<'_, 's> {
             CastOp::Reinterpret if self.layout.body.values[result] == Type::Pointer => {
                 return self.value(operand);
             }
-            CastOp::Reinterpret => return Ok(Value { member: Member::Whole, ..self.value(operand)? }),
+            CastOp::Reinterpret => return Ok(Value { member: Member::Whole, is_member_exact: false, ..self.value(operand)? }),
             CastOp::FloatToFloat | CastOp::FloatToInt(_) | CastOp::IntToFloat(_) => {
                 return Ok(self.any_from(result, &[operand]));
             }
@@ -458,9 +458,11 @@ impl<'s> Cursor<'_, 's> {
         let mut base = self.value(base)?;
         if let Member::Within(bounds) = &base.member
             && bounds.1 < record_bytes
-            && self.state.numbers.is_within(&(&bounds.0 - &base.bits), 0, (record_bytes - bounds.1).into())
         {
-            base.member = Member::Whole;
+            if self.state.numbers.is_within(&(&bounds.0 - &base.bits), 0, (record_bytes - bounds.1).into()) {
+                base.member = Member::Whole;
+            }
+            base.is_member_exact = false;
         }
         Ok(moved(&base, &i128::from(offset_bytes).into()))
     }
@@ -480,6 +482,7 @@ impl<'s> Cursor<'_, 's> {
             Member::Whole | Member::Within(_) => Member::Within(Rc::new((base.bits.clone(), size_bytes))),
             Member::Unknown => Member::Unknown,
         };
+        base.is_member_exact = matches!(base.member, Member::Within(_));
         Ok(base)
     }
 }
