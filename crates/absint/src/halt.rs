@@ -10,6 +10,8 @@ pub enum Abandoned {
     Interrupted,
     /// It has lost track of a pointer, or has found no fixpoint.
     Lost,
+    /// It has taken more than its level may.
+    Slow,
 }
 
 /// Why an instruction has not just changed its state.

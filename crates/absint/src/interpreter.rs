@@ -77,9 +77,10 @@ pub(crate) struct Interpreter<'s> {
     pub escaped_at_first_call: Option<usize>,
     origins: Vec<Origin>,
     sites: FxHashMap<Origin, Site>,
-    shared: Rc<Shared>,
+    pub shared: Rc<Shared>,
     goes_on: &'s dyn Fn(u64) -> bool,
     next_pace: u64,
+ last_work: u64,
     /// What each function's own code has taken, which function ran last, and the work when that was charged.
     own_work: SecondaryMap<FunctionId, u64>,
     running: (FunctionId, u64),
@@ -104,7 +105,7 @@ impl<'s> Analysis<'s> {
         precision: Precision,
         goes_on: &dyn Fn(u64) -> bool,
     ) -> Result<Findings, Abandoned> {
-        let finds_slopes = precision.finds_slopes;
+        let finds_slopes = precision.finds_slopes.into();
         let shared = Rc::new(Shared { work: self.work.into(), finds_slopes, ..Shared::default() });
         let findings = self.run_until_settled(precision, &shared, goes_on);
         self.work = shared.work.get();
@@ -119,7 +120,9 @@ impl<'s> Analysis<'s> {
     ) -> Result<Findings, Abandoned> {
         let mut escaped_functions: BTreeSet<FunctionId> =
             self.survey.address_taken.iter().copied().filter(|_| precision.is_rough).collect();
-        let mut forgets_links = true;
+        const SMALL_PROGRAM: u64 = 5000;
+        let most_work = precision.most_work.saturating_mul(SMALL_PROGRAM + self.survey.instruction_count());
+        let (mut forgets_links, last_work) = (true, most_work.saturating_add(self.work));
         loop {
             let untracked = self.survey.ranking.untracked(precision);
             let mut statics = Statics::new(self.module, self.semantics, untracked, &self.survey.member_loads);
@@ -144,6 +147,7 @@ impl<'s> Analysis<'s> {
                 shared: shared.clone(),
                 goes_on,
                 next_pace: 0,
+ last_work,
  own_work: SecondaryMap::new(),
  running: (self.start, shared.work.get()),
             };
@@ -190,6 +194,8 @@ impl Interpreter<'_> {
             self.next_pace = self.work() + PACE_WORK;
             if self.statics.has_lost_track.get() {
                 return Err(Abandoned::Lost);
+            } else if self.work() > self.last_work {
+                return Err(Abandoned::Slow);
             }
             return (self.goes_on)(WORK_SCALE * self.work()).then_some(()).ok_or(Abandoned::Interrupted);
         }

@@ -18,6 +18,10 @@ pub struct Precision {
     pub inlined_size: usize,
     /// The work after which a function is no longer analysed for each call, but once for all.
     pub context_work: u64,
+    /// So often the one summary for all calls is dropped, since it opens a check.
+    pub failures: u32,
+    /// A level that is meant to be cheap is given up after so much work for each instruction of the program.
+    pub most_work: u64,
     /// The contents of so many globals are kept across calls.
     pub globals: usize,
     /// A read of a constant table at so few positions is made once for each.
@@ -51,7 +55,9 @@ impl Precision {
         joins: 1,
         inlined_size: 60,
         context_work: 300_000,
-        globals: 256,
+        failures: 24,
+ most_work: 15_000,
+ globals: 256,
         table_cases: 0,
         has_flags_in_memory: false,
         skips_data: true,
@@ -68,7 +74,9 @@ impl Precision {
         unrolled: 4,
         unrolling_work: 20_000,
         context_work: 30_000,
-        globals: 64,
+        failures: 2,
+ most_work: 3000,
+ globals: 64,
         relational_work: 0,
         forgets_pointers: true,
         ..Self::QUICK
@@ -82,6 +90,7 @@ impl Precision {
         inlined_size: 200,
         context_work: 10_000_000,
         globals: 1024,
+        most_work: u64::MAX,
  relational_work: 150_000_000,
         table_cases: 8,
         has_flags_in_memory: true,

@@ -173,6 +173,10 @@ impl<'s> Survey<'s> {
         self.sizes[self.component_of[function.index()]]
     }
 
+    pub fn instruction_count(&self) -> u64 {
+        self.all_layouts().map(|layout| layout.body.ops().count() as u64).sum()
+    }
+
     pub fn reads_error_state(&self) -> bool {
         *self.reads_error_state.get_or_init(|| cinch_semantics::reads_error_state(self.module))
     }

@@ -60,7 +60,7 @@ impl Engine for AbstractInterpretation {
             level_weight.set(weight);
             let findings = match analysis.run(precision, &goes_on) {
                 Ok(findings) => findings,
-                Err(Abandoned::Lost) => continue,
+                Err(Abandoned::Lost | Abandoned::Slow) => continue,
                 Err(Abandoned::Interrupted) => break,
             };
             if let Some(Stop { reason, location }) = findings.stops.iter().chain(&findings.gaps).next() {

@@ -396,7 +396,7 @@ impl Join<'_> {
             templates.sort();
             templates.dedup();
             templates.retain(|template| !template.terms().is_empty());
-            let slanted = if left.shared.finds_slopes { self.slanted(&templates) } else { Vec::new() };
+            let slanted = if left.shared.finds_slopes.get() { self.slanted(&templates) } else { Vec::new() };
             templates.extend(slanted);
             guesses = differences(&changed, &related);
         }

@@ -44,7 +44,7 @@ pub struct Shared {
     /// In units of about 20 ns.
     pub work: Cell<u64>,
     /// A join also tries the lines between its sides. They are seldom needed, and make all that follows slower.
-    pub finds_slopes: bool,
+    pub finds_slopes: Cell<bool>,
     /// A join keeps no inequality, which spares most of the simplex.
     pub keeps_only_equations: Cell<bool>,
 }

@@ -19,7 +19,7 @@ struct Sample {
 
 impl Sample {
     fn new(random: &mut Rng) -> Self {
-        let shared = Rc::new(Shared { finds_slopes: random.bool(), ..Shared::default() });
+        let shared = Rc::new(Shared { finds_slopes: random.bool().into(), ..Shared::default() });
         let mut sample =
             Self { polyhedron: Polyhedron::new(shared), forms: Vec::new(), points: vec![Vec::new()] };
         for _ in 0..3 {

@@ -257,9 +257,10 @@ impl<'s> Interpreter<'s> {
         let mut names = FxHashMap::default();
         for (id, object) in &exit.objects {
             let ObjectId::Single(mut site, _) = *id else { continue };
-            if let Some(wrapper) = wrapper.filter(|_| {
-                exit.carried.iter().any(|result| result.has_target(|target| target == Target::Object(*id)))
-            }) {
+            let points_to_it = |value: &Value| value.has_target(|target| target == Target::Object(*id));
+            // A buffer that grows is the same buffer, whoever has asked for room.
+            let is_kept = || exit.objects.iter().any(|known| known.0.is_outer() && known.1.values().any(points_to_it));
+            if let Some(wrapper) = wrapper.filter(|_| exit.carried.iter().any(points_to_it) && !is_kept()) {
                 site = self.site_through(wrapper, site);
             }
             names.insert(*id, state.unused_name(site));

@@ -19,8 +19,7 @@ use crate::state::{State, Wildness};
 
 /// So many of a context's latest summaries are tried.
 const MOST_TRIED: usize = 6;
-/// So often a general summary is dropped for an open check, and then so often for a stop before none is tried.
-const MOST_FAILURES: u32 = 24;
+/// So often a general summary is dropped for a stop, before none is tried.
 const MOST_STOPS: u32 = 4;
 /// A recursion may take the work of so many functions.
 const RECURSION_SHARE: u64 = 16;
@@ -140,8 +139,8 @@ impl<'s> Interpreter<'s> {
         let (is_costly, own) = (self.is_costly(context.function), std::cell::OnceCell::new());
         let (known, records) = (self.summaries.known.entry(context.clone()).or_default(), &self.summaries.records);
         // An open check may be due to another call, so a summary that has one serves others only as a last resort.
-        let last_resort = if known.failures >= MOST_FAILURES { Flaw::OpenCheck } else { Flaw::None };
-        let tolerated = known.least_flaw.unwrap_or(Flaw::OpenCheck).max(last_resort);
+        let has_given_up = known.failures >= self.precision.failures || known.least_flaw.is_none();
+        let tolerated = known.least_flaw.max(has_given_up.then_some(Flaw::ANY_CHECKS)).unwrap_or_default();
         let will_do = |summary: &&Rc<Summary>| records[summary.record].flaw <= tolerated;
         let generals = known.generals.iter().flatten().map(|general| &general.summary);
         for summary in generals.chain(known.latest.iter().rev()).filter(|own| !records[own.record].is_void) {
@@ -155,12 +154,12 @@ impl<'s> Interpreter<'s> {
             }
         }
         let (own, which) =
-            (own.into_inner().unwrap_or_else(|| footprint.on_its_own()), usize::from(tolerated > Flaw::None));
+            (own.into_inner().unwrap_or_else(|| footprint.on_its_own()), usize::from(has_given_up));
         let seed = || {
             let latest = known.latest.iter().rfind(will_do).map(|summary| &summary.input);
             latest.or(known.least_flaw.is_none().then_some(&own)).map(|input| Hypothesis::new(input.fork()))
         };
-        let (general, generalises) = (known.generals[which].as_ref(), is_costly && known.failures < MOST_FAILURES + MOST_STOPS);
+        let (general, generalises) = (known.generals[which].as_ref(), is_costly && known.failures < self.precision.failures + MOST_STOPS);
         let hypothesis = generalises.then(|| general.map(|general| general.hypothesis.clone()).or_else(seed)).flatten();
         if let Some(hypothesis) = hypothesis
             && let Some(hypothesis) = self.widened(hypothesis, &own, footprint)?
@@ -214,7 +213,11 @@ impl<'s> Interpreter<'s> {
             return Ok(Some(hypothesis));
         }
         hypothesis.input.keep_growing();
-        hypothesis.input.grow(own.fork(), self.precision.joins + 1, &[])?;
+        // Calls with constant lengths show only as a slope that each length fits its buffer.
+        let usual = self.shared.finds_slopes.replace(true);
+        let outcome = hypothesis.input.grow(own.fork(), self.precision.joins + 1, &[]);
+        self.shared.finds_slopes.set(usual);
+        outcome?;
         hypothesis.renew();
         Ok(Some(hypothesis).filter(covers))
     }
@@ -227,7 +230,7 @@ impl<'s> Interpreter<'s> {
         }
         let (mark, outer) = (self.log.len(), (self.caller, self.wrappers.clone(), self.thresholds.clone()));
         match (self.summarise(context, hypothesis, true), lost.take()) {
-            (Err(Abandoned::Interrupted), _) => Err(Abandoned::Interrupted),
+            (Err(ended @ (Abandoned::Interrupted | Abandoned::Slow)), _) => Err(ended),
             (Ok(found), false) => Ok(Some(found)),
             (Err(Abandoned::Lost), _) | (Ok(_), true) => {
                 self.summaries.abandon(depth, first_record);

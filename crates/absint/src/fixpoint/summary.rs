@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use cinch_ir::{ArgType, FunctionId};
+use cinch_ir::{ArgType, FunctionId, Kind};
+use cinch_verdict::Location;
 use rustc_hash::FxHashMap;
 
 use super::invariant::{Growing, Invariant};
@@ -45,7 +46,7 @@ pub struct Summary<'s> {
 pub struct Known<'s> {
     /// Each was made for one call.
     pub latest: Vec<Rc<Summary<'s>>>,
-    /// These cover the calls since the function became too costly: those with no flaw, and the rest.
+    /// These cover the calls since the function became too costly: those that add no flaw, and later any.
     pub generals: [Option<General<'s>>; 2],
     /// The least of any summary that was made for one call.
     pub least_flaw: Option<Flaw>,
@@ -83,21 +84,25 @@ pub struct Active<'s> {
     dependents: Vec<usize>,
 }
 
+/// What keeps a call from being proved, with all that it calls.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Flaw {
-    #[default]
-    None,
-    OpenCheck,
+pub struct Flaw {
     /// Something with no model.
-    Stop,
+    has_stop: bool,
+    open_count: usize,
+}
+
+impl Flaw {
+    /// No more open checks are counted.
+    pub const ANY_CHECKS: Self = Self { has_stop: false, open_count: 64 };
 }
 
 /// What the analysis of one call has met.
 #[derive(Default)]
 pub struct Record {
     pub log: Vec<Event>,
-    /// The worst in it, or in what it calls.
     pub flaw: Flaw,
+    open: Vec<(Location, Kind)>,
     /// As for an active call. It is final once there is none.
     relies_on: BTreeSet<usize>,
     /// A hypothesis that it has used has changed since.
@@ -148,14 +153,7 @@ impl<'s> Summaries<'s> {
     /// For the innermost call, whose hypothesis has held or is deferred. What has used that now rests on what the call itself does.
     pub fn end(&mut self, log: Vec<Event>) -> (Hypothesis<'s>, usize) {
         let Active { hypothesis, record, relies_on, dependents, .. } = self.active.pop().expect("it has begun");
-        let flaw_of = |event: &Event| match *event {
-            Event::Call(inner, _) => self.records[inner].flaw,
-            Event::Check { is_proved: false, .. } => Flaw::OpenCheck,
-            Event::Stop(..) | Event::Gap(..) => Flaw::Stop,
-            _ => Flaw::None,
-        };
-        let flaw = log.iter().map(flaw_of).max().unwrap_or_default();
-        self.records[record] = Record { flaw, log, ..Record::default() };
+        self.records[record] = self.record_of(log);
         for number in dependents.into_iter().chain([record]) {
             let own = &mut self.records[number].relies_on;
             own.extend(&relies_on);
@@ -163,6 +161,23 @@ impl<'s> Summaries<'s> {
             own.last().into_iter().for_each(|&deepest| self.active[deepest].dependents.push(number));
         }
         (hypothesis, record)
+    }
+
+    fn record_of(&self, log: Vec<Event>) -> Record {
+        let (mut open, mut has_stop) = (BTreeSet::new(), false);
+        for event in &log {
+            match *event {
+                Event::Call(inner, _) => {
+                    open.extend(&self.records[inner].open);
+                    has_stop |= self.records[inner].flaw.has_stop;
+                }
+                Event::Check { location, kind, is_proved: false } => _ = open.insert((location, kind)),
+                Event::Stop(..) | Event::Gap(..) => has_stop = true,
+                _ => {}
+            }
+        }
+        let open: Vec<_> = open.into_iter().take(Flaw::ANY_CHECKS.open_count).collect();
+        Record { flaw: Flaw { has_stop, open_count: open.len() }, open, log, ..Record::default() }
     }
 
     /// Gives up the calls from this depth on, with all that has been found since the record was the next.

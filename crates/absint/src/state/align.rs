@@ -3,6 +3,7 @@
 
 use std::rc::Rc;
 
+use cinch_domains::Lattice;
 use cinch_polyhedra::{Affine, Pair, Substitution, Symbol, Widening};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,7 +101,8 @@ impl<'a, 's> Alignment<'a, 's> {
     fn complete_halves(&mut self) {
         for (at, side) in std::mem::take(&mut self.halves) {
             let form = &self.pairs[at].sides[side];
-            if !form.symbols().all(|symbol| self.kept.contains(&symbol)) {
+            let bounds_on = |side: usize| self.sides[side].numbers.rough_bounds(form);
+            if !(form.symbols().all(|symbol| self.kept.contains(&symbol)) && (self.widens || bounds_on(1 - side).leq(&bounds_on(side)))) {
                 self.pairs[at].sides[1 - side] = self.sides[side].numbers.least(form).into();
             }
         }

@@ -36,9 +36,12 @@ impl<'s> Cursor<'_, 's> {
         false
     }
 
+    fn own_site(&mut self, call: &Call) -> Site {
+        self.interpreter.site(Origin::Instruction(self.layout.function, call.results.first().copied()))
+    }
+
     pub fn site_of(&mut self, call: &Call) -> Site {
-        let own =
-            self.interpreter.site(Origin::Instruction(self.layout.function, call.results.first().copied()));
+        let own = self.own_site(call);
         self.interpreter
             .wrappers
             .clone()
@@ -204,7 +207,7 @@ impl<'s> Cursor<'_, 's> {
         self.move_contents(old, &mut block, &mut lost);
         // Under the old name, it is joined with the block of a path that did not grow it.
         let is_renewed = matches!(old, ObjectId::Single(..)) && self.state.object(old).approach.is_none();
-        let site = self.site_of(call);
+        let site = self.own_site(call);
         let mut id = self.state.add_object(site, block);
         self.state.end_object(old);
         if is_renewed {
