@@ -353,9 +353,14 @@ impl<'s> Layout<'s> {
         }
     }
 
-    pub fn loaded_pointers(&self) -> impl Iterator<Item = Field> {
+    /// The size of each struct that the function uses, with the offset of each pointer that it loads from one.
+    pub fn uses_of_structs(&self) -> impl Iterator<Item = (u64, Option<u64>)> {
         self.body.ops().filter_map(|op| match *op {
-            Op::Load { address, result, .. } if self.body.values[result] == Type::Pointer => self.field_of(address),
+            Op::Member { record_bytes, .. } => Some((record_bytes, None)),
+            Op::Load { address, result, .. } if self.body.values[result] == Type::Pointer => match self.field_of(address)? {
+                Field::Member(size, offset) => Some((size, Some(offset))),
+                Field::Global(..) => None,
+            },
             _ => None,
         })
     }

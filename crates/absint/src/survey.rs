@@ -48,10 +48,9 @@ impl<'s> Survey<'s> {
         };
         let layouts: PrimaryMap<_, _> = module.functions.keys().map(layout_of).collect();
         let mut member_loads = MemberLoads::default();
-        for field in layouts.values().flatten().flat_map(Layout::loaded_pointers) {
-            if let Field::Member(size, offset) = field {
-                *member_loads.entry(size.into()).or_default().entry(offset.into()).or_default() += 1;
-            }
+        for (size, loaded) in layouts.values().flatten().flat_map(Layout::uses_of_structs) {
+            let loads = member_loads.entry(size.into()).or_default();
+            loaded.into_iter().for_each(|offset| *loads.entry(offset.into()).or_default() += 1);
         }
         let (component_of, mentions, sizes) = Default::default();
         let mut survey = Self {

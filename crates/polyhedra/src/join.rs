@@ -12,6 +12,7 @@ use cinch_domains::{Interval, Lattice};
 const STEEPEST_SLOPE: i128 = 1 << 12;
 const MOST_CHANGED: usize = 14;
 const MOST_RELATED: usize = 20;
+const MOST_FLAGS: usize = 2;
 const MOST_CONSTRAINTS: usize = 96;
 
 /// How the right side's growth beyond the left is extrapolated.
@@ -331,8 +332,9 @@ impl Join<'_> {
                     })
                 })
         };
-        let changed =
-            distinct(&mut forms.iter().filter(is_telling).filter(|form| !is_wild(form)), MOST_CHANGED);
+        let flags = self.idle_flags();
+        let counts = |form: &&Affine| !is_wild(form) && !form.symbols().all(|symbol| flags.contains(&symbol));
+        let changed = distinct(&mut forms.iter().filter(is_telling).filter(counts), MOST_CHANGED);
         let is_related = |form: &&Affine| {
             form.symbols().any(|symbol| {
                 self.sides[0].range_of(symbol) != self.sides[1].range_of(symbol)
@@ -369,6 +371,16 @@ impl Join<'_> {
         templates.iter().filter(|template| template.factor_of(flag) == 0).filter_map(slant).collect()
     }
 
+    /// Where many flags differ, what holds of their sums is mere accident, and would crowd out the rest.
+    fn idle_flags(&self) -> Vec<Symbol> {
+        let is_flag = |&symbol: &Symbol| {
+            let range = self.result.range_of(symbol);
+            range.high() - range.low() <= 1
+        };
+        let flags: Vec<Symbol> = self.basis.new.iter().map(|new| new.0).filter(is_flag).collect();
+        if flags.len() > MOST_FLAGS { flags } else { Vec::new() }
+    }
+
     fn add_constraints(&mut self, forms: &[Affine], others: &[Affine]) {
         let ([left, right], kept) = (self.sides, &self.basis.kept);
         let is_shared = |form: &&Affine| {
@@ -400,12 +412,12 @@ impl Join<'_> {
             templates.extend(slanted);
             guesses = differences(&changed, &related);
         }
-        let mut seen = FxHashSet::default();
+        let (mut seen, flags) = (FxHashSet::default(), self.idle_flags());
         let fresh = templates
             .iter()
             .rev()
             .chain(&guesses)
-            .filter(|form| is_modest(form) && seen.insert(form.terms()));
+            .filter(|form| is_modest(form) && !form.symbols().any(|symbol| flags.contains(&symbol)) && seen.insert(form.terms()));
         let mut found: Vec<Affine> = fresh.filter_map(|form| self.bounded(form)).collect();
         found.sort_by_key(|form| {
             (

@@ -199,6 +199,11 @@ impl Polyhedron {
         }
     }
 
+    /// None of them is negative.
+    pub fn constraints(&self) -> &[Affine] {
+        &self.constraints
+    }
+
     pub fn is_constrained(&self, symbol: Symbol) -> bool {
         self.constraints.iter().any(|form| form.factor_of(symbol) != 0)
     }

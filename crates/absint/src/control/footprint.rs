@@ -14,7 +14,7 @@ use crate::interpreter::Interpreter;
 use crate::state::State;
 use crate::state::layers::{ENDLESS, Filler};
 use crate::state::object::{Class, Contents, Nature, Object};
-use crate::state::value::{Base, ObjectId, Target, Value};
+use crate::state::value::{Base, Member, ObjectId, Target, Value};
 
 /// What a call can reach.
 pub struct Footprint<'s> {
@@ -120,6 +120,7 @@ let object = caller.object(id);
             may_fail,
             literals: self.literals(function),
             cursors: self.cursors(function),
+            members: self.members(),
         }
     }
 
@@ -140,6 +141,17 @@ let object = caller.object(id);
         holders.sort_unstable();
         holders.into_iter().for_each(|id| caller.blur_object(id, false));
         caller.tidy();
+    }
+
+    fn members(&self) -> Vec<(i128, i128)> {
+        const LARGE_BYTES: i128 = 32;
+        let member = |argument: &Value| {
+            let Base::Object(id) = argument.base else { return None };
+            let size = self.input.object(id).size.as_constant()?;
+            let is_struct = size > LARGE_BYTES && self.input.statics.member_loads.contains_key(&size);
+            argument.bits.as_constant().filter(|_| is_struct && argument.member == Member::Whole).map(|offset| (size, offset))
+        };
+        self.input.carried.iter().filter_map(member).collect()
     }
 
     fn cursors(&self, callee: FunctionId) -> Vec<i128> {

@@ -39,7 +39,8 @@ struct Summarised<'s> {
 }
 
 fn pinned<'s>(input: &State<'s>) -> State<'s> {
-    State { pins: input.numbers.symbols().map(|symbol| (symbol, symbol.into())).collect(), ..input.fork() }
+    let pins = input.numbers.symbols().map(|symbol| (symbol, symbol.into())).collect();
+ State { pins, premises: input.numbers.constraints().into(), ..input.fork() }
 }
 
 /// A guess that spares most passes: any result, and no change but through numbers.

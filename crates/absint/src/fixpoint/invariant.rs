@@ -32,7 +32,7 @@ impl<'s> Growing<'s> {
     }
 
     /// Tells whether it has widened.
-    pub fn grow(&mut self, other: State<'s>, joins: u32, thresholds: &[i128]) -> Result<bool, Abandoned> {
+    pub fn grow(&mut self, mut other: State<'s>, joins: u32, thresholds: &[i128]) -> Result<bool, Abandoned> {
         let widening = match self.steps.checked_sub(joins) {
             None => Widening::None,
             Some(..WITH_THRESHOLDS) => Widening::ToThresholds(thresholds),
@@ -44,6 +44,9 @@ impl<'s> Growing<'s> {
             }
         };
         self.steps += 1;
+        if self.steps > joins {
+            self.state.smash_arrays(&mut other);
+        }
         self.state = self.state.fork().join(other, widening);
         self.state.tidy();
         Ok(self.steps > joins)

@@ -17,6 +17,9 @@ struct Mark {
     fine: u64,
 }
 
+/// The coarse marks of numbers lie below this.
+const POINTER: u64 = 4;
+
 #[derive(Clone, PartialEq, Eq)]
 pub struct Key {
     marks: Vec<(Slot, Mark)>,
@@ -34,15 +37,16 @@ fn mark_of(value: &Value, state: &State) -> Mark {
     let hash = |target: &[Target]| FxBuildHasher.hash_one(target);
     match &value.base {
         Base::Object(_) | Base::Choice(_) => Mark {
-            coarse: 4 + u64::from(value.has_target(|target| target == Target::Null)),
+            coarse: POINTER + u64::from(value.has_target(|target| target == Target::Null)),
             fine: hash(&value.pointees()),
         },
         Base::Number => match value.as_constant() {
             Some(0) => Mark { coarse: 0, fine: 0 },
-            Some(bits) => Mark {
-                coarse: if value.width > 8 && bits >> (value.width - 1) == 1 { 1 } else { 2 },
-                fine: bits as u64,
-            },
+            // Beyond the first few, a negative code only tells which error it was.
+            Some(bits) if value.width > 8 && bits >> (value.width - 1) == 1 => {
+                Mark { coarse: 1, fine: Some(value.bits.constant as u64).filter(|_| value.bits.constant > -16).unwrap_or(0) }
+            }
+            Some(bits) => Mark { coarse: 2, fine: bits as u64 },
             None => {
                 Mark { coarse: if state.numbers.rough_bounds(&value.bits).high < 0 { 1 } else { 3 }, fine: 0 }
             }
@@ -126,7 +130,9 @@ has_folded_nodes: state.has_folded_nodes(),
                 .binary_search_by_key(slot, |known| known.0)
                 .map(|at| other.marks[at].1)
             {
-                Ok(theirs) if theirs.coarse == mark.coarse => usize::from(theirs.fine != mark.fine),
+                Ok(theirs) if theirs == *mark => 0,
+                // Pointers to different objects would share one offset.
+                Ok(theirs) if theirs.coarse == mark.coarse => if mark.coarse >= POINTER { 3 } else { 1 },
                 Ok(_) => 4,
                 Err(_) => 8,
             };

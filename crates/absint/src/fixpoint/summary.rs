@@ -32,6 +32,8 @@ pub struct Context {
     pub literals: Vec<ObjectId>,
     /// And on where it stands in that, and in the arguments.
     pub cursors: Vec<i128>,
+    /// The size of each large struct that an argument points into, and where. A write at any of several places would blur it.
+    pub members: Vec<(i128, i128)>,
 }
 
 pub struct Summary<'s> {

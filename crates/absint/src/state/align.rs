@@ -546,7 +546,25 @@ impl State<'_> {
             |form| position(form).is_some(),
         );
         both.lose(lost);
+        both.premises = self.premises.clone();
+        both.restate_premises([&self, &other]);
         both
+    }
+
+    /// A join would lose those whose symbols its sides have fixed at different values.
+    fn restate_premises(&mut self, [left, right]: [&Self; 2]) {
+        let position_of = |symbol: Symbol| self.pins.binary_search_by_key(&symbol, |pin| pin.0).ok();
+        let differs = |symbol| position_of(symbol).is_some_and(|at| left.pins[at] != right.pins[at]);
+        let premises = self.premises.iter().filter(|premise| premise.symbols().any(differs));
+        let forms: Vec<Affine> = premises
+            .filter(|premise| premise.symbols().all(|symbol| position_of(symbol).is_some()))
+            .filter_map(|premise| premise.substituted(|symbol| position_of(symbol).map(|at| &self.pins[at].1)))
+            .collect();
+        let mut numbers = (!forms.is_empty()).then(|| self.numbers.clone());
+        if let Some(numbers) = numbers.take_if(|numbers| forms.iter().all(|form| numbers.assume(form).is_ok())) {
+            self.numbers = numbers;
+            self.resolve_forms();
+        }
     }
 
     /// Sums grow in code with no join, so this makes one.

@@ -51,6 +51,8 @@ pub struct State<'s> {
     pub objects: Vec<(ObjectId, Rc<Object>)>,
     /// What each symbol of the summary's input is.
     pub pins: Vec<(Symbol, Affine)>,
+    /// The inequalities of that input, which stay true of the pins.
+    pub premises: Rc<[Affine]>,
     pub numbers: Polyhedron,
     pub next_choice: u32,
     /// A long sum has been computed since the last join.
@@ -64,13 +66,14 @@ pub struct State<'s> {
 
 impl<'s> State<'s> {
     pub fn new(statics: &'s Statics<'s>, numbers: Polyhedron) -> Self {
-        let (frames, carried, objects, pins) = Default::default();
+        let (frames, carried, objects, pins, premises) = Default::default();
         Self {
             statics,
             frames,
             carried,
             objects,
             pins,
+ premises,
             numbers,
             next_choice: 0,
             has_long_form: false,

@@ -290,6 +290,32 @@ impl State<'_> {
         }
     }
 
+    /// Gives up the single elements of the arrays that the other state has filled further. Else each takes a pass.
+    pub fn smash_arrays(&mut self, other: &mut Self) {
+        const FEWEST_CELLS: usize = 8;
+        for (id, object) in self.objects.clone() {
+            let Some(theirs) = other.find(id).cloned() else { continue };
+            for segment in object.contents.segments.iter().filter(|own| own.is_dense() && !own.element.is_linear()) {
+                let Some((start, end)) = segment.start.as_constant().zip(segment.end.as_constant()) else { continue };
+                let constants = |Object { contents, .. }: &Object| {
+                    let cells = &contents.layers.cells[contents.layers.cells_in(start, end)];
+                    cells.iter().filter(|cell| cell.1.as_constant().is_some()).count()
+                };
+                if (FEWEST_CELLS..constants(&object)).contains(&constants(&theirs)) {
+                    let positions = Positions::new(start, end - segment.stride, segment.stride, segment.stride);
+                    [&mut *self, &mut *other].into_iter().for_each(|state| state.smash(id, positions, &segment.element));
+                }
+            }
+        }
+    }
+
+    fn smash(&mut self, id: ObjectId, positions: Positions, element: &Element) {
+        self.share_contents(id);
+        self.change_contents(id, |state, contents, _, lost| {
+            contents.layers.write_weakly(positions, element, &state.numbers, lost)
+        });
+    }
+
     /// Lets untracked globals hold anything again, which mostly takes them out of the state.
     pub fn forget_globals(&mut self, is_wanted: impl Fn(ObjectId) -> bool) {
         let ids = self.objects.iter().map(|known| known.0);

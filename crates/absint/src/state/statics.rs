@@ -15,7 +15,7 @@ use super::layers::{Filler, Image};
 use super::object::{Class, Nature, Object, Terminator};
 use super::value::{ObjectId, Site, Target};
 
-/// How often the text loads a pointer from each member, by the size of its struct and its offset there.
+/// How often the text loads a pointer from each member, by the size of its struct and its offset there. It has every struct.
 pub type MemberLoads = FxHashMap<i128, FxHashMap<i128, u32>>;
 
 pub struct Statics<'s> {
@@ -108,7 +108,7 @@ has_forgotten_link: Cell::new(false),
     /// Its size, if it seems to be a block with links to others.
     pub fn node_size(&self, object: &Object) -> Option<i128> {
         let is_block = matches!(object.nature.class, Class::Heap | Class::Given);
-        object.size.as_constant().filter(|size| is_block && self.member_loads.contains_key(size))
+        object.size.as_constant().filter(|size| is_block && self.member_loads.get(size).is_some_and(|loads| !loads.is_empty()))
     }
 
     pub fn is_untracked(&self, id: ObjectId) -> bool {
