@@ -12,7 +12,7 @@ use cinch_domains::{Interval, Lattice};
 const STEEPEST_SLOPE: i128 = 1 << 12;
 const MOST_CHANGED: usize = 14;
 const MOST_RELATED: usize = 20;
-const MOST_FLAGS: usize = 2;
+const MOST_FLAGS: usize = 6;
 const MOST_CONSTRAINTS: usize = 96;
 
 /// How the right side's growth beyond the left is extrapolated.
