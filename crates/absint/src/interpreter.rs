@@ -126,7 +126,7 @@ impl<'s> Analysis<'s> {
         loop {
             let untracked = self.survey.ranking.untracked(precision);
             let mut statics = Statics::new(self.module, self.semantics, untracked, &self.survey.member_loads);
-            statics.forgets_links = forgets_links;
+            (statics.forgets_links, statics.arrays_own) = (forgets_links, precision.arrays_own);
             statics.escaped_functions.replace(escaped_functions.clone());
             let (log, summaries, wrappers, thresholds, long_loops, origins, sites) = Default::default();
             let mut interpreter = Interpreter {

@@ -50,10 +50,22 @@ pub struct Layout<'s> {
     live: Vec<FixedBitSet>,
     /// The slots whose constant values are worth keeping apart.
     pub flags: FixedBitSet,
+    /// The locals that are computed in only one place.
+    fixed: FixedBitSet,
     definitions: SecondaryMap<ValueId, Option<&'s Op>>,
     /// Used by something other than the check of a condition.
     uses: FixedBitSet,
     pub sets_jump: bool,
+}
+
+fn fixed_locals(body: &Body) -> FixedBitSet {
+    let mut counts: SecondaryMap<LocalId, u32> = SecondaryMap::new();
+    for op in body.ops() {
+        if let Op::Set { local, value: Operand::Value(_) } = *op {
+            counts[local] += 1;
+        }
+    }
+    body.locals.keys().filter(|&local| counts[local] == 1).map(LocalId::index).collect()
 }
 
 impl<'s> Layout<'s> {
@@ -79,6 +91,7 @@ impl<'s> Layout<'s> {
             last_uses,
             live,
             flags,
+ fixed: fixed_locals(body),
             definitions,
             uses,
             sets_jump,
@@ -296,6 +309,11 @@ impl<'s> Layout<'s> {
     pub fn arguments_slot(&self) -> Slot {
         self.allocations_slot() + 1
     }
+
+    /// Whether it is no cursor.
+    pub fn is_fixed(&self, slot: Slot) -> bool {
+ slot >= self.first_temporary || self.fixed.contains(slot as usize)
+ }
 
     pub fn is_live(&self, position: Position, slot: Slot) -> bool {
         self.live[position].contains(slot as usize)

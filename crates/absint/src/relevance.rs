@@ -17,6 +17,7 @@ enum Node {
     /// What pointers to integers of this width lead to: with a subscript, and without.
     Elements(Type),
     Pointee(Type),
+    Header,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +42,10 @@ fn place_of(layout: &Layout, address: Operand) -> (Option<Node>, bool) {
             (Some(Node::Field(Field::Global(symbol, 0))), false)
         }
         (_, Some(&Op::AddressOf { local, .. })) => (Some(Node::Local(layout.function, local)), false),
+        // What lies just before a pointer is a header, and no element.
+        (_, Some(&Op::Index { base, index: Operand::Constant(Constant::Bits(_, bits)), .. })) if (bits as i32) < 0 => {
+            (place_of(layout, base).0.or(Some(Node::Header)), false)
+        }
         (_, Some(&Op::Index { base, .. })) => (place_of(layout, base).0, true),
         (_, Some(&Op::Narrow { base, .. } | &Op::Cast { operand: base, .. })) => place_of(layout, base),
         _ => (layout.field_of(address).map(Node::Field), false),
@@ -129,7 +134,8 @@ impl Relevance {
                     Op::Store { address, value, .. } => {
                         match (body.type_of(value), place_of(layout, address)) {
                             (Type::Int(8), (None, _) | (_, true)) => {
-                                self.pending.extend(node(&value).map(|own| (own, Need::Weak)))
+                                self.pending.extend(node(&value).map(|own| (own, Need::Weak)));
+                                edges.push((Node::Header, node(&value), Need::Weak));
                             }
                             (ty, _) => edges.push((accessed(layout, address, ty), node(&value), Need::Weak)),
                         }

@@ -13,17 +13,19 @@ const WITH_THRESHOLDS: u32 = 4;
 const WITH_GUESSES: u32 = 8;
 const WITH_INEQUALITIES: u32 = 12;
 const MOST_STEPS: u32 = 40;
+const MOST_FREE_STEPS: u32 = 24;
 
 #[derive(Clone)]
 pub struct Growing<'s> {
     pub state: State<'s>,
     steps: u32,
+    free_steps: u32,
 }
 
 impl<'s> Growing<'s> {
     pub fn new(mut state: State<'s>) -> Self {
         state.compact(true);
-        Self { state, steps: 0 }
+        Self { state, steps: 0, free_steps: 0 }
     }
 
     /// For one that need not settle, since each step serves a call of its own. It keeps its inequalities.
@@ -47,9 +49,15 @@ impl<'s> Growing<'s> {
         if self.steps > joins {
             self.state.smash_arrays(&mut other);
         }
-        self.state = self.state.fork().join(other, widening);
+        let has_grown;
+        (self.state, has_grown) = self.state.fork().extended(other, widening);
         self.state.tidy();
-        Ok(self.steps > joins)
+        let has_widened = self.steps > joins;
+        // The numbers keep their inequalities while it is the memory that grows.
+        if has_grown && self.steps > joins + WITH_THRESHOLDS && self.free_steps < MOST_FREE_STEPS {
+            (self.steps, self.free_steps) = (self.steps - 1, self.free_steps + 1);
+        }
+        Ok(has_widened)
     }
 }
 

@@ -85,19 +85,24 @@ impl Key {
             .filter(|flag| flag.2 != Some(0))
             .fold(0u64, |all, flag| all.wrapping_add(FxBuildHasher.hash_one(flag)));
         // Blocks with headers of different sizes have different layouts.
+        let owns = state.statics.arrays_own;
         let handed_on = state
             .objects
             .iter()
             .flat_map(|known| known.1.contents.recent.iter().map(|known| &known.1))
-            .chain(&state.carried);
+            .chain(&state.carried)
+            .chain(layout.filter(|_| owns).into_iter().flat_map(|layout| {
+                state.frame().iter().filter(|slot| layout.is_fixed(slot.0)).map(|slot| &slot.1)
+            }));
         let offsets = handed_on
             .filter(|value| matches!(value.base, Base::Object(ObjectId::Single(..))))
             .filter_map(|value| value.bits.as_constant());
-        let heap = offsets.fold(heap, |all, offset| all.wrapping_add(offset as u64));
+        let offsets = offsets.fold(0u64, |all, offset| all.wrapping_add(offset as u64));
+        let heap = heap.wrapping_add(offsets);
         let in_library = layout.filter(|layout| state.statics.module.functions[layout.function].in_runtime);
         let positions = in_library.into_iter().flat_map(|_| state.text_positions());
         let heap = positions.fold(heap, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
-        let structure = state.nodes().fold(0u64, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
+        let structure = state.nodes().fold(if owns { offsets } else { 0 }, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
         Self {
             structure,
 has_folded_nodes: state.has_folded_nodes(),

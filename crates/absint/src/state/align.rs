@@ -533,10 +533,15 @@ impl<'a, 's> Alignment<'a, 's> {
 
 impl State<'_> {
     /// Both must be tidy, and so is the result.
-    pub fn join(mut self, mut other: Self, widening: Widening) -> Self {
+    pub fn join(self, other: Self, widening: Widening) -> Self {
+        self.extended(other, widening).0
+    }
+
+    /// The join, and whether it says less than this state of anything but the numbers.
+    pub fn extended(mut self, mut other: Self, widening: Widening) -> (Self, bool) {
         let mut alignment = Alignment::new(&mut self, &mut other, !matches!(widening, Widening::None));
         let mut both = alignment.state();
-        let Alignment { kept, same, pairs, lost, .. } = alignment;
+        let Alignment { kept, same, pairs, lost, has_grown, .. } = alignment;
         let joined = self.numbers.join(&other.numbers, kept, &same, &pairs, widening);
         both.numbers = joined.polyhedron;
         let position =
@@ -548,7 +553,7 @@ impl State<'_> {
         both.lose(lost);
         both.premises = self.premises.clone();
         both.restate_premises([&self, &other]);
-        both
+        (both, has_grown)
     }
 
     /// A join would lose those whose symbols its sides have fixed at different values.

@@ -32,6 +32,8 @@ pub struct Statics<'s> {
     pub has_lost_track: Cell<bool>,
     /// Those that have been seen to make many objects.
     pub folded_sites: RefCell<FxHashSet<Site>>,
+    /// See [`crate::Precision::arrays_own`].
+    pub arrays_own: bool,
     pub member_loads: &'s MemberLoads,
     /// Pointers that lead back in a list or a tree may be forgotten, and one has been.
     pub forgets_links: bool,
@@ -48,6 +50,7 @@ impl<'s> Statics<'s> {
         Self {
 member_loads,
 forgets_links: true,
+ arrays_own: false,
 has_forgotten_link: Cell::new(false),
             untracked,
             module,
