@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use cinch_ir::{CTypeId, FunctionId, Module, SecondaryMap, ValueId};
+use cinch_ir::{BlockId, CTypeId, FunctionId, Module, SecondaryMap, ValueId};
 use cinch_polyhedra::{Polyhedron, Shared};
 use cinch_semantics::Semantics;
 use cinch_verdict::{Location, Stop, StopReason};
@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fixpoint::summary::Summaries;
 use crate::halt::Abandoned;
-use crate::layout::Position;
+use crate::invariants::Snapshot;
+use crate::layout::{Layout, Position};
 use crate::log::{Event, Findings};
 use crate::precision::Precision;
 use crate::state::State;
@@ -51,6 +52,8 @@ pub struct Analysis<'s> {
     semantics: &'s Semantics,
     survey: Survey<'s>,
     start: FunctionId,
+    /// Of these functions it also notes the arguments, and the integers that they load or get from calls.
+    pub watched: BTreeSet<FunctionId>,
     work: u64,
     /// The entry's pointers that the code has been seen to compare with null.
     nullable: BTreeSet<String>,
@@ -59,6 +62,7 @@ pub struct Analysis<'s> {
 pub(crate) struct Interpreter<'s> {
     pub statics: &'s Statics<'s>,
     pub survey: &'s Survey<'s>,
+    pub watched: &'s BTreeSet<FunctionId>,
     pub level: Precision,
     /// That of the running function.
     pub precision: Precision,
@@ -89,8 +93,8 @@ pub(crate) struct Interpreter<'s> {
 impl<'s> Analysis<'s> {
     /// For a program with one thread.
     pub fn new(module: &'s Module, start: FunctionId, semantics: &'s Semantics) -> Self {
-        let (work, nullable) = Default::default();
-        Self { module, semantics, survey: Survey::of(module, semantics), start, work, nullable }
+        let (watched, work, nullable) = Default::default();
+        Self { module, semantics, survey: Survey::of(module, semantics), start, watched, work, nullable }
     }
 
     /// Whether the level is worth its time. The roughest is for large programs with few checks.
@@ -109,6 +113,8 @@ impl<'s> Analysis<'s> {
         let shared = Rc::new(Shared { work: self.work.into(), finds_slopes, ..Shared::default() });
         let findings = self.run_until_settled(precision, &shared, goes_on);
         self.work = shared.work.get();
+        // The findings join their snapshots with it.
+        shared.keeps_only_equations.set(false);
         findings
     }
 
@@ -132,6 +138,7 @@ impl<'s> Analysis<'s> {
             let mut interpreter = Interpreter {
                 statics: &statics,
                 survey: &self.survey,
+ watched: &self.watched,
  level: precision,
                 precision,
                 log,
@@ -210,6 +217,14 @@ impl Interpreter<'_> {
         let is_in_library = self.statics.module.functions[function].in_runtime;
         self.precision = if is_in_library { self.level.for_library() } else { self.level };
         self.shared.keeps_only_equations.set(self.own_work[function] >= self.precision.relational_work);
+    }
+
+    /// Notes the states at the start of a block. With `is_worthwhile` unset, only that there were some.
+    pub fn note_states(&mut self, layout: &Layout, block: BlockId, states: &[State], (is_worthwhile, is_invariant): (bool, bool)) {
+        for state in states.iter().filter(|_| !self.statics.module.functions[layout.function].in_runtime) {
+            let (state, work) = (Some(state).filter(|_| is_worthwhile), (self.work(), self.log.len()));
+            self.log.push(Event::Snapshot(Snapshot::of(layout, block, state, work, is_invariant).into()));
+        }
     }
 
     pub fn note_thresholds(&mut self, bounds: &[i128]) {

@@ -10,6 +10,8 @@ mod control;
 mod fixpoint;
 mod halt;
 mod interpreter;
+mod invariants;
+mod ladder;
 mod layout;
 mod log;
 mod precision;
@@ -21,5 +23,6 @@ mod transfer;
 
 pub use halt::Abandoned;
 pub use interpreter::Analysis;
+pub use ladder::Ladder;
 pub use log::Findings;
 pub use precision::Precision;

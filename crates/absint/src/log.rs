@@ -1,11 +1,14 @@
 //! What a pass has met. A pass that turns out not to be the last is struck from the log.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use cinch_ir::{FunctionId, Kind};
+use cinch_ir::invariants::Invariants;
+use cinch_ir::{BlockId, FunctionId, Kind, Module, ValueId};
 use cinch_verdict::{Checks, Lessons, Location, Stop, StopReason};
 use rustc_hash::FxHashSet;
+
+use crate::invariants::{Holding, Snapshot};
 
 /// A location is [`Location::NOWHERE`] in a summary of the C library, where it is that of the user's call.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +25,9 @@ pub enum Event {
     Stop(Rc<StopReason>, Location),
     /// All that the summary with this number has met.
     Call(usize, Location),
+    Snapshot(Rc<Snapshot>),
+    /// A value of a watched function has the bits of a number between these two.
+    Range(FunctionId, ValueId, (i128, i128)),
     External(FunctionId),
     /// A function with no body was lent an object, or a `volatile` one was read.
     Lending(FunctionId),
@@ -51,6 +57,8 @@ pub struct Findings {
     pub reaches_assertion: bool,
     pub reaches_exit: bool,
     pub reaches_abort: bool,
+    snapshots: BTreeMap<(FunctionId, BlockId), Vec<Rc<Snapshot>>>,
+    ranges: BTreeMap<FunctionId, BTreeMap<ValueId, (i128, i128)>>,
 }
 
 impl Findings {
@@ -82,6 +90,11 @@ impl Findings {
                                 .then(|| (log_of(summary), at(location))),
                         );
                     }
+                    Event::Snapshot(ref own) => findings.snapshots.entry(own.place).or_default().push(own.clone()),
+                    Event::Range(function, value, (low, high)) => {
+                        let known = findings.ranges.entry(function).or_default().entry(value).or_insert((low, high));
+                        *known = (known.0.min(low), known.1.max(high));
+                    }
                     Event::External(function) => _ = findings.external_calls.insert(function),
                     Event::Lending(function) => lender = Some(function),
                     Event::VolatileRead(location) => volatile_read = Some(at(location)),
@@ -94,6 +107,10 @@ impl Findings {
                     Event::Abort => findings.reaches_abort = true,
                 }
             }
+        }
+        for snapshots in findings.snapshots.values_mut() {
+            snapshots.sort_unstable();
+            snapshots.dedup();
         }
         // The function may have started a device, which goes on writing.
         findings.gaps.extend(
@@ -110,5 +127,20 @@ impl Findings {
             findings.checks.note(kind, location, false);
         }
         findings
+    }
+
+    /// The head of each loop that was not followed to its end, with what holds there.
+    pub fn loops(&self, module: &Module) -> impl Iterator<Item = (FunctionId, BlockId, Holding)> {
+        let loops = self.snapshots.iter().filter(|known| known.1.iter().any(|own| own.is_invariant));
+        loops.filter_map(|(&(function, head), own)| Some((function, head, Holding::of(module, own)?)))
+    }
+
+    /// There are most for a function that was watched.
+    pub fn invariants_of(&self, module: &Module, function: FunctionId) -> Invariants {
+        let own = self.snapshots.iter().filter(|known| known.0.0 == function);
+        let relations = own.filter_map(|(place, snapshots)| {
+            Holding::of(module, snapshots).filter(|own| own.is_general).map(|own| (place.1, own.relations))
+        });
+        Invariants { relations: relations.collect(), ranges: self.ranges.get(&function).cloned().unwrap_or_default() }
     }
 }

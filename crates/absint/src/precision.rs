@@ -20,7 +20,7 @@ pub struct Precision {
     pub context_work: u64,
     /// So often the one summary for all calls is dropped, since it opens a check.
     pub failures: u32,
-    /// A level that is meant to be cheap is given up after so much work for each instruction of the program.
+    /// A level that is meant to be cheap is put off after so much work for each instruction of the program.
     pub most_work: u64,
     /// The contents of so many globals are kept across calls.
     pub globals: usize,
@@ -56,7 +56,7 @@ impl Precision {
         inlined_size: 60,
         context_work: 300_000,
         failures: 24,
- most_work: 15_000,
+ most_work: 6000,
  globals: 256,
         table_cases: 0,
         has_flags_in_memory: false,
@@ -90,14 +90,14 @@ impl Precision {
         inlined_size: 200,
         context_work: 10_000_000,
         globals: 1024,
-        most_work: u64::MAX,
+        most_work: 12_000,
  relational_work: 150_000_000,
         table_cases: 8,
         has_flags_in_memory: true,
         arrays_own: true,
         ..Self::QUICK
     };
-    const BRANCHING: Self = Self { paths: 8, arrays_own: false, ..Self::CAREFUL };
+    const BRANCHING: Self = Self { paths: 8, most_work: u64::MAX, arrays_own: false, ..Self::CAREFUL };
     const THOROUGH: Self = Self {
         partitions: 12,
         loop_partitions: 8,
@@ -109,6 +109,7 @@ impl Precision {
         inlined_size: 1000,
         context_work: 100_000_000,
         relates_elements: true,
+ most_work: u64::MAX,
  relational_work: 400_000_000,
         arrays_own: false,
         ..Self::CAREFUL

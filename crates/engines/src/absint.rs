@@ -1,13 +1,18 @@
 //! Abstract interpretation as an engine: analyses the whole program at growing precision, until no check is open.
 
 use std::cell::Cell;
+use std::rc::Rc;
 
-use cinch_absint::{Abandoned, Analysis, Findings, Precision};
-use cinch_ir::Kind;
+use cinch_explain::spell_relation;
+use cinch_absint::{Analysis, Findings, Ladder};
+use cinch_ir::{Kind, Module};
 use cinch_semantics::Semantics;
 use cinch_values::Observations;
-use cinch_verdict::{Blocker, Method, Obstacle, Stop, StopReason};
+use cinch_verdict::{Blocker, Cycle, CycleKind, Location, Method, Obstacle, Stop, StopReason};
 
+use crate::Task;
+use crate::cores::CpuLease;
+use crate::induction::one_function::{functions_to_try, prove_in_function};
 use crate::engine::{Context, Engine, Stage};
 use crate::proof::{Lemmas, Proof};
 use crate::subject::{Mode, Subject};
@@ -44,47 +49,86 @@ impl Engine for AbstractInterpretation {
             return results
                 .stop(StopReason::Unsupported(format!("{what} in its abstract interpretation")).into());
         }
-        let (tuning, level_weight) = (&task.tuning, Cell::new(1));
-        let goes_on = |work: u64| {
-            let weight = level_weight.get() * (1 + work / tuning.absint_patience);
-            lease.set_weight_ratio(weight.min(tuning.absint_boost), tuning.absint_boost);
-            lease.reach(work);
-            !subject.must_end()
-        };
-        let mut analysis = Analysis::new(&task.module, task.start, &task.semantics);
-        let (mut known, mut blocker) = (None, Blocker::Time);
-        for (precision, weight) in Precision::LADDER.into_iter().zip(tuning.absint_weights) {
-            if !analysis.suits(precision) {
-                continue;
-            }
-            level_weight.set(weight);
-            let findings = match analysis.run(precision, &goes_on) {
-                Ok(findings) => findings,
-                Err(Abandoned::Lost | Abandoned::Slow) => continue,
-                Err(Abandoned::Interrupted) => break,
-            };
+        let mut prover = Prover { subject: subject.whole(), lease, own_work: 0.into(), induction_work: 0, blocker: Blocker::Time };
+        prover.climb();
+        if subject.mode == Mode::Alone {
+            results.note_obstacle(Obstacle { blocker: prover.blocker, cycle: None, passed_checks: None });
+        }
+    }
+}
+
+struct Prover<'a> {
+    subject: Subject<'a>,
+    lease: &'a Rc<CpuLease>,
+    own_work: Cell<u64>,
+    induction_work: u64,
+    /// What stands in the way so far.
+    blocker: Blocker,
+}
+
+impl Prover<'_> {
+    fn goes_on(&self, level: usize, work: u64) -> bool {
+        let tuning = &self.subject.task.tuning;
+        let weight = tuning.absint_weights[level] * (1 + work / tuning.absint_patience);
+        self.lease.set_weight_ratio(weight.min(tuning.absint_boost), tuning.absint_boost);
+        self.own_work.set(work);
+        self.lease.reach(work + self.induction_work);
+        !self.subject.must_end()
+    }
+
+    fn climb(&mut self) {
+        let Task { module, start, semantics, tuning, .. } = self.subject.task;
+        let (mut ladder, mut known) = (Ladder::new(Analysis::new(module, *start, semantics)), None);
+        while let Some(findings) = ladder.climb(&|level, work| self.goes_on(level, work)) {
             if let Some(Stop { reason, location }) = findings.stops.iter().chain(&findings.gaps).next() {
-                blocker = Blocker::Stop(reason.clone(), *location);
+                self.blocker = Blocker::Stop(reason.clone(), *location);
                 continue;
             }
             // Each run covers every execution, so what any has proved stays proved.
-            let (checks, observations) = (findings.checks.clone(), observations_of(&findings));
-            let lemmas =
-                known.get_or_insert_with(|| Lemmas { checks, observations: Observations::default() });
+            let first = || Lemmas { checks: findings.checks.clone(), observations: Observations::default() };
+            let mut lemmas = known.take().map_or_else(first, |(lemmas, _)| lemmas);
             lemmas.checks.refine(&findings.checks);
-            lemmas.observations.include(&observations);
-            subject
-                .publish(&Observations { lessons: observations.lessons, ..Observations::default() }, |_| {});
-            results.note_checks(lemmas.checks.clone());
-            results.note_lemmas(lemmas.clone());
-            match lemmas.checks.iter().find(|check| !check.2) {
-                Some((kind, location, _)) => blocker = Blocker::Check(kind, location),
-                None => return prove(subject.whole(), &findings, &lemmas.observations),
+            lemmas.observations.include(&observations_of(&findings));
+            let is_watched = !ladder.analysis.watched.is_empty();
+            let most_work = if is_watched { tuning.function_least_work + self.own_work.get() / tuning.prover_growth } else { 0 };
+            if self.conclude(&mut lemmas, &findings, most_work) {
+                return;
             }
+            ladder.analysis.watched = functions_to_try(&lemmas.checks);
+            known = Some((lemmas, findings));
         }
-        if subject.mode == Mode::Alone {
-            results.note_obstacle(Obstacle { blocker, cycle: None, passed_checks: None });
+        if let Some((mut lemmas, findings)) = known {
+            self.conclude(&mut lemmas, &findings, tuning.induction_first_work);
         }
+    }
+
+    /// Gives induction so much work for the open checks, and shares the table. Tells whether there is a proof.
+    fn conclude(&mut self, lemmas: &mut Lemmas, findings: &Findings, most_work: u64) -> bool {
+        let (subject, Task { module, semantics, .. }) = (self.subject, self.subject.task);
+        let share = |lemmas: &Lemmas| {
+            let lessons = lemmas.observations.lessons.clone();
+            subject.publish(&Observations { lessons, ..Observations::default() }, |_| {});
+            subject.results.note_checks(lemmas.checks.clone());
+            subject.results.note_lemmas(lemmas.clone());
+        };
+        share(lemmas);
+        let functions = functions_to_try(&lemmas.checks);
+        if most_work > 0 && !functions.is_empty() {
+            let (callees, started) = (cinch_semantics::callees(module, semantics), self.own_work.get() + self.induction_work);
+            let mut work = started;
+            for (position, &function) in functions.iter().enumerate().take_while(|_| !subject.must_end()) {
+                let own_share = (started + most_work).saturating_sub(work) / (functions.len() - position) as u64;
+                let invariants = findings.invariants_of(module, function);
+                prove_in_function((subject, self.lease, &mut work), (&callees, function, &invariants), &mut lemmas.checks, own_share);
+            }
+            self.induction_work += work - started;
+            share(lemmas);
+        }
+        match lemmas.checks.iter().find(|check| !check.2) {
+            Some((kind, location, _)) => self.blocker = Blocker::Check(kind, location),
+            None => prove(subject, findings, &lemmas.observations),
+        }
+        lemmas.checks.iter().all(|check| check.2)
     }
 }
 
@@ -104,5 +148,24 @@ fn prove(subject: Subject, findings: &Findings, observations: &Observations) {
     // A program that neither exits nor aborts may well go round for ever.
     let reached =
         Reached { end: reaches_exit || !reaches_abort, abort: reaches_abort, assertion: reaches_assertion };
-    subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(observations), reached));
+    let cycles = cycles_of(&subject.task.module, findings);
+ subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(observations), cycles, reached));
+}
+
+fn cycles_of(module: &Module, findings: &Findings) -> Vec<Cycle> {
+    let cycles = findings.loops(module).filter_map(|(function, head, holding)| {
+        let body = module.functions[function].body.as_ref()?;
+        let spelt = holding.relations.iter().filter_map(|relation| spell_relation(module, body, relation));
+        let (invariants, exact): (Vec<_>, Vec<_>) = spelt.unzip();
+        let place = body.blocks[head].instructions.first().map_or(body.blocks[head].terminator_place, |first| first.place);
+        Some(Cycle {
+            kind: CycleKind::Loop,
+            location: Location { function: Some(function), place },
+            invariants,
+            ranking: Vec::new(),
+            shapes: 0,
+            assertions: exact.into_iter().flatten().filter(|_| holding.is_general).collect(),
+        })
+    });
+    cycles.filter(|cycle| !cycle.invariants.is_empty()).collect()
 }

@@ -44,8 +44,9 @@ enum Evidence {
     Closed { paths: Exhausted, checked: Checked, cycles: Vec<Cycle> },
     /// The checker has confirmed an invariant for each cycle.
     Inductive { checked: Checked, cycles: Vec<Cycle>, reached: Reached },
-    /// Abstract interpretation has reached a fixpoint at which no check is open.
-    Fixpoint { reached: Reached, passes_unknown_memory: bool },
+    /// Abstract interpretation has reached a fixpoint at which no check is open, but for those that the checker has
+    /// confirmed of single functions.
+    Fixpoint { reached: Reached, cycles: Vec<Cycle>, passes_unknown_memory: bool },
 }
 
 /// The checks that abstract interpretation has proved, which another proof may assume if it takes over the observations.
@@ -74,12 +75,13 @@ impl Proof {
         Self::new(task, assumptions, Evidence::Inductive { checked, cycles, reached })
     }
 
-    pub(crate) fn by_fixpoint(task: &Task, assumptions: Assumptions, reached: Reached) -> Self {
+    pub(crate) fn by_fixpoint(task: &Task, assumptions: Assumptions, cycles: Vec<Cycle>, reached: Reached) -> Self {
         Self::new(
             task,
             assumptions,
             Evidence::Fixpoint {
                 reached,
+ cycles,
                 passes_unknown_memory: task.semantics.excludes(Kind::InvalidDeref),
             },
         )
@@ -124,8 +126,8 @@ impl Proof {
     /// What it says of each cycle that it did not follow to its end.
     pub(crate) fn cycles(&self) -> &[Cycle] {
         match &self.evidence {
-            Evidence::Exhaustive(_) | Evidence::Fixpoint { .. } => &[],
-            Evidence::Closed { cycles, .. } | Evidence::Inductive { cycles, .. } => cycles,
+            Evidence::Exhaustive(_) => &[],
+            Evidence::Closed { cycles, .. } | Evidence::Inductive { cycles, .. } | Evidence::Fixpoint { cycles, .. } => cycles,
         }
     }
 

@@ -60,6 +60,8 @@ pub struct Tuning {
     pub absint_boost: u64,
     /// Its weight grows by as much again after each stretch of this work, up to that of the other engines.
     pub absint_patience: u64,
+    /// After each of its levels, induction on single functions gets this, and a part of all the levels' work.
+    pub function_least_work: u64,
     /// After a prover's first attempt has failed: most proofs are found at once or not at all.
     pub retrying_prover_weight: u64,
     /// What the likeliest plans of induction get at first, which is enough for most of its proofs.
@@ -109,6 +111,7 @@ impl Default for Tuning {
             absint_boost: 12,
             absint_patience: 150_000_000,
             retrying_prover_weight: 2,
+            function_least_work: 2_000_000,
             induction_first_work: 160_000_000,
             shapes_first_work: 100_000_000,
             prover_growth: 4,

@@ -1,5 +1,6 @@
 //! Tells runs, states and terms in the program's own names. No verdict rests on it.
 
+mod relations;
 mod coverage;
 mod guide;
 mod inputs;
@@ -14,6 +15,7 @@ mod terms;
 mod threads;
 mod view;
 
+pub use relations::spell_relation;
 pub use coverage::coverage;
 pub use guide::{Guide, Likeness, Progress, forget_unfinished_inputs, pin_inputs, watch_inputs, whereabouts};
 pub use literals::{literal, string_literal};

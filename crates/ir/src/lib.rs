@@ -15,6 +15,7 @@ mod facts;
 pub mod graph;
 mod ids;
 mod instruction;
+pub mod invariants;
 mod kind;
 mod module;
 mod operator;

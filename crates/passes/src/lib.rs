@@ -8,6 +8,7 @@ mod earlier_calls;
 mod emit;
 mod failures;
 mod harness;
+mod integers;
 mod jumps;
 mod prepare;
 mod primitives;
@@ -20,6 +21,7 @@ mod weak;
 
 pub use earlier_calls::{DRIVER, Driver, Neighbourhood, Survey};
 pub use failures::declare_failure_hooks;
+pub use integers::{INTEGER_KINDS, IntegerProgram};
 pub use prepare::{prepare, simplify};
 pub use start::{EntryRole, add_start};
 pub use volatile::refresh_before_reads;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use cinch_ir::{BlockId, Check, EntityRef, FunctionId, Instruction, Op, ValueId};
+use cinch_polyhedra::{Pair, usual_window};
 
 use crate::fixpoint::invariant::Invariant;
 use crate::fixpoint::partitions::merge;
@@ -12,7 +13,8 @@ use crate::halt::{Abandoned, Halt, Step};
 use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::log::Event;
-use crate::state::value::{ObjectId, Target};
+use crate::state::element::Element;
+use crate::state::value::{Base, ObjectId, Target};
 use crate::state::{Frame, State};
 use crate::transfer::{Cursor, Exit, settle_tests};
 
@@ -62,6 +64,9 @@ impl<'s> Interpreter<'s> {
         frame.sort_by_key(|slot| slot.0);
         state.frames.push(Rc::new(frame));
         self.turn_to(function);
+        if self.watched.contains(&function) {
+            self.note_states(layout, layout.blocks[0], std::slice::from_ref(&state), (true, false));
+        }
         let mut queue = if layout.sets_jump {
             self.run_with_jumps(layout, state)?
         } else {
@@ -169,6 +174,9 @@ impl<'s> Interpreter<'s> {
             self.step_each(layout, &mut states, queue, ((position, index), *place), |cursor| {
                 cursor.execute(op)
             })?;
+            if matches!(op, Op::Load { .. } | Op::Call(_)) && self.watched.contains(&layout.function) {
+                self.note_ranges(layout, op, &states);
+            }
             if states.len() > precision.partitions.max(precision.paths) * if is_call { 1 } else { 4 } {
                 for state in &mut states {
                     state.frame_mut().retain(|slot| layout.is_needed_after(slot.0, index));
@@ -195,6 +203,14 @@ impl<'s> Interpreter<'s> {
             }
         }
         Ok(())
+    }
+
+    fn note_ranges(&mut self, layout: &Layout, op: &Op, states: &[State]) {
+        for (&result, state) in op.results().iter().flat_map(|result| states.iter().map(move |state| (result, state))) {
+            let value = state.slot(layout.slot(result)).filter(|value| value.base == Base::Number && !value.may_be_unwritten);
+            let range = value.and_then(|value| Element::of(value, &state.numbers).range).unwrap_or(usual_window(Pair::EXACT));
+            self.log.push(Event::Range(layout.function, result, (range.low(), range.high())));
+        }
     }
 
     fn step_each(

@@ -8,6 +8,9 @@ use crate::interpreter::Interpreter;
 use crate::layout::{Layout, Position};
 use crate::state::State;
 
+/// The states of so many unrolled iterations are kept for the invariants.
+const MOST_NOTED: u32 = 4;
+
 /// What one iteration gives.
 struct Pass<'s> {
     /// These come back to the head. They are tidy.
@@ -24,14 +27,18 @@ fn reads_text(before: &[State], after: &[State]) -> bool {
 }
 
 impl<'s> Interpreter<'s> {
-    /// `side` has the states that enter the loop elsewhere than at its head.
+    /// `side` has the states that enter the loop elsewhere than at its head. `unrolled` counts the iterations before
+    /// the states, unless they are an invariant.
     fn pass(
         &mut self,
         layout: &'s Layout<'s>,
         head: Position,
         states: Vec<State<'s>>,
         side: &Queue<'s>,
+        unrolled: Option<u32>,
     ) -> Result<Pass<'s>, Abandoned> {
+        let is_worthwhile = unrolled.is_none_or(|count| count < MOST_NOTED) && !self.level.is_rough;
+        self.note_states(layout, layout.blocks[head], &states, (is_worthwhile, unrolled.is_none()));
         let (end, mut queue) = (layout.loop_end[head].expect("it is a head"), side.clone());
         self.run_block(layout, (head, 0), states, &mut queue)?;
         let is_outside = |position: Position| !(head..end).contains(&position);
@@ -59,7 +66,7 @@ impl<'s> Interpreter<'s> {
         for count in 0.. {
             entries = merge(entries, Some(layout), precision.paths, precision.loop_partitions);
             let mark = self.log.len();
-            let first = self.pass(layout, head, entries.iter().map(State::fork).collect(), &side)?;
+            let first = self.pass(layout, head, entries.iter().map(State::fork).collect(), &side, Some(count))?;
             let is_short = !self.long_loops.contains(&(layout.function, head));
             let is_decided = first.exits.0.is_empty() || first.is_test_decided || reads_text(&entries, &first.back);
             let may_unroll = count < precision.unrolled && self.work() - started < precision.unrolling_work;
@@ -78,7 +85,7 @@ impl<'s> Interpreter<'s> {
             let mut exits = Queue::default();
             if precision.paths > 1 && entries.len() > 1 && side.0.is_empty() && layout.is_small_loop(head) {
                 for entry in entries {
-                    let back = self.pass(layout, head, vec![entry.fork()], &side)?.back;
+                    let back = self.pass(layout, head, vec![entry.fork()], &side, Some(count))?.back;
                     exits.append(self.iterate(layout, head, vec![entry], back, &side)?);
                 }
             } else {
@@ -111,7 +118,7 @@ impl<'s> Interpreter<'s> {
         let mut invariant = entered(back)?;
         let wide = loop {
             self.log.truncate(mark);
-            let pass = self.pass(layout, head, invariant.states(), side)?;
+            let pass = self.pass(layout, head, invariant.states(), side, None)?;
             if invariant.absorb(
                 pass.back.iter().map(State::fork).collect(),
                 Some(layout),
@@ -130,7 +137,7 @@ impl<'s> Interpreter<'s> {
             return Ok(wide.exits);
         }
         let wide_log = self.log.split_off(mark);
-        let pass = self.pass(layout, head, narrow.states(), side)?;
+        let pass = self.pass(layout, head, narrow.states(), side, None)?;
         // An execution at the head has just entered, or has come back from within the wide invariant.
         Ok(if pass.back.iter().all(|state| narrow.covers(state, Some(layout))) {
             pass.exits

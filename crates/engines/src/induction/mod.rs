@@ -8,6 +8,7 @@
 //! `docs/internals/proofs.md` explains the method.
 
 mod explanation;
+pub mod one_function;
 mod partial;
 mod recurrent_set;
 

@@ -3,13 +3,24 @@
 use cinch_guess::Unproved;
 use cinch_ir::Kind;
 use cinch_machine::Machine;
-use cinch_proof::Event;
+use cinch_proof::{Certificate, Event};
 use cinch_values::Merged;
-use cinch_verdict::Checks;
+use cinch_verdict::{Checks, Location};
 use rustc_hash::FxHashSet;
 
 use super::Induction;
 use crate::unroll::{CutProgram, Failure};
+
+/// Turns the checks that pass the test into assumptions.
+pub(super) fn assume_checks(program: &mut CutProgram, has_passed: impl Fn(Kind, Location) -> bool) {
+    program.checks.retain(|&event, (failure, location)| match (&*failure, &program.system.events[event]) {
+        (&Failure::Fault(kind), &Event::Check(guard)) if has_passed(kind, *location) => {
+            program.system.events[event] = Event::Assumed(guard);
+            false
+        }
+        _ => true,
+    });
+}
 
 impl Induction<'_> {
     pub(super) fn lemma_count(&self) -> usize {
@@ -19,19 +30,36 @@ impl Induction<'_> {
     /// None of them is the first to fail in any execution, so each is a fact that the others may need.
     pub(super) fn assume_proved_checks(&self, machine: &mut Machine<Merged>, program: &mut CutProgram) {
         let Some(lemmas) = self.subject.results.lemmas() else { return };
-        program.checks.retain(|&event, (failure, location)| {
-            match (&*failure, &program.system.events[event]) {
-                (&Failure::Fault(kind), &Event::Check(guard)) if lemmas.checks.is_proved(kind, *location) => {
-                    program.system.events[event] = Event::Assumed(guard);
-                    false
-                }
-                _ => true,
-            }
-        });
+        assume_checks(program, |kind, location| lemmas.checks.is_proved(kind, location));
         machine.observations.include(&lemmas.observations);
     }
 
-    /// The checker confirms it as a proof of the system in which the other checks are assumptions.
+    /// Those that a guess has left. The checker confirms it as a proof of the system in which they are assumptions.
+    pub(super) fn open_checks(
+        &mut self,
+        machine: &mut Machine<Merged>,
+        program: &mut CutProgram,
+        outcome: Result<Certificate, Unproved>,
+        most_work: u64,
+    ) -> Option<Checks> {
+        let (certificate, passed) = match outcome {
+            Ok(certificate) => (certificate, program.checks.keys().copied().collect()),
+            Err(unproved) => (*unproved.certificate, FxHashSet::from_iter(unproved.passed)),
+        };
+        let mut open = Checks::default();
+        for (&event, failure) in program.checks.iter().filter(|(event, _)| !passed.contains(event)) {
+            // Nothing is known of the executions that go on past a stop.
+            let &(Failure::Fault(kind), location) = failure else { return None };
+            open.note(kind, location, false);
+            if let Event::Check(guard) = program.system.events[event] {
+                program.system.events[event] = Event::Assumed(guard);
+            }
+        }
+        program.system.must_end = false;
+        let terms = &mut machine.domain.terms;
+        (machine.observations.gaps.is_empty() && self.check(&program.system, &certificate, terms, most_work).is_ok()).then_some(open)
+    }
+
     pub(super) fn note_passed_checks(
         &mut self,
         machine: &mut Machine<Merged>,
@@ -39,27 +67,14 @@ impl Induction<'_> {
         unproved: &Unproved,
         most_work: u64,
     ) {
-        let results = self.subject.results;
         // The system lacks the checks that the slice or a constant has decided, so the table starts from the first.
-        let Some(mut checks) = results.discharged().filter(|_| machine.observations.gaps.is_empty()) else {
-            return;
-        };
-        let (passed, mut open) = (FxHashSet::from_iter(&unproved.passed), Checks::default());
-        for (&event, failure) in program.checks.iter().filter(|(event, _)| !passed.contains(event)) {
-            // Nothing is known of the executions that go on past a stop.
-            let &(Failure::Fault(kind), location) = failure else { return };
-            open.note(kind, location, false);
-            if let Event::Check(guard) = program.system.events[event] {
-                program.system.events[event] = Event::Assumed(guard);
-            }
-        }
-        program.system.must_end = false;
-        if self.check(&program.system, &unproved.certificate, &mut machine.domain.terms, most_work).is_ok() {
-            checks
-                .prove_where(|kind, location| kind != Kind::Nontermination && !open.may_fail(kind, location));
+        if let Some(mut checks) = self.subject.results.discharged()
+            && let Some(open) = self.open_checks(machine, program, Err(unproved.clone()), most_work)
+        {
+            checks.prove_where(|kind, location| kind != Kind::Nontermination && !open.may_fail(kind, location));
             open.iter().for_each(|(kind, location, _)| checks.note(kind, location, false));
             self.subject.publish(&machine.observations, |_| {});
-            results.note_checks(checks);
+            self.subject.results.note_checks(checks);
         }
     }
 }
