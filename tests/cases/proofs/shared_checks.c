@@ -7,13 +7,13 @@
 void scan(void) {
   size_t size = any_length(), used = 0;
   unsigned char *from = cinch_any_buffer(size), *to = cinch_any_buffer(size / 3 * 4);
-  unsigned set = 0, clear = -1;
+  struct { unsigned set, clear; } marks = {0, -1};
   for (size_t i = 0; i + 3 <= size; i += 3) {
     for (int part = 0; part < 4; part++) to[used++] = from[i + part % 3];
     unsigned mask = cinch_any_uint();
-    set ^= mask, clear ^= OR(mask, mask | 1);
+    marks.set ^= mask, marks.clear ^= OR(mask, mask | 1);
   }
-  cinch_assert(set == ~clear); // fails: TWIN
+  cinch_assert(marks.set == ~marks.clear); // fails: TWIN
   free(from);
   free(to);
 }

@@ -62,7 +62,7 @@ static number input(void) {
 #define WITHIN(array, size, start, count) (INSIDE(start, count, size), (array) + (start))
 #define LEAST(a, b) ((number)(a) < (number)(b) ? (number)(a) : (number)(b))
 
-struct node { struct node *next; uint32_t value; };
+struct node { struct node *next; uint32_t value; struct node *prev; };
 
 // `cursor` stays in `bytes`, which has `size` bytes and then a zero.
 struct state {
@@ -74,12 +74,12 @@ struct state {
   uint8_t b;
   int8_t c;
   uint16_t h;
-  struct node *list, *held;
+  struct node *list, *held, *first, *last;
   uint32_t *aim;
 };
 
 static const uint8_t table[16] = {3, 0, 7, 1, 255, 4, 4, 9, 0, 2, 128, 6, 1, 1, 5, 8};
-static uint32_t global;
+static uint32_t global, counter;
 static jmp_buf rescue;
 
 static void *allocate(size_t size) {

@@ -13,6 +13,7 @@ use crate::{Tally, seeds, succeed, support};
 
 const FRAME: &str = include_str!("probes.h");
 const HELPERS: usize = 3;
+const BALLAST: usize = 300;
 
 /// In a pattern, `$V` is a variable, `$P` anything that can be read, `$E` an expression, `$C` a condition, `$K` a
 /// constant, `$I` an index, `$S` a statement, `$F` a helper, and `$N` a number that makes names unique.
@@ -20,11 +21,13 @@ const HELPERS: usize = 3;
 const VARIABLES: &[&str] = &[
     "i", "i", "j", "j", "u", "s", "b", "c", "h", "t->i", "t->i", "t->j", "t->u", "t->s", "t->b", "t->c", "t->h", "global",
     "*t->aim", "t->words[1]", "t->parts.whole", "t->parts.halves[1]", "t->parts.quarters[2]", "t->held->value",
+    "counter", "t->last->value",
 ];
 #[rustfmt::skip]
 const PLACES: &[&str] = &[
     "$V", "$V", "$V", "$V", "$V", "t->size", "t->cursor - t->bytes", "*t->cursor", "t->words[$V % 8u]", "t->bytes[0]",
     "t->bytes[LEAST($V, t->size)]", "t->list->value", "t->list == t->held", "t->list->next == 0", "table[$V & 15]",
+    "t->first->value", "t->first == t->last", "t->last->prev == t->first",
 ];
 const CONSTANTS: &[&str] = &[
     "0",
@@ -85,6 +88,10 @@ const SIMPLE: &[&str] = &[
     "{ struct node *n = allocate(sizeof *n); n->value = $E; n->next = t->list; t->list = n; }",
     "if (t->list->next) { struct node *n = t->list; t->held = t->list = n->next; free(n); }",
     "t->held = t->list;",
+    "{ struct node *n = allocate(sizeof *n); n->value = $E; n->prev = t->last; t->last = t->last->next = n; }",
+    "if (t->first->next) { struct node *n = t->first; t->first = n->next; t->first->prev = 0; free(n); }",
+    "if (t->last->prev) { struct node *n = t->last; t->last = n->prev; t->last->next = 0; free(n); }",
+    "{ uint32_t *words = t->words; number at = (number)$E % 12, v = $E; AT(words, 8, at) = v; }",
     "if (t->held->next) t->held = t->held->next;",
     "t->aim = &t->u;", "t->aim = &global;", "t->aim = t->words + $V % 8u;",
     "{ struct state copy = *t; copy.i = copy.j; copy.words[2]++; *t = copy; }",
@@ -106,6 +113,7 @@ const COMPOUND: &[&str] = &[
     "for (t->i = t->size; t->i >= 2; t->i -= 2) { STEP;\n$S}",
     "for (; *t->cursor && ($C); t->cursor++) $V++;",
     "for (struct node *n = t->list; n; n = n->next) n->value += $K;",
+    "for (struct node *n = t->first; n; n = n->next) n->value ^= $K;",
     "switch ($P) { case 0:\n$S case 1:\n$S break; case 3: case 255:\n$S break; default:\n$S}",
     "if ($C) goto inside$N;\nagain$N: STEP;\n$S inside$N:;\n$S if ($C) goto again$N;",
 ];
@@ -153,6 +161,10 @@ impl Generator {
     fn program(&mut self) -> String {
         let head = |number| format!("static number helper{number}(struct state *t, size_t i, int depth)");
         let mut text: String = (0..HELPERS).map(|number| head(number) + ";\n").collect();
+        // Beside these, the coarse levels do not track the other globals.
+        let ballast: Vec<String> = (0..BALLAST).map(|number| format!("ballast{number}")).collect();
+        text += &format!("static int {};\n", ballast.join(", "));
+        let ballast = ballast[..self.random.usize(..2) * BALLAST].iter().map(|name| format!("{name} = ")).collect::<String>();
         for number in 0..HELPERS {
             text += &self.expand(&format!("{} {{ {LOCALS}\n$S$S return $E;\n}}\n", head(number)), 0);
         }
@@ -161,8 +173,9 @@ impl Generator {
                 "static number body(struct state *t, size_t i, int depth) {{ {LOCALS}\n$S$S$S$S$S return 0;\n}}
                 static void run(void) {{
                 static struct state state, *const t = &state;
-                state = (struct state){{ .size = input() % 24, .aim = &global }}, global = 0;
+                state = (struct state){{ .size = input() % 24, .aim = &global }}, {ballast}global = counter = 0;
                 t->cursor = t->bytes = allocate(t->size + 1), t->held = t->list = allocate(sizeof *t->list);
+                t->first = t->last = allocate(sizeof *t->first);
                 for (size_t i = 0; i < t->size; i++) t->bytes[i] = input();
                 if (!setjmp(rescue)) body(t, 0, 2);\nPROBE(t->i, t->j, t->u, t->cursor - t->bytes);
                 {{ number at = t->i + input() % 3; t->b = AT(t->bytes, t->size + 1, at); }}\n}}\n"
