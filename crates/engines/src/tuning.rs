@@ -109,7 +109,7 @@ impl Default for Tuning {
             bmc_deep_weight: 2,
             absint_weights: [1, 1, 1, 1, 2, 3, 6],
             absint_boost: 12,
-            absint_patience: 150_000_000,
+            absint_patience: 100_000_000,
             retrying_prover_weight: 2,
             function_least_work: 2_000_000,
             induction_first_work: 160_000_000,

@@ -100,6 +100,18 @@ impl State<'_> {
             ([], true, Some(approach)) if !own.many => approach.offset,
             _ => return,
         };
+        // A buffer that a variable's member holds would lose the relation between its size and the other members.
+        let is_buffer = |link: &Link| {
+            let is_of_site = |known: &&(ObjectId, _)| matches!(known.0, ObjectId::Single(own, _) if own == site);
+            link.cell.is_some()
+                && object.size.as_constant().is_none()
+                && self.foldable_site(link.holder).is_none()
+                && self.statics.node_size(self.object(link.holder)).is_none()
+                && self.objects.iter().filter(is_of_site).count() <= MOST_SINGLES as usize
+        };
+        if own.links.first().is_some_and(is_buffer) {
+            return;
+        }
         if own.variables > 0 || own.links.len() > 1 {
             // As the end of an empty list, it can be joined with the end of a longer one.
             if let Some(&link) = own.links.first()

@@ -106,7 +106,10 @@ impl State<'_> {
                 [!self.points_inside(pointer, id), true]
             }
             (Target::Object(own), Target::Object(id)) if own != id => {
-                [!(self.points_inside(pointer, own) && self.points_inside(other, id)), true]
+                // A constant with no name of its own may be any other.
+                let is_constant = |id: ObjectId| self.object(id).nature.is_read_only;
+                let may_be_one = is_constant(own) && is_constant(id) && !(own.is_static() && id.is_static());
+                [may_be_one || !(self.points_inside(pointer, own) && self.points_inside(other, id)), true]
             }
             (Target::Object(own), Target::Object(_)) if !own.is_summary() => {
                 [true, !self.numbers.are_equal(&pointer.bits, &other.bits)]

@@ -343,7 +343,7 @@ impl<'c, 's> Cursor<'c, 's> {
                     if self.is_data(result) {
                         self.load_data(&pointer, width)?
                     } else {
-                        self.load(&pointer, width)?
+                        self.load(&pointer, width).map(|value| self.with_one_string(result, value))?
                     },
                 )
             }

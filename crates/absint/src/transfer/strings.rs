@@ -1,15 +1,18 @@
 //! The scans under `strlen`, `strcmp` and their kin. One is safe if its limit or a terminator lies within the object.
 
-use cinch_ir::{Kind, Operand};
+use cinch_ir::{Kind, Operand, ValueId};
 use cinch_polyhedra::{Affine, Range};
 
 use super::Cursor;
 use super::access::Needs;
 use super::arithmetic::moved;
+use super::conditions::MOST_CASES;
 use crate::halt::Step;
+use crate::interpreter::Origin;
+use crate::state::layers::Filler;
 use crate::state::State;
-use crate::state::object::Terminator;
-use crate::state::value::{Base, ObjectId, Value};
+use crate::state::object::{Class, Nature, Object, Terminator};
+use crate::state::value::{Base, Member, ObjectId, Target, Value, in_order};
 
 const LARGEST_SET: i128 = 64;
 /// So many constant elements are scanned one by one.
@@ -25,6 +28,30 @@ struct Scanned {
 }
 
 impl<'s> Cursor<'_, 's> {
+    /// Lets one object stand in for the many constant strings that a pointer from a table can lead to.
+    pub(super) fn with_one_string(&mut self, result: ValueId, mut pointer: Value) -> Value {
+        let targets = pointer.pointees();
+        let ids = targets.iter().filter(|&&target| target != Target::Null);
+        let string_at = |target: &Target| {
+            let Target::Object(id @ ObjectId::Global(_)) = *target else { return None };
+            let object = self.state.object(id);
+            let (size, [terminator]) = (object.size.as_constant()?, &object.contents.terminators[..]) else { return None };
+            let is_plain = object.nature.is_read_only && !object.nature.is_volatile && object.own_targets().next().is_none();
+            (is_plain && terminator.offset.as_constant() == Some(size - 1)).then_some((size, terminator.is_first))
+        };
+        let is_worthwhile = targets.len() > MOST_CASES && pointer.member == Member::Whole;
+        let Some(strings) = is_worthwhile.then(|| ids.map(string_at).collect::<Option<Vec<_>>>()).flatten() else { return pointer };
+        let size = self.state.numbers.fresh(Range::of_members(strings.iter().map(|own| own.0)).expect("there are many"));
+        let nature = Nature { is_read_only: true, may_hold_pointers: false, ..Nature::of(Class::Static, 1) };
+        let mut string = Object::new(nature, size.clone(), Filler::Any { may_be_unwritten: false });
+        string.contents.terminators.push(Terminator { offset: size - 1, is_first: strings.iter().all(|own| own.1) });
+        let site = self.interpreter.site(Origin::Instruction(self.layout.function, Some(result)));
+        let own = Target::Object(self.state.add_object(site, string));
+        let null = targets.iter().copied().filter(|&target| target == Target::Null);
+        pointer.set_targets(in_order(null.chain([own])), &[], self.state.new_choice());
+        pointer
+    }
+
     /// An argument that the library gives as a constant.
     pub fn setting(&mut self, operand: Operand) -> Step<'s, i128> {
         let bits = self.number(operand)?.as_constant();
@@ -119,7 +146,7 @@ impl<'s> Cursor<'_, 's> {
 
     /// Whether each object that it may point to has a terminator ahead of it.
     fn are_strings(&self, pointer: &Value) -> bool {
-        pointer.member == crate::state::value::Member::Whole
+        pointer.member == Member::Whole
             && pointer.targets().into_iter().all(|target| {
                 target.object().is_some_and(|id| {
                     let object = self.state.object(id);

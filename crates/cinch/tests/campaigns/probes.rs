@@ -218,7 +218,8 @@ fn reached_states_stay_open() {
         let flags = "--entry=run --engine=absint --check=assertion,invalid-deref --max-work=5e7";
         let (_, report) = support::report_of(support::check().args(flags.split(' ')).arg(&file));
         let open = report["checks"]["open"].as_array();
-        tally.count(if open.is_some() { "programs with a table of checks" } else { "programs without one" });
+        let is_telling = 2 * report["checks"]["proved"].as_u64().unwrap_or(0) > report["checks"]["total"].as_u64().unwrap_or(0);
+        tally.count(if is_telling { "programs with most checks proved" } else { "programs with most checks open" });
         let mut is_right = true;
         for (&line, values) in &reached {
             let Some(open) = open else { break };
@@ -235,5 +236,5 @@ fn reached_states_stay_open() {
                 .unwrap();
         }
     }
-    tally.finish(&["reached: assertion", "reached: invalid-deref"]);
+    tally.finish(&["programs with most checks proved", "reached: assertion", "reached: invalid-deref"]);
 }
