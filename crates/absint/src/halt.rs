@@ -10,7 +10,7 @@ pub enum Abandoned {
     Interrupted,
     /// It has lost track of a pointer, or has found no fixpoint.
     Lost,
-    /// It has taken more than its level may.
+    /// It has taken more than its level may, or is about to.
     Slow,
 }
 

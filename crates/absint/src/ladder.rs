@@ -30,7 +30,7 @@ impl<'s> Ladder<'s> {
                 }
                 // It has another turn, with no limit, unless a finer level is quicker.
                 Err(Abandoned::Slow) => {
-                    let at = self.waiting.iter().position(|other| other.0 > level && other.1.most_work == u64::MAX);
+                    let at = self.waiting.iter().position(|other| other.0 > level && !other.1.may_be_put_off());
                     let again = (level, Precision { most_work: u64::MAX, ..precision });
                     self.waiting.insert(at.unwrap_or(self.waiting.len()), again);
                 }

@@ -141,6 +141,10 @@ context_work: self.context_work.max(Self::COARSE.context_work),
         }
     }
 
+    pub(crate) fn may_be_put_off(self) -> bool {
+        self.most_work < u64::MAX
+    }
+
     /// From the cheapest on.
     pub const LADDER: [Self; 7] =
         [Self::ROUGH, Self::COARSE, Self::QUICK, Self::CAREFUL, Self::BRANCHING, Self::THOROUGH, Self::EXHAUSTIVE];

@@ -97,6 +97,9 @@ impl<'s> Interpreter<'s> {
         for most_running in [MOST_ACTIVE, 2 * MOST_ACTIVE] {
             let footprint = Footprint::of(self, callee, caller);
             let context = footprint.context(callee, caller, self.caller.1);
+            if self.level.may_be_put_off() && context.has_unravelled() {
+                return Err(Abandoned::Slow);
+            }
             if running().count() < most_running || running().any(|active| active.context == context) {
                 return Ok((context, footprint));
             }

@@ -24,7 +24,7 @@ const POINTER: u64 = 4;
 pub struct Key {
     marks: Vec<(Slot, Mark)>,
     heap: u64,
-    /// The blocks that are parts of lists and trees. To join across this mostly loses who owns what.
+    /// The nodes of lists and trees, and the buffers of structs. To join across this mostly loses who owns what.
     structure: u64,
     has_folded_nodes: bool,
     /// The flags in memory.
@@ -103,6 +103,7 @@ impl Key {
         let positions = in_library.into_iter().flat_map(|_| state.text_positions());
         let heap = positions.fold(heap, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
         let structure = state.nodes().fold(if owns { offsets } else { 0 }, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
+        let structure = state.buffers().fold(structure, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
         Self {
             structure,
 has_folded_nodes: state.has_folded_nodes(),

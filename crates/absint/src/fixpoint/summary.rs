@@ -119,6 +119,15 @@ pub struct Summaries<'s> {
     pub work: FxHashMap<FunctionId, u64>,
 }
 
+impl Context {
+    /// Whether it has so many single nodes of one type that joins must have mixed up a list.
+    pub fn has_unravelled(&self) -> bool {
+        const MOST_NODES: usize = 4;
+        let nodes = || self.outer.iter().filter_map(|&(is_summary, _, size)| size.filter(|_| !is_summary));
+        nodes().any(|size| nodes().filter(|&other| other == size).count() > MOST_NODES)
+    }
+}
+
 impl<'s> Hypothesis<'s> {
     pub fn new(input: State<'s>) -> Self {
         Self { input: Growing::new(input), exits: Default::default() }

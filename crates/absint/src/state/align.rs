@@ -552,7 +552,10 @@ impl State<'_> {
         );
         both.lose(lost);
         both.premises = self.premises.clone();
-        both.restate_premises([&self, &other]);
+        // A widening must come to cover a side that has lost them.
+        if matches!(widening, Widening::None) {
+            both.restate_premises([&self, &other]);
+        }
         (both, has_grown)
     }
 

@@ -127,6 +127,16 @@ impl State<'_> {
         all.chain(pointed).filter(move |node| is_node(&node.0))
     }
 
+    /// The members that point to a block of varying size, each with that block.
+    pub fn buffers(&self) -> impl Iterator<Item = (ObjectId, i128, ObjectId)> {
+        let holders = self.objects.iter().filter(|known| self.statics.node_size(&known.1).is_none());
+        let cells = holders.flat_map(|(id, holder)| holder.contents.layers.cells.iter().map(move |cell| (*id, cell)));
+        cells.filter_map(|(holder, (offset, value))| {
+            let Base::Object(id @ ObjectId::Single(..)) = value.base else { return None };
+            (self.object(id).size.as_constant().is_none() && !self.object(id).has_escaped).then_some((holder, *offset, id))
+        })
+    }
+
     pub fn has_folded_nodes(&self) -> bool {
         self.objects.iter().any(|(id, object)| {
             object.nodes().is_some() || matches!(id, ObjectId::Pool(..)) && self.statics.node_size(object).is_some()
