@@ -4,29 +4,21 @@
 //! if it also holds of the runs that those leave out.
 
 use cinch_engines::Task;
-use cinch_verdict::{Assumption, Checks, Findings, SliceRefusal, Stop, StopReason, Verdict};
+use cinch_verdict::{Checks, Findings, SliceRefusal, Stop, StopReason, Verdict};
 
-/// Which runs of an entry there are besides those of its main round.
-#[derive(Clone, Copy)]
-pub struct OtherRuns {
-    pub may_follow_earlier_calls: bool,
-    pub may_reuse_addresses: bool,
-}
-
-pub fn settle(findings: &mut Findings, task: &Task, others: OtherRuns) {
+/// With `may_follow_earlier_calls`, the entry has runs besides those of its main round.
+pub fn settle(findings: &mut Findings, task: &Task, may_follow_earlier_calls: bool) {
     let lessons = &findings.lessons;
-    let reuse_matters =
-        others.may_reuse_addresses && findings.assumptions.contains(&Assumption::AddressesNotReused);
     let is_last_round =
-        !(lessons.has_spared_failure || others.may_follow_earlier_calls) && lessons.equalities.is_empty();
+        !(lessons.has_spared_failure || may_follow_earlier_calls) && lessons.equalities.is_empty();
     findings.covered_bytes = findings.covered_bytes.filter(|_| is_last_round);
 
     let is_safe = findings.verdict == Verdict::Safe;
     let analyses_hold = is_safe
-        || !others.may_follow_earlier_calls
+        || !may_follow_earlier_calls
             && findings.slice_refusal != Some(SliceRefusal::BareAddress)
             && !findings.stops.iter().any(leaves_the_model);
-    let engines_hold = is_last_round && !reuse_matters && lessons.guesses.is_empty();
+    let engines_hold = is_last_round && lessons.guesses.is_empty();
     let mut checks = (findings.discharged.take().filter(|_| analyses_hold))
         .unwrap_or_else(|| cinch_slice::open_checks(&task.module, task.start, &task.semantics));
     if let Some(proved) = findings.checks.as_ref().filter(|_| engines_hold) {

@@ -16,7 +16,7 @@ use cinch_verdict::{
 };
 
 use crate::load::Program;
-use crate::partial::{self, OtherRuns};
+use crate::partial;
 
 #[derive(Clone)]
 pub struct Round {
@@ -131,9 +131,7 @@ impl Rounds {
         self.earlier.add_round(&own);
         if let Some(Outcome { findings, task }) = &mut last {
             if let Some(task) = task {
-                let may_follow_earlier_calls = program.neighbourhood_of(self.entry).is_some();
-                let others = OtherRuns { may_follow_earlier_calls, may_reuse_addresses: self.may_reuse };
-                partial::settle(findings, task, others);
+partial::settle(findings, task, program.neighbourhood_of(self.entry).is_some());
             }
             let Statistics { slice, decided_by, .. } = findings.statistics;
             findings.statistics = Statistics { slice, decided_by, ..self.earlier.clone() };

@@ -4,6 +4,7 @@ use cinch_guess::Unproved;
 use cinch_ir::Kind;
 use cinch_machine::Machine;
 use cinch_proof::{Certificate, Event};
+use cinch_semantics::AddressReuse;
 use cinch_values::Merged;
 use cinch_verdict::{Checks, Location};
 use rustc_hash::FxHashSet;
@@ -67,6 +68,10 @@ impl Induction<'_> {
         unproved: &Unproved,
         most_work: u64,
     ) {
+        // A table must also hold where an address comes again, as that of abstract interpretation does.
+        if machine.observations.compared_addresses && self.subject.task.semantics.address_reuse == AddressReuse::Never {
+            return;
+        }
         // The system lacks the checks that the slice or a constant has decided, so the table starts from the first.
         if let Some(mut checks) = self.subject.results.discharged()
             && let Some(open) = self.open_checks(machine, program, Err(unproved.clone()), most_work)
