@@ -84,7 +84,7 @@ pub(crate) struct Interpreter<'s> {
     pub shared: Rc<Shared>,
     goes_on: &'s dyn Fn(u64) -> bool,
     next_pace: u64,
- last_work: u64,
+    last_work: u64,
     /// What each function's own code has taken, which function ran last, and the work when that was charged.
     own_work: SecondaryMap<FunctionId, u64>,
     running: (FunctionId, u64),
@@ -138,8 +138,8 @@ impl<'s> Analysis<'s> {
             let mut interpreter = Interpreter {
                 statics: &statics,
                 survey: &self.survey,
- watched: &self.watched,
- level: precision,
+                watched: &self.watched,
+                level: precision,
                 precision,
                 log,
                 summaries,
@@ -154,9 +154,9 @@ impl<'s> Analysis<'s> {
                 shared: shared.clone(),
                 goes_on,
                 next_pace: 0,
- last_work,
- own_work: SecondaryMap::new(),
- running: (self.start, shared.work.get()),
+                last_work,
+                own_work: SecondaryMap::new(),
+                running: (self.start, shared.work.get()),
             };
             let first = State::first(&statics, Polyhedron::new(shared.clone()));
             let outcome = match (interpreter.run_function(self.start, first), statics.has_lost_track.get()) {
@@ -220,7 +220,13 @@ impl Interpreter<'_> {
     }
 
     /// Notes the states at the start of a block. With `is_worthwhile` unset, only that there were some.
-    pub fn note_states(&mut self, layout: &Layout, block: BlockId, states: &[State], (is_worthwhile, is_invariant): (bool, bool)) {
+    pub fn note_states(
+        &mut self,
+        layout: &Layout,
+        block: BlockId,
+        states: &[State],
+        (is_worthwhile, is_invariant): (bool, bool),
+    ) {
         for state in states.iter().filter(|_| !self.statics.module.functions[layout.function].in_runtime) {
             let (state, work) = (Some(state).filter(|_| is_worthwhile), (self.work(), self.log.len()));
             self.log.push(Event::Snapshot(Snapshot::of(layout, block, state, work, is_invariant).into()));

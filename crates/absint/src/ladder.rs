@@ -16,7 +16,8 @@ pub struct Ladder<'s> {
 
 impl<'s> Ladder<'s> {
     pub fn new(analysis: Analysis<'s>) -> Self {
-        let waiting = Precision::LADDER.into_iter().enumerate().filter(|level| analysis.suits(level.1)).collect();
+        let waiting =
+            Precision::LADDER.into_iter().enumerate().filter(|level| analysis.suits(level.1)).collect();
         Self { analysis, waiting }
     }
 
@@ -30,7 +31,8 @@ impl<'s> Ladder<'s> {
                 }
                 // It has another turn, with no limit, unless a finer level is quicker.
                 Err(Abandoned::Slow) => {
-                    let at = self.waiting.iter().position(|other| other.0 > level && !other.1.may_be_put_off());
+                    let at =
+                        self.waiting.iter().position(|other| other.0 > level && !other.1.may_be_put_off());
                     let again = (level, Precision { most_work: u64::MAX, ..precision });
                     self.waiting.insert(at.unwrap_or(self.waiting.len()), again);
                 }

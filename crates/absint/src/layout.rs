@@ -91,7 +91,7 @@ impl<'s> Layout<'s> {
             last_uses,
             live,
             flags,
- fixed: fixed_locals(body),
+            fixed: fixed_locals(body),
             definitions,
             uses,
             sets_jump,
@@ -312,8 +312,8 @@ impl<'s> Layout<'s> {
 
     /// Whether it is no cursor.
     pub fn is_fixed(&self, slot: Slot) -> bool {
- slot >= self.first_temporary || self.fixed.contains(slot as usize)
- }
+        slot >= self.first_temporary || self.fixed.contains(slot as usize)
+    }
 
     pub fn is_live(&self, position: Position, slot: Slot) -> bool {
         self.live[position].contains(slot as usize)
@@ -375,10 +375,12 @@ impl<'s> Layout<'s> {
     pub fn uses_of_structs(&self) -> impl Iterator<Item = (u64, Option<u64>)> {
         self.body.ops().filter_map(|op| match *op {
             Op::Member { record_bytes, .. } => Some((record_bytes, None)),
-            Op::Load { address, result, .. } if self.body.values[result] == Type::Pointer => match self.field_of(address)? {
-                Field::Member(size, offset) => Some((size, Some(offset))),
-                Field::Global(..) => None,
-            },
+            Op::Load { address, result, .. } if self.body.values[result] == Type::Pointer => {
+                match self.field_of(address)? {
+                    Field::Member(size, offset) => Some((size, Some(offset))),
+                    Field::Global(..) => None,
+                }
+            }
             _ => None,
         })
     }

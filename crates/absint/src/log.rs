@@ -86,13 +86,15 @@ impl Findings {
                     Event::Call(summary, location) => {
                         let Location { function, place } = at(location);
                         pending.extend(
-                            seen.insert((summary, function, place))
-                                .then(|| (log_of(summary), at(location))),
+                            seen.insert((summary, function, place)).then(|| (log_of(summary), at(location))),
                         );
                     }
-                    Event::Snapshot(ref own) => findings.snapshots.entry(own.place).or_default().push(own.clone()),
+                    Event::Snapshot(ref own) => {
+                        findings.snapshots.entry(own.place).or_default().push(own.clone())
+                    }
                     Event::Range(function, value, (low, high)) => {
-                        let known = findings.ranges.entry(function).or_default().entry(value).or_insert((low, high));
+                        let known =
+                            findings.ranges.entry(function).or_default().entry(value).or_insert((low, high));
                         *known = (known.0.min(low), known.1.max(high));
                     }
                     Event::External(function) => _ = findings.external_calls.insert(function),
@@ -141,6 +143,9 @@ impl Findings {
         let relations = own.filter_map(|(place, snapshots)| {
             Holding::of(module, snapshots).filter(|own| own.is_general).map(|own| (place.1, own.relations))
         });
-        Invariants { relations: relations.collect(), ranges: self.ranges.get(&function).cloned().unwrap_or_default() }
+        Invariants {
+            relations: relations.collect(),
+            ranges: self.ranges.get(&function).cloned().unwrap_or_default(),
+        }
     }
 }

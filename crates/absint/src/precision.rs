@@ -56,8 +56,8 @@ impl Precision {
         inlined_size: 60,
         context_work: 300_000,
         failures: 24,
- most_work: 12_000,
- globals: 256,
+        most_work: 12_000,
+        globals: 256,
         table_cases: 0,
         has_flags_in_memory: false,
         skips_data: true,
@@ -65,7 +65,7 @@ impl Precision {
         relational_work: 30_000_000,
         relates_elements: false,
         forgets_pointers: false,
- is_rough: false,
+        is_rough: false,
         arrays_own: false,
     };
     const COARSE: Self = Self {
@@ -75,8 +75,8 @@ impl Precision {
         unrolling_work: 20_000,
         context_work: 30_000,
         failures: 2,
- most_work: 8000,
- globals: 64,
+        most_work: 8000,
+        globals: 64,
         relational_work: 0,
         forgets_pointers: true,
         ..Self::QUICK
@@ -89,7 +89,7 @@ impl Precision {
         context_work: 10_000_000,
         globals: 1024,
         most_work: 24_000,
- relational_work: 150_000_000,
+        relational_work: 150_000_000,
         table_cases: 8,
         has_flags_in_memory: true,
         arrays_own: true,
@@ -107,8 +107,8 @@ impl Precision {
         inlined_size: 1000,
         context_work: 100_000_000,
         relates_elements: true,
- most_work: u64::MAX,
- relational_work: 400_000_000,
+        most_work: u64::MAX,
+        relational_work: 400_000_000,
         arrays_own: false,
         ..Self::CAREFUL
     };
@@ -122,7 +122,7 @@ impl Precision {
         context_work: 1_000_000_000,
         table_cases: 16,
         finds_slopes: true,
- relational_work: u64::MAX,
+        relational_work: u64::MAX,
         skips_data: false,
         arrays_own: true,
         ..Self::THOROUGH
@@ -131,9 +131,9 @@ impl Precision {
     /// The C library reads each byte of a format, and must not lose its place.
     pub(crate) fn for_library(self) -> Self {
         Self {
-context_work: self.context_work.max(Self::COARSE.context_work),
- joins: self.joins.max(1),
- partitions: self.partitions.max(4),
+            context_work: self.context_work.max(Self::COARSE.context_work),
+            joins: self.joins.max(1),
+            partitions: self.partitions.max(4),
             loop_partitions: self.loop_partitions.max(4),
             unrolled: self.unrolled.max(Self::THOROUGH.unrolled),
             unrolling_work: self.unrolling_work.max(Self::THOROUGH.unrolling_work),
@@ -146,6 +146,13 @@ context_work: self.context_work.max(Self::COARSE.context_work),
     }
 
     /// From the cheapest on.
-    pub const LADDER: [Self; 7] =
-        [Self::ROUGH, Self::COARSE, Self::QUICK, Self::CAREFUL, Self::BRANCHING, Self::THOROUGH, Self::EXHAUSTIVE];
+    pub const LADDER: [Self; 7] = [
+        Self::ROUGH,
+        Self::COARSE,
+        Self::QUICK,
+        Self::CAREFUL,
+        Self::BRANCHING,
+        Self::THOROUGH,
+        Self::EXHAUSTIVE,
+    ];
 }

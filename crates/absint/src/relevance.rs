@@ -43,7 +43,9 @@ fn place_of(layout: &Layout, address: Operand) -> (Option<Node>, bool) {
         }
         (_, Some(&Op::AddressOf { local, .. })) => (Some(Node::Local(layout.function, local)), false),
         // What lies just before a pointer is a header, and no element.
-        (_, Some(&Op::Index { base, index: Operand::Constant(Constant::Bits(_, bits)), .. })) if (bits as i32) < 0 => {
+        (_, Some(&Op::Index { base, index: Operand::Constant(Constant::Bits(_, bits)), .. }))
+            if (bits as i32) < 0 =>
+        {
             (place_of(layout, base).0.or(Some(Node::Header)), false)
         }
         (_, Some(&Op::Index { base, .. })) => (place_of(layout, base).0, true),

@@ -21,7 +21,7 @@ pub struct Survey<'s> {
     module: &'s Module,
     pub callees: Callees,
     pub ranking: Ranking,
- pub member_loads: MemberLoads,
+    pub member_loads: MemberLoads,
     layouts: PrimaryMap<FunctionId, Option<Layout<'s>>>,
     /// For each node of the graph: the functions, the globals, and one for each number of arguments of a call through a pointer.
     component_of: Vec<usize>,
@@ -56,9 +56,9 @@ impl<'s> Survey<'s> {
         let mut survey = Self {
             module,
             ranking: Ranking::of(module, &callees),
- callees,
+            callees,
             layouts,
- member_loads,
+            member_loads,
             component_of,
             mentions,
             sizes,
@@ -185,7 +185,7 @@ impl<'s> Survey<'s> {
     }
 
     fn all_layouts(&self) -> impl Iterator<Item = &Layout<'s>> {
-self.layouts.values().flatten()
+        self.layouts.values().flatten()
     }
 
     pub fn relevance(&self) -> &Relevance {

@@ -103,7 +103,7 @@ impl Ranking {
         let near_count = globals.partition_point(|&id| distance_of(id).is_some_and(|own| own <= nearest + 1));
         let is_exposed = |&id: &GlobalId| {
             // Of the C library's own, `errno` may be forgotten.
- let is_errno = module.globals[id].size_bytes == Some(4);
+            let is_errno = module.globals[id].size_bytes == Some(4);
             uses[id].is_exposed && (!uses[id].is_in_library || is_errno)
         };
         let exposed = module.globals.keys().filter(is_exposed).map(|id| id.index()).collect();

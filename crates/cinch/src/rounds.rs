@@ -131,7 +131,7 @@ impl Rounds {
         self.earlier.add_round(&own);
         if let Some(Outcome { findings, task }) = &mut last {
             if let Some(task) = task {
-partial::settle(findings, task, program.neighbourhood_of(self.entry).is_some());
+                partial::settle(findings, task, program.neighbourhood_of(self.entry).is_some());
             }
             let Statistics { slice, decided_by, .. } = findings.statistics;
             findings.statistics = Statistics { slice, decided_by, ..self.earlier.clone() };

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use cinch_explain::spell_relation;
 use cinch_absint::{Analysis, Findings, Ladder};
+use cinch_explain::spell_relation;
 use cinch_ir::{Kind, Module};
 use cinch_semantics::Semantics;
 use cinch_values::Observations;
@@ -12,8 +12,8 @@ use cinch_verdict::{Blocker, Cycle, CycleKind, Location, Method, Obstacle, Stop,
 
 use crate::Task;
 use crate::cores::CpuLease;
-use crate::induction::one_function::{functions_to_try, prove_in_function};
 use crate::engine::{Context, Engine, Stage};
+use crate::induction::one_function::{functions_to_try, prove_in_function};
 use crate::proof::{Lemmas, Proof};
 use crate::subject::{Mode, Subject};
 use crate::tally::{Assumptions, Reached};
@@ -49,7 +49,13 @@ impl Engine for AbstractInterpretation {
             return results
                 .stop(StopReason::Unsupported(format!("{what} in its abstract interpretation")).into());
         }
-        let mut prover = Prover { subject: subject.whole(), lease, own_work: 0.into(), induction_work: 0, blocker: Blocker::Time };
+        let mut prover = Prover {
+            subject: subject.whole(),
+            lease,
+            own_work: 0.into(),
+            induction_work: 0,
+            blocker: Blocker::Time,
+        };
         prover.climb();
         if subject.mode == Mode::Alone {
             results.note_obstacle(Obstacle { blocker: prover.blocker, cycle: None, passed_checks: None });
@@ -90,7 +96,11 @@ impl Prover<'_> {
             lemmas.checks.refine(&findings.checks);
             lemmas.observations.include(&observations_of(&findings));
             let is_watched = !ladder.analysis.watched.is_empty();
-            let most_work = if is_watched { tuning.function_least_work + self.own_work.get() / tuning.prover_growth } else { 0 };
+            let most_work = if is_watched {
+                tuning.function_least_work + self.own_work.get() / tuning.prover_growth
+            } else {
+                0
+            };
             if self.conclude(&mut lemmas, &findings, most_work) {
                 return;
             }
@@ -114,12 +124,19 @@ impl Prover<'_> {
         share(lemmas);
         let functions = functions_to_try(&lemmas.checks);
         if most_work > 0 && !functions.is_empty() {
-            let (callees, started) = (cinch_semantics::callees(module, semantics), self.own_work.get() + self.induction_work);
+            let (callees, started) =
+                (cinch_semantics::callees(module, semantics), self.own_work.get() + self.induction_work);
             let mut work = started;
             for (position, &function) in functions.iter().enumerate().take_while(|_| !subject.must_end()) {
-                let own_share = (started + most_work).saturating_sub(work) / (functions.len() - position) as u64;
+                let own_share =
+                    (started + most_work).saturating_sub(work) / (functions.len() - position) as u64;
                 let invariants = findings.invariants_of(module, function);
-                prove_in_function((subject, self.lease, &mut work), (&callees, function, &invariants), &mut lemmas.checks, own_share);
+                prove_in_function(
+                    (subject, self.lease, &mut work),
+                    (&callees, function, &invariants),
+                    &mut lemmas.checks,
+                    own_share,
+                );
             }
             self.induction_work += work - started;
             share(lemmas);
@@ -149,7 +166,7 @@ fn prove(subject: Subject, findings: &Findings, observations: &Observations) {
     let reached =
         Reached { end: reaches_exit || !reaches_abort, abort: reaches_abort, assertion: reaches_assertion };
     let cycles = cycles_of(&subject.task.module, findings);
- subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(observations), cycles, reached));
+    subject.prove(Proof::by_fixpoint(subject.task, Assumptions::of(observations), cycles, reached));
 }
 
 fn cycles_of(module: &Module, findings: &Findings) -> Vec<Cycle> {
@@ -157,7 +174,10 @@ fn cycles_of(module: &Module, findings: &Findings) -> Vec<Cycle> {
         let body = module.functions[function].body.as_ref()?;
         let spelt = holding.relations.iter().filter_map(|relation| spell_relation(module, body, relation));
         let (invariants, exact): (Vec<_>, Vec<_>) = spelt.unzip();
-        let place = body.blocks[head].instructions.first().map_or(body.blocks[head].terminator_place, |first| first.place);
+        let place = body.blocks[head]
+            .instructions
+            .first()
+            .map_or(body.blocks[head].terminator_place, |first| first.place);
         Some(Cycle {
             kind: CycleKind::Loop,
             location: Location { function: Some(function), place },

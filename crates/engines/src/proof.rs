@@ -75,13 +75,18 @@ impl Proof {
         Self::new(task, assumptions, Evidence::Inductive { checked, cycles, reached })
     }
 
-    pub(crate) fn by_fixpoint(task: &Task, assumptions: Assumptions, cycles: Vec<Cycle>, reached: Reached) -> Self {
+    pub(crate) fn by_fixpoint(
+        task: &Task,
+        assumptions: Assumptions,
+        cycles: Vec<Cycle>,
+        reached: Reached,
+    ) -> Self {
         Self::new(
             task,
             assumptions,
             Evidence::Fixpoint {
                 reached,
- cycles,
+                cycles,
                 passes_unknown_memory: task.semantics.excludes(Kind::InvalidDeref),
             },
         )
@@ -127,7 +132,9 @@ impl Proof {
     pub(crate) fn cycles(&self) -> &[Cycle] {
         match &self.evidence {
             Evidence::Exhaustive(_) => &[],
-            Evidence::Closed { cycles, .. } | Evidence::Inductive { cycles, .. } | Evidence::Fixpoint { cycles, .. } => cycles,
+            Evidence::Closed { cycles, .. }
+            | Evidence::Inductive { cycles, .. }
+            | Evidence::Fixpoint { cycles, .. } => cycles,
         }
     }
 

@@ -29,7 +29,8 @@ pub fn spell_relation(module: &Module, body: &Body, relation: &Relation) -> Opti
                 .collect();
             terms.join(" + ")
         };
-        let (more, less, operator) = (side(1), side(-1), |inequality| if *is_equation { "==" } else { inequality });
+        let (more, less, operator) =
+            (side(1), side(-1), |inequality| if *is_equation { "==" } else { inequality });
         match (more.is_empty(), less.is_empty(), *constant) {
             (true, ..) => format!("{less} {} {constant}", operator("<=")),
             (_, true, _) => format!("{more} {} {}", operator(">="), -constant),
@@ -39,16 +40,20 @@ pub fn spell_relation(module: &Module, body: &Body, relation: &Relation) -> Opti
             (.., 1..) => format!("{less} {} {more} + {constant}", operator("<=")),
         }
     };
-    let is_unique = |name: &str| body.locals.values().filter(|local| local.name.as_deref() == Some(name)).count() == 1;
+    let is_unique =
+        |name: &str| body.locals.values().filter(|local| local.name.as_deref() == Some(name)).count() == 1;
     let kind_of = |variable: &Variable| (variable.width_bits, variable.signedness);
     let is_comparison = match terms[..] {
         [(_, 1 | -1)] => true,
         [(left, own @ (1 | -1)), (right, other)] => {
-            own == -other && kind_of(&left) == kind_of(&right) && (*constant == 0 || *constant == -1 && !is_equation)
+            own == -other
+                && kind_of(&left) == kind_of(&right)
+                && (*constant == 0 || *constant == -1 && !is_equation)
         }
         _ => false,
     };
-    let is_narrow = terms.iter().all(|(variable, factor)| variable.width_bits <= 32 && factor.abs() <= 1 << 16);
+    let is_narrow =
+        terms.iter().all(|(variable, factor)| variable.width_bits <= 32 && factor.abs() <= 1 << 16);
     let exact = if is_comparison { Some(spell("")) } else { is_narrow.then(|| spell("LL")) };
     Some((spell(""), exact.filter(|_| named.iter().all(|term| is_unique(term.0)))))
 }

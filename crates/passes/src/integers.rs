@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use cinch_ir::invariants::{Holder, Invariants, Relation};
 use cinch_ir::uses::calls;
 use cinch_ir::{
-    BinaryOp, Block, Body, Call, CastOp, Check, CompareOp, Constant, Function, FunctionId, Instruction, Kind, Local, Module, Op,
-    Operand, Place, Signedness, Storage, Terminator, Type, ValueId,
+    BinaryOp, Block, Body, Call, CastOp, Check, CompareOp, Constant, Function, FunctionId, Instruction, Kind,
+    Local, Module, Op, Operand, Place, Signedness, Storage, Terminator, Type, ValueId,
 };
 use cinch_semantics::{Behaviour, Callees, Semantics};
 use rustc_hash::FxHashMap;
@@ -56,7 +56,10 @@ fn is_integer(ty: Type) -> bool {
 
 fn constant(ty: Type, value: i128) -> Operand {
     let Type::Int(width) = ty else { unreachable!("only integers are kept") };
-    Operand::Constant(Constant::Bits(ty, (value as u128) << (128 - u32::from(width)) >> (128 - u32::from(width))))
+    Operand::Constant(Constant::Bits(
+        ty,
+        (value as u128) << (128 - u32::from(width)) >> (128 - u32::from(width)),
+    ))
 }
 
 fn has_only_integers(body: &Body, op: &Op) -> bool {
@@ -64,8 +67,18 @@ fn has_only_integers(body: &Body, op: &Op) -> bool {
     op.for_each_operand(|&operand| is_plain &= is_integer(body.type_of(operand)));
     let is_in_register = |local| matches!(body.locals[local].storage, Storage::Register(Type::Int(_)));
     match *op {
-        Op::Binary { .. } | Op::Unary { .. } | Op::Compare { .. } | Op::Overflows { .. } | Op::Cast { .. } | Op::Select { .. } | Op::Check(_) => is_plain,
-        Op::Get { local, .. } | Op::Set { local, .. } | Op::Enter(local) | Op::Resume(local) | Op::Leave(local) => is_plain && is_in_register(local),
+        Op::Binary { .. }
+        | Op::Unary { .. }
+        | Op::Compare { .. }
+        | Op::Overflows { .. }
+        | Op::Cast { .. }
+        | Op::Select { .. }
+        | Op::Check(_) => is_plain,
+        Op::Get { local, .. }
+        | Op::Set { local, .. }
+        | Op::Enter(local)
+        | Op::Resume(local)
+        | Op::Leave(local) => is_plain && is_in_register(local),
         _ => false,
     }
 }
@@ -79,23 +92,44 @@ impl IntegerProgram {
         invariants: &Invariants,
     ) -> Option<Self> {
         let mut module = Module { files: whole.files.clone(), ..Module::new(whole.target) };
-        let choose = module.functions.push(Function::declaration("__VERIFIER_nondet_ulonglong".into(), [], vec![WORD]));
-        let assume = module.functions.push(Function::declaration("__VERIFIER_assume".into(), [Type::BOOL], Vec::new()));
+        let choose = module.functions.push(Function::declaration(
+            "__VERIFIER_nondet_ulonglong".into(),
+            [],
+            vec![WORD],
+        ));
+        let assume = module.functions.push(Function::declaration(
+            "__VERIFIER_assume".into(),
+            [Type::BOOL],
+            Vec::new(),
+        ));
         let copies = [(original, None)].into_iter().collect();
         let mut builder = Builder { whole, callees, semantics, module, choose, assume, copies };
         let Reduced { function, incomplete, .. } = builder.reduce(original, invariants)?;
         let (mut body, mut instructions) = (Body::default(), Vec::new());
         let out = &mut Emitter { values: &mut body.values, output: &mut instructions, place: None };
         let arguments = function.parameters.iter().map(|parameter| {
-            if is_integer(parameter.ty) { builder.any(out, parameter.ty, None) } else { Some(bits(parameter.ty, 0)) }
+            if is_integer(parameter.ty) {
+                builder.any(out, parameter.ty, None)
+            } else {
+                Some(bits(parameter.ty, 0))
+            }
         });
         let (arguments, results) = (arguments.collect::<Option<_>>()?, function.results.clone());
         let function = builder.module.functions.push(function);
         out.call(address_of(function), arguments, &results);
         let terminator = Terminator::Return(Vec::new());
         body.blocks.push(Block { phis: Vec::new(), instructions, terminator, terminator_place: None });
-        let start = Function { body: Some(body), in_runtime: true, ..Function::declaration("__cinch_start".into(), [], Vec::new()) };
-        Some(Self { start: builder.module.functions.push(start), module: builder.module, function, incomplete })
+        let start = Function {
+            body: Some(body),
+            in_runtime: true,
+            ..Function::declaration("__cinch_start".into(), [], Vec::new())
+        };
+        Some(Self {
+            start: builder.module.functions.push(start),
+            module: builder.module,
+            function,
+            incomplete,
+        })
     }
 }
 
@@ -109,7 +143,11 @@ impl Builder<'_> {
         }
         let (mut body, mut incomplete, mut has_dropped) = (whole.clone(), BTreeSet::new(), false);
         for local in body.locals.values_mut() {
-            let storage = if matches!(local.storage, Storage::Register(_)) { local.storage } else { Storage::Register(WORD) };
+            let storage = if matches!(local.storage, Storage::Register(_)) {
+                local.storage
+            } else {
+                Storage::Register(WORD)
+            };
             *local = Local { storage, ty: None, ..local.clone() };
         }
         for (id, block) in body.blocks.iter_mut() {
@@ -117,7 +155,12 @@ impl Builder<'_> {
             let old = std::mem::take(&mut block.instructions);
             let place = old.first().map_or(block.terminator_place, |first| first.place);
             let out = &mut Emitter { values: &mut body.values, output: &mut block.instructions, place };
-            invariants.relations.get(&id).into_iter().flatten().for_each(|relation| self.assume_relation(out, relation));
+            invariants
+                .relations
+                .get(&id)
+                .into_iter()
+                .flatten()
+                .for_each(|relation| self.assume_relation(out, relation));
             for Instruction { op, place } in old {
                 out.place = place;
                 if !self.keep(out, whole, &op) {
@@ -135,16 +178,25 @@ impl Builder<'_> {
                 Terminator::Jump(_) | Terminator::Branch { .. } | Terminator::Switch { .. } => {}
                 Terminator::Return(_) if original.results.iter().copied().all(is_integer) => {}
                 // Nothing comes to it past a failure.
-                Terminator::Unreachable if matches!(out.output.last().map(|last| &last.op), Some(Op::Check(Check::Folded { .. }))) => {}
+                Terminator::Unreachable
+                    if matches!(
+                        out.output.last().map(|last| &last.op),
+                        Some(Op::Check(Check::Folded { .. }))
+                    ) => {}
                 other => {
                     has_dropped = true;
-                    incomplete.extend((!matches!(other, Terminator::Return(_))).then_some(block.terminator_place));
+                    incomplete
+                        .extend((!matches!(other, Terminator::Return(_))).then_some(block.terminator_place));
                     block.terminator = Terminator::Return(returned);
                 }
             }
         }
         let parameters = original.parameters.iter().map(|parameter| parameter.ty);
-        let declared = Function::declaration(format!("{}.integers", original.name), parameters, original.results.clone());
+        let declared = Function::declaration(
+            format!("{}.integers", original.name),
+            parameters,
+            original.results.clone(),
+        );
         let function = Function { body: Some(body), in_runtime: original.in_runtime, ..declared };
         Some(Reduced { function, incomplete, has_dropped })
     }
@@ -171,18 +223,31 @@ impl Builder<'_> {
         };
         let Some(callee) = call.direct_callee() else { return false };
         let (kind, message) = (Kind::Assertion, String::new());
-        let first = call.arguments.first().copied().filter(|&first| is_integer(whole.type_of(first)) && call.results.is_empty());
-        let mut truth = || first.map(|first| out.compare(CompareOp::Ne, first, bits(whole.type_of(first), 0)));
+        let first = call
+            .arguments
+            .first()
+            .copied()
+            .filter(|&first| is_integer(whole.type_of(first)) && call.results.is_empty());
+        let mut truth =
+            || first.map(|first| out.compare(CompareOp::Ne, first, bits(whole.type_of(first), 0)));
         let kept = match self.callees[callee].behaviour {
-            Behaviour::Error | Behaviour::AssertFail(_) if call.results.is_empty() && self.semantics.checks(kind) => {
+            Behaviour::Error | Behaviour::AssertFail(_)
+                if call.results.is_empty() && self.semantics.checks(kind) =>
+            {
                 Some(Op::Check(Check::Folded { kind, message }))
             }
             behaviour @ (Behaviour::Assert | Behaviour::VerifierAssert)
-                if self.semantics.checks_any_assertion() || behaviour == Behaviour::VerifierAssert && self.semantics.checks(kind) => {
+                if self.semantics.checks_any_assertion()
+                    || behaviour == Behaviour::VerifierAssert && self.semantics.checks(kind) =>
+            {
                 truth().map(|condition| Op::Check(Check::Holds { condition, kind, message }))
             }
             Behaviour::Assume => truth().map(|condition| {
-                Op::Call(Box::new(Call { callee: address_of(self.assume), arguments: vec![condition], ..(**call).clone() }))
+                Op::Call(Box::new(Call {
+                    callee: address_of(self.assume),
+                    arguments: vec![condition],
+                    ..(**call).clone()
+                }))
             }),
             Behaviour::Body => (self.fits(whole, call, callee).then(|| self.copy_of(callee)).flatten())
                 .map(|copy| Op::Call(Box::new(Call { callee: address_of(copy), ..(**call).clone() }))),
@@ -217,7 +282,11 @@ impl Builder<'_> {
     fn any(&self, out: &mut Emitter, ty: Type, range: Option<(i128, i128)>) -> Option<Operand> {
         let Type::Int(width @ ..=64) = ty else { return None };
         let operand = out.call(address_of(self.choose), Vec::new(), &[WORD])[0];
-        let value = if ty == WORD { operand } else { out.define(ty, |result| Op::Cast { result, op: CastOp::Truncate, operand }) };
+        let value = if ty == WORD {
+            operand
+        } else {
+            out.define(ty, |result| Op::Cast { result, op: CastOp::Truncate, operand })
+        };
         if let Some((low, high)) = range.filter(|(low, high)| (high - low) >> width == 0) {
             let above = out.binary(BinaryOp::Sub, value, constant(ty, low));
             let holds = out.compare(CompareOp::ULe, above, constant(ty, high - low));
@@ -227,16 +296,29 @@ impl Builder<'_> {
     }
 
     fn assume_relation(&self, out: &mut Emitter, Relation { terms, constant: rest, is_equation }: &Relation) {
-        let sizes = terms.iter().map(|(variable, factor)| i128::from(*factor).abs().saturating_mul(1 << variable.width_bits));
+        let sizes = terms
+            .iter()
+            .map(|(variable, factor)| i128::from(*factor).abs().saturating_mul(1 << variable.width_bits));
         let largest = sizes.fold(rest.abs(), i128::saturating_add);
-        let Some(ty) = [64, 128].into_iter().find(|width| largest >> (width - 2) == 0).map(Type::Int) else { return };
+        let Some(ty) = [64, 128].into_iter().find(|width| largest >> (width - 2) == 0).map(Type::Int) else {
+            return;
+        };
         let mut sum = constant(ty, *rest);
         for &(variable, factor) in terms {
             let operand = match variable.holder {
                 Holder::Parameter(value) => Operand::Value(value),
-                Holder::Local(local) => out.define(Type::Int(variable.width_bits as u8), |result: ValueId| Op::Get { result, local }),
+                Holder::Local(local) => {
+                    out.define(Type::Int(variable.width_bits as u8), |result: ValueId| Op::Get {
+                        result,
+                        local,
+                    })
+                }
             };
-            let op = if variable.signedness == Signedness::Signed { CastOp::SignExtend } else { CastOp::ZeroExtend };
+            let op = if variable.signedness == Signedness::Signed {
+                CastOp::SignExtend
+            } else {
+                CastOp::ZeroExtend
+            };
             let wide = out.define(ty, |result| Op::Cast { result, op, operand });
             let term = out.binary(BinaryOp::Mul, wide, constant(ty, factor.into()));
             sum = out.binary(BinaryOp::Add, sum, term);

@@ -112,7 +112,8 @@ impl Polyhedron {
                     other.assume_within(&wanted, &range).ok()?;
                 }
             } else if !other.is_within(&wanted, range.low(), range.high()) {
-                let is_full = range.high() - range.low() >= (1 << bits) - 1 && range.low().abs() < LARGEST / 2;
+                let is_full =
+                    range.high() - range.low() >= (1 << bits) - 1 && range.low().abs() < LARGEST / 2;
                 wanted = if is_full {
                     other.congruent_symbol(&wanted, *bits, range.low())
                 } else {

@@ -413,11 +413,11 @@ impl Join<'_> {
             guesses = differences(&changed, &related);
         }
         let (mut seen, flags) = (FxHashSet::default(), self.idle_flags());
-        let fresh = templates
-            .iter()
-            .rev()
-            .chain(&guesses)
-            .filter(|form| is_modest(form) && !form.symbols().any(|symbol| flags.contains(&symbol)) && seen.insert(form.terms()));
+        let fresh = templates.iter().rev().chain(&guesses).filter(|form| {
+            is_modest(form)
+                && !form.symbols().any(|symbol| flags.contains(&symbol))
+                && seen.insert(form.terms())
+        });
         let mut found: Vec<Affine> = fresh.filter_map(|form| self.bounded(form)).collect();
         found.sort_by_key(|form| {
             (

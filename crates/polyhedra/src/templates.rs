@@ -101,21 +101,25 @@ impl Polyhedron {
     /// them, and with whether it is an equation. None follows from the others.
     pub fn relations_among(&self, forms: &[Affine], windows: &[Range]) -> Vec<(Affine, bool)> {
         let symbol_of = |position: usize| Symbol(self.next_symbol + position as u32);
-        let definitions = forms.iter().enumerate().map(|(at, form)| &Affine::from(symbol_of(at)) - form).collect();
+        let definitions =
+            forms.iter().enumerate().map(|(at, form)| &Affine::from(symbol_of(at)) - form).collect();
         let Projection { equations, inequalities } =
             self.projection(|symbol| symbol.0 >= self.next_symbol, definitions, self.constraints.clone());
         let mut known = self.emptied();
         let numbered: Vec<Affine> = windows.iter().map(|&window| known.fresh(window)).collect();
-        let renumbered = |form: Affine| form.substituted(|symbol| numbered.get((symbol.0 - self.next_symbol) as usize));
+        let renumbered =
+            |form: Affine| form.substituted(|symbol| numbered.get((symbol.0 - self.next_symbol) as usize));
         let bounds = forms.iter().zip(&numbered).flat_map(|(form, own)| {
             let bounds = self.bounds(form);
             [own - bounds.low, -own + bounds.high]
         });
-        let mut inequalities: Vec<Affine> = inequalities.into_iter().filter_map(renumbered).chain(bounds).collect();
+        let mut inequalities: Vec<Affine> =
+            inequalities.into_iter().filter_map(renumbered).chain(bounds).collect();
         // A bound that is far from zero mostly follows from a relation.
         inequalities.sort_by_key(|form| (form.constant.abs() > 2, form.terms().len(), form.constant.abs()));
         let equations = equations.into_iter().filter_map(renumbered).map(|form| (form, true));
-        let mut relations: Vec<_> = equations.chain(inequalities.into_iter().map(|form| (form.reduced(), false))).collect();
+        let mut relations: Vec<_> =
+            equations.chain(inequalities.into_iter().map(|form| (form.reduced(), false))).collect();
         relations.retain(|(form, is_equation)| match is_equation {
             true => !known.is_within(form, 0, 0) && known.assume_zero(form).is_ok(),
             false => !known.entails(form) && known.assume(form).is_ok(),

@@ -347,7 +347,8 @@ impl<'a> Lister<'a> {
                     behaviour.kinds().iter().for_each(|&kind| kinds.note(kind, is_proved));
                     let touches_memory = behaviour.kinds().contains(&Kind::InvalidDeref);
                     kinds.leave_open((self.has_threads && touches_memory).then_some(Kind::DataRace));
-                    decisive.extend(call.actuals().into_iter().filter(|_| spec.data != DataEffect::Arbitrary));
+                    decisive
+                        .extend(call.actuals().into_iter().filter(|_| spec.data != DataEffect::Arbitrary));
                 }
             }
         }

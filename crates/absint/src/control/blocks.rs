@@ -206,9 +206,15 @@ impl<'s> Interpreter<'s> {
     }
 
     fn note_ranges(&mut self, layout: &Layout, op: &Op, states: &[State]) {
-        for (&result, state) in op.results().iter().flat_map(|result| states.iter().map(move |state| (result, state))) {
-            let value = state.slot(layout.slot(result)).filter(|value| value.base == Base::Number && !value.may_be_unwritten);
-            let range = value.and_then(|value| Element::of(value, &state.numbers).range).unwrap_or(usual_window(Pair::EXACT));
+        for (&result, state) in
+            op.results().iter().flat_map(|result| states.iter().map(move |state| (result, state)))
+        {
+            let value = state
+                .slot(layout.slot(result))
+                .filter(|value| value.base == Base::Number && !value.may_be_unwritten);
+            let range = value
+                .and_then(|value| Element::of(value, &state.numbers).range)
+                .unwrap_or(usual_window(Pair::EXACT));
             self.log.push(Event::Range(layout.function, result, (range.low(), range.high())));
         }
     }

@@ -110,8 +110,8 @@ impl<'s> Footprint<'s> {
     /// `may_fail` is whether the C library's allocations can.
     pub fn context(&self, function: FunctionId, caller: &State, may_fail: bool) -> Context {
         let kind_of = |&id: &ObjectId| {
-let object = caller.object(id);
-(id.is_summary(), object.nature.class, caller.statics.node_size(object))
+            let object = caller.object(id);
+            (id.is_summary(), object.nature.class, caller.statics.node_size(object))
         };
         Context {
             function,
@@ -149,7 +149,11 @@ let object = caller.object(id);
             let Base::Object(id) = argument.base else { return None };
             let size = self.input.object(id).size.as_constant()?;
             let is_struct = size > LARGE_BYTES && self.input.statics.member_loads.contains_key(&size);
-            argument.bits.as_constant().filter(|_| is_struct && argument.member == Member::Whole).map(|offset| (size, offset))
+            argument
+                .bits
+                .as_constant()
+                .filter(|_| is_struct && argument.member == Member::Whole)
+                .map(|offset| (size, offset))
         };
         self.input.carried.iter().filter_map(member).collect()
     }
@@ -271,7 +275,8 @@ impl<'s> Interpreter<'s> {
             let ObjectId::Single(mut site, _) = *id else { continue };
             let points_to_it = |value: &Value| value.has_target(|target| target == Target::Object(*id));
             // A buffer that grows is the same buffer, whoever has asked for room.
-            let is_kept = || exit.objects.iter().any(|known| known.0.is_outer() && known.1.values().any(points_to_it));
+            let is_kept =
+                || exit.objects.iter().any(|known| known.0.is_outer() && known.1.values().any(points_to_it));
             if let Some(wrapper) = wrapper.filter(|_| exit.carried.iter().any(points_to_it) && !is_kept()) {
                 site = self.site_through(wrapper, site);
             }

@@ -68,17 +68,24 @@ impl<'s> Interpreter<'s> {
             (side.take((head, 0)), std::mem::take(&mut self.thresholds), self.work());
         entries.iter_mut().for_each(|state| state.fold(false));
         // The C library searches tables, such as that of the descriptors, in which a few entries may be taken.
-        let mut second_chances = if self.statics.module.functions[layout.function].in_runtime { 4 } else { 0 };
+        let mut second_chances =
+            if self.statics.module.functions[layout.function].in_runtime { 4 } else { 0 };
         for count in 0.. {
             entries = merge(entries, Some(layout), precision.paths, precision.loop_partitions);
             let mark = self.log.len();
-            let first = self.pass(layout, head, entries.iter().map(State::fork).collect(), &side, Some(count))?;
+            let first =
+                self.pass(layout, head, entries.iter().map(State::fork).collect(), &side, Some(count))?;
             let is_short = !self.long_loops.contains(&(layout.function, head));
-            let is_decided = first.exits.0.is_empty() || first.is_test_decided || reads_text(&entries, &first.back);
+            let is_decided =
+                first.exits.0.is_empty() || first.is_test_decided || reads_text(&entries, &first.back);
             let may_unroll = count < precision.unrolled && self.work() - started < precision.unrolling_work;
             let has_second_chance = !is_decided && second_chances > 0 && first.back.iter().all(is_concrete);
             second_chances -= u32::from(has_second_chance);
-            if first.back.is_empty() || count < precision.peeled || has_second_chance || is_decided && is_short && may_unroll {
+            if first.back.is_empty()
+                || count < precision.peeled
+                || has_second_chance
+                || is_decided && is_short && may_unroll
+            {
                 queue.append(first.exits);
                 (entries, side) = (first.back, Queue::default());
                 if entries.is_empty() {

@@ -40,7 +40,7 @@ struct Summarised<'s> {
 
 fn pinned<'s>(input: &State<'s>) -> State<'s> {
     let pins = input.numbers.symbols().map(|symbol| (symbol, symbol.into())).collect();
- State { pins, premises: input.numbers.constraints().into(), ..input.fork() }
+    State { pins, premises: input.numbers.constraints().into(), ..input.fork() }
 }
 
 /// A guess that spares most passes: any result, and no change but through numbers.
@@ -127,10 +127,16 @@ impl<'s> Interpreter<'s> {
         }
         let input = input.state.fork();
         if self.level.is_rough && exits[0].is_empty() {
-            exits[0].absorb(vec![likely_exit(&input, active.context.function)], None, &self.precision, &[])?;
+            exits[0].absorb(
+                vec![likely_exit(&input, active.context.function)],
+                None,
+                &self.precision,
+                &[],
+            )?;
         }
-        let [returns, jumps] =
-            exits.each_ref().map(|exits| exits.states().into_iter().map(|exit| trimmed(exit, &input)).collect());
+        let [returns, jumps] = exits
+            .each_ref()
+            .map(|exits| exits.states().into_iter().map(|exit| trimmed(exit, &input)).collect());
         let (exits, record) = (Outcome { returns, jumps }, active.record);
         Ok(Some((Rc::new(Summary { input, exits, record, thresholds: Vec::new() }), values)))
     }
@@ -141,7 +147,8 @@ impl<'s> Interpreter<'s> {
         footprint: &mut Footprint<'s>,
     ) -> Result<Found<'s>, Abandoned> {
         let (is_costly, own) = (self.is_costly(context.function), std::cell::OnceCell::new());
-        let (known, records) = (self.summaries.known.entry(context.clone()).or_default(), &self.summaries.records);
+        let (known, records) =
+            (self.summaries.known.entry(context.clone()).or_default(), &self.summaries.records);
         // An open check may be due to another call, so a summary that has one serves others only as a last resort.
         let has_given_up = known.failures >= self.precision.failures || known.least_flaw.is_none();
         let tolerated = known.least_flaw.max(has_given_up.then_some(Flaw::ANY_CHECKS)).unwrap_or_default();
@@ -163,15 +170,20 @@ impl<'s> Interpreter<'s> {
             let latest = known.latest.iter().rfind(will_do).map(|summary| &summary.input);
             latest.or(known.least_flaw.is_none().then_some(&own)).map(|input| Hypothesis::new(input.fork()))
         };
-        let (general, generalises) = (known.generals[which].as_ref(), is_costly && known.failures < self.precision.failures + MOST_STOPS);
-        let hypothesis = generalises.then(|| general.map(|general| general.hypothesis.clone()).or_else(seed)).flatten();
+        let (general, generalises) = (
+            known.generals[which].as_ref(),
+            is_costly && known.failures < self.precision.failures + MOST_STOPS,
+        );
+        let hypothesis =
+            generalises.then(|| general.map(|general| general.hypothesis.clone()).or_else(seed)).flatten();
         if let Some(hypothesis) = hypothesis
             && let Some(hypothesis) = self.widened(hypothesis, &own, footprint)?
         {
             let found = self.try_to_summarise(context.clone(), hypothesis)?;
             let known = self.summaries.known.entry(context.clone()).or_default();
             if let Some(Summarised { summary, hypothesis, is_deferred, .. }) = found
- && (is_deferred || self.summaries.records[summary.record].flaw <= tolerated) {
+                && (is_deferred || self.summaries.records[summary.record].flaw <= tolerated)
+            {
                 known.generals[which] = Some(General { hypothesis, summary: summary.clone() });
                 let values = summary.input.cover(&mut footprint.input).ok_or(Abandoned::Lost)?;
                 return Ok((summary, values));
@@ -183,10 +195,11 @@ impl<'s> Interpreter<'s> {
         let fits = is_plain || own.cover(&mut footprint.input.fork()).is_some();
         let mut own = if fits { own } else { footprint.input.fork() };
         own.compact(false);
-        let Summarised { summary, has_grown, .. } = self.summarise(context.clone(), Hypothesis::new(own), false)?;
+        let Summarised { summary, has_grown, .. } =
+            self.summarise(context.clone(), Hypothesis::new(own), false)?;
         let known = self.summaries.known.entry(context).or_default();
         let flaw = self.summaries.records[summary.record].flaw;
- known.least_flaw = Some(known.least_flaw.map_or(flaw, |least| least.min(flaw)));
+        known.least_flaw = Some(known.least_flaw.map_or(flaw, |least| least.min(flaw)));
         known.latest.drain(..known.latest.len().saturating_sub(MOST_TRIED));
         known.latest.push(summary.clone());
         let values = if has_grown || fits && !is_plain {
@@ -202,7 +215,9 @@ impl<'s> Interpreter<'s> {
         let Summaries { active, work, .. } = &self.summaries;
         let root = active.iter().filter_map(|call| call.relies_on.first()).min();
         work.get(&function).copied().unwrap_or(0) >= self.precision.context_work
-            || root.is_some_and(|&root| self.work() - active[root].started > RECURSION_SHARE * self.precision.context_work)
+            || root.is_some_and(|&root| {
+                self.work() - active[root].started > RECURSION_SHARE * self.precision.context_work
+            })
     }
 
     /// The hypothesis with an input that covers the call too, which `own` is on its own.
@@ -212,7 +227,8 @@ impl<'s> Interpreter<'s> {
         own: &State<'s>,
         footprint: &Footprint<'s>,
     ) -> Result<Option<Hypothesis<'s>>, Abandoned> {
-        let covers = |hypothesis: &Hypothesis<'s>| hypothesis.input.state.cover(&mut footprint.input.fork()).is_some();
+        let covers =
+            |hypothesis: &Hypothesis<'s>| hypothesis.input.state.cover(&mut footprint.input.fork()).is_some();
         if covers(&hypothesis) {
             return Ok(Some(hypothesis));
         }
@@ -227,8 +243,13 @@ impl<'s> Interpreter<'s> {
     }
 
     /// Absent if it loses track, which the call on its own may not.
-    fn try_to_summarise(&mut self, context: Context, hypothesis: Hypothesis<'s>) -> Result<Option<Summarised<'s>>, Abandoned> {
-        let (lost, (depth, first_record)) = (&self.statics.has_lost_track, (self.summaries.active.len(), self.summaries.records.len()));
+    fn try_to_summarise(
+        &mut self,
+        context: Context,
+        hypothesis: Hypothesis<'s>,
+    ) -> Result<Option<Summarised<'s>>, Abandoned> {
+        let (lost, (depth, first_record)) =
+            (&self.statics.has_lost_track, (self.summaries.active.len(), self.summaries.records.len()));
         if lost.get() {
             return Err(Abandoned::Lost);
         }
@@ -250,7 +271,7 @@ impl<'s> Interpreter<'s> {
         &mut self,
         context: Context,
         hypothesis: Hypothesis<'s>,
- is_kept: bool,
+        is_kept: bool,
     ) -> Result<Summarised<'s>, Abandoned> {
         let (function, depth, mark, started) =
             (context.function, self.summaries.active.len(), self.log.len(), self.work());
@@ -263,9 +284,9 @@ impl<'s> Interpreter<'s> {
             let (active, mut exits) = (&mut self.summaries.active[depth], [returns, jumps]);
             let (is_recursive, mut is_stable) = (active.relies_on.contains(&depth), true);
             for exit in exits.iter_mut().flatten() {
- exit.forget_globals(|_| true);
- exit.fold(is_recursive);
-}
+                exit.forget_globals(|_| true);
+                exit.fold(is_recursive);
+            }
             let has_input_grown = std::mem::take(&mut active.has_input_grown);
             is_stable &= !std::mem::take(&mut active.is_disturbed);
             if has_input_grown {
@@ -295,6 +316,6 @@ impl<'s> Interpreter<'s> {
             exits.map(|exits| exits.into_iter().map(|exit| trimmed(exit, &input)).collect());
         let exits = Outcome { returns, jumps };
         let summary = Rc::new(Summary { input, exits, record, thresholds });
- Ok(Summarised { summary, hypothesis, has_grown, is_deferred })
+        Ok(Summarised { summary, hypothesis, has_grown, is_deferred })
     }
 }

@@ -96,7 +96,9 @@ impl<'s> Invariant<'s> {
         let mut groups: Vec<Vec<State>> = vec![Vec::new(); keys.len()];
         for state in states.into_iter().filter(|state| !self.covers(state, layout)) {
             let key = Key::of(&state, layout);
-            if !keys.contains(&key) && keys.len() < allowance(keys.iter().chain([&key]), precision.loop_partitions) {
+            if !keys.contains(&key)
+                && keys.len() < allowance(keys.iter().chain([&key]), precision.loop_partitions)
+            {
                 keys.push(key.clone());
                 groups.push(Vec::new());
             }

@@ -43,9 +43,10 @@ fn mark_of(value: &Value, state: &State) -> Mark {
         Base::Number => match value.as_constant() {
             Some(0) => Mark { coarse: 0, fine: 0 },
             // Beyond the first few, a negative code only tells which error it was.
-            Some(bits) if value.width > 8 && bits >> (value.width - 1) == 1 => {
-                Mark { coarse: 1, fine: Some(value.bits.constant as u64).filter(|_| value.bits.constant > -16).unwrap_or(0) }
-            }
+            Some(bits) if value.width > 8 && bits >> (value.width - 1) == 1 => Mark {
+                coarse: 1,
+                fine: Some(value.bits.constant as u64).filter(|_| value.bits.constant > -16).unwrap_or(0),
+            },
             Some(bits) => Mark { coarse: 2, fine: bits as u64 },
             None => {
                 Mark { coarse: if state.numbers.rough_bounds(&value.bits).high < 0 { 1 } else { 3 }, fine: 0 }
@@ -102,11 +103,14 @@ impl Key {
         let in_library = layout.filter(|layout| state.statics.module.functions[layout.function].in_runtime);
         let positions = in_library.into_iter().flat_map(|_| state.text_positions());
         let heap = positions.fold(heap, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
-        let structure = state.nodes().fold(if owns { offsets } else { 0 }, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
-        let structure = state.buffers().fold(structure, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
+        let structure = state
+            .nodes()
+            .fold(if owns { offsets } else { 0 }, |all, node| all.wrapping_add(FxBuildHasher.hash_one(node)));
+        let structure =
+            state.buffers().fold(structure, |all, own| all.wrapping_add(FxBuildHasher.hash_one(own)));
         Self {
             structure,
-has_folded_nodes: state.has_folded_nodes(),
+            has_folded_nodes: state.has_folded_nodes(),
             states,
             shapes: Vec::new(),
             marks: slots.chain(carried).map(|(slot, value)| (slot, mark_of(value, state))).collect(),
@@ -138,7 +142,13 @@ has_folded_nodes: state.has_folded_nodes(),
             {
                 Ok(theirs) if theirs == *mark => 0,
                 // Pointers to different objects would share one offset.
-                Ok(theirs) if theirs.coarse == mark.coarse => if mark.coarse >= POINTER { 3 } else { 1 },
+                Ok(theirs) if theirs.coarse == mark.coarse => {
+                    if mark.coarse >= POINTER {
+                        3
+                    } else {
+                        1
+                    }
+                }
                 Ok(_) => 4,
                 Err(_) => 8,
             };
@@ -146,7 +156,8 @@ has_folded_nodes: state.has_folded_nodes(),
         };
         let major = from(self, other)
             + from(other, self)
-            + 12 * usize::from(self.heap != other.heap) + 200 * usize::from(self.structure != other.structure)
+            + 12 * usize::from(self.heap != other.heap)
+            + 200 * usize::from(self.structure != other.structure)
             + 3 * usize::from(self.states != other.states);
         let minor =
             self.shapes.iter().zip(&other.shapes).map(|(own, other)| usize::from(own.abs_diff(*other)));
@@ -158,7 +169,11 @@ has_folded_nodes: state.has_folded_nodes(),
 pub fn allowance<'k>(keys: impl Iterator<Item = &'k Key> + Clone, partitions: usize) -> usize {
     const MOST_STRUCTURES: usize = 16;
     const LEAST_FOR_TREES: usize = 8;
-    let partitions = if keys.clone().any(|key| key.has_folded_nodes) { partitions.max(LEAST_FOR_TREES) } else { partitions };
+    let partitions = if keys.clone().any(|key| key.has_folded_nodes) {
+        partitions.max(LEAST_FOR_TREES)
+    } else {
+        partitions
+    };
     let structures: FxHashSet<u64> = keys.map(|key| key.structure).collect();
     partitions + structures.len().clamp(1, MOST_STRUCTURES) - 1
 }

@@ -144,7 +144,16 @@ impl<'s> Summaries<'s> {
     pub fn begin(&mut self, context: Context, hypothesis: Hypothesis<'s>, started: u64) {
         let (record, (relies_on, dependents)) = (self.records.len(), Default::default());
         self.records.push(Record::default());
-        self.active.push(Active { context, hypothesis, record, started, has_input_grown: false, is_disturbed: false, relies_on, dependents });
+        self.active.push(Active {
+            context,
+            hypothesis,
+            record,
+            started,
+            has_input_grown: false,
+            is_disturbed: false,
+            relies_on,
+            dependents,
+        });
     }
 
     /// For the innermost call, whose hypothesis has changed.
@@ -163,7 +172,8 @@ impl<'s> Summaries<'s> {
 
     /// For the innermost call, whose hypothesis has held or is deferred. What has used that now rests on what the call itself does.
     pub fn end(&mut self, log: Vec<Event>) -> (Hypothesis<'s>, usize) {
-        let Active { hypothesis, record, relies_on, dependents, .. } = self.active.pop().expect("it has begun");
+        let Active { hypothesis, record, relies_on, dependents, .. } =
+            self.active.pop().expect("it has begun");
         self.records[record] = self.record_of(log);
         for number in dependents.into_iter().chain([record]) {
             let own = &mut self.records[number].relies_on;

@@ -102,7 +102,9 @@ impl<'a, 's> Alignment<'a, 's> {
         for (at, side) in std::mem::take(&mut self.halves) {
             let form = &self.pairs[at].sides[side];
             let bounds_on = |side: usize| self.sides[side].numbers.rough_bounds(form);
-            if !(form.symbols().all(|symbol| self.kept.contains(&symbol)) && (self.widens || bounds_on(1 - side).leq(&bounds_on(side)))) {
+            if !(form.symbols().all(|symbol| self.kept.contains(&symbol))
+                && (self.widens || bounds_on(1 - side).leq(&bounds_on(side))))
+            {
                 self.pairs[at].sides[1 - side] = self.sides[side].numbers.least(form).into();
             }
         }
@@ -566,10 +568,14 @@ impl State<'_> {
         let premises = self.premises.iter().filter(|premise| premise.symbols().any(differs));
         let forms: Vec<Affine> = premises
             .filter(|premise| premise.symbols().all(|symbol| position_of(symbol).is_some()))
-            .filter_map(|premise| premise.substituted(|symbol| position_of(symbol).map(|at| &self.pins[at].1)))
+            .filter_map(|premise| {
+                premise.substituted(|symbol| position_of(symbol).map(|at| &self.pins[at].1))
+            })
             .collect();
         let mut numbers = (!forms.is_empty()).then(|| self.numbers.clone());
-        if let Some(numbers) = numbers.take_if(|numbers| forms.iter().all(|form| numbers.assume(form).is_ok())) {
+        if let Some(numbers) =
+            numbers.take_if(|numbers| forms.iter().all(|form| numbers.assume(form).is_ok()))
+        {
             self.numbers = numbers;
             self.resolve_forms();
         }

@@ -51,7 +51,8 @@ impl State<'_> {
         }
         // The ends of lists come first, and then what an object points to comes before it.
         let mut order = self.live_objects();
-        order.sort_by_key(|id| references.get(id).is_some_and(|own| own.variables > 0 || own.links.len() > 1));
+        order
+            .sort_by_key(|id| references.get(id).is_some_and(|own| own.variables > 0 || own.links.len() > 1));
         for id in order.into_iter().rev() {
             if let Some(site) = self.foldable_site(id) {
                 self.fold_object(id, site);
@@ -96,13 +97,16 @@ impl State<'_> {
             return self.fold_object(id, site);
         }
         let offset = match (&own.links[..], own.has_path, &object.approach) {
-            (&[Link { holder, offset: Some(offset), .. }, ..], false, _) if holder != id && !own.many => offset,
+            (&[Link { holder, offset: Some(offset), .. }, ..], false, _) if holder != id && !own.many => {
+                offset
+            }
             ([], true, Some(approach)) if !own.many => approach.offset,
             _ => return,
         };
         // A buffer that a variable's member holds would lose the relation between its size and the other members.
         let is_buffer = |link: &Link| {
-            let is_of_site = |known: &&(ObjectId, _)| matches!(known.0, ObjectId::Single(own, _) if own == site);
+            let is_of_site =
+                |known: &&(ObjectId, _)| matches!(known.0, ObjectId::Single(own, _) if own == site);
             link.cell.is_some()
                 && object.size.as_constant().is_none()
                 && self.foldable_site(link.holder).is_none()

@@ -79,12 +79,19 @@ impl State<'_> {
         let mut forgotten = Vec::new();
         for (&id, own) in references.iter().filter(|known| !known.0.is_static() && !known.0.is_summary()) {
             for &link @ Link { holder, cell, .. } in &own.links {
-                let Some(weight) = self.foldable_site(holder).and_then(|_| self.weight_of(holder, cell)) else { continue };
+                let Some(weight) = self.foldable_site(holder).and_then(|_| self.weight_of(holder, cell))
+                else {
+                    continue;
+                };
                 let leads_on = |(at, value): &(i128, Value)| {
                     value.has_target(|target| target.object() == Some(holder))
                         && self.weight_of(id, Some(*at)) > Some(weight)
                 };
-                let is_idle = weight == 0 && (own.has_path || holder == id || own.links[0].cell != cell || own.links[0].holder != holder);
+                let is_idle = weight == 0
+                    && (own.has_path
+                        || holder == id
+                        || own.links[0].cell != cell
+                        || own.links[0].holder != holder);
                 if is_idle || self.object(id).contents.layers.cells.iter().any(leads_on) {
                     forgotten.push((link, id));
                 }
@@ -116,13 +123,21 @@ impl State<'_> {
     pub fn nodes(&self) -> impl Iterator<Item = (ObjectId, Option<usize>)> {
         let is_node = |&id: &ObjectId| {
             let object = self.object(id);
-            !id.is_summary() && object.life == Life::Alive && !object.has_escaped && self.statics.node_size(object).is_some()
+            !id.is_summary()
+                && object.life == Life::Alive
+                && !object.has_escaped
+                && self.statics.node_size(object).is_some()
         };
-        let slots = self.frames.last().into_iter().flat_map(|frame| frame.iter().map(|slot| (slot.0 as usize, &slot.1)));
-        let pointed = slots.chain(self.carried.iter().enumerate()).filter_map(|(slot, value)| match value.base {
-            Base::Object(id) if !id.is_static() => Some((id, Some(slot))),
-            _ => None,
-        });
+        let slots = self
+            .frames
+            .last()
+            .into_iter()
+            .flat_map(|frame| frame.iter().map(|slot| (slot.0 as usize, &slot.1)));
+        let pointed =
+            slots.chain(self.carried.iter().enumerate()).filter_map(|(slot, value)| match value.base {
+                Base::Object(id) if !id.is_static() => Some((id, Some(slot))),
+                _ => None,
+            });
         let all = self.objects.iter().filter(|known| !known.0.is_static()).map(|known| (known.0, None));
         all.chain(pointed).filter(move |node| is_node(&node.0))
     }
@@ -130,16 +145,19 @@ impl State<'_> {
     /// The members that point to a block of varying size, each with that block.
     pub fn buffers(&self) -> impl Iterator<Item = (ObjectId, i128, ObjectId)> {
         let holders = self.objects.iter().filter(|known| self.statics.node_size(&known.1).is_none());
-        let cells = holders.flat_map(|(id, holder)| holder.contents.layers.cells.iter().map(move |cell| (*id, cell)));
+        let cells =
+            holders.flat_map(|(id, holder)| holder.contents.layers.cells.iter().map(move |cell| (*id, cell)));
         cells.filter_map(|(holder, (offset, value))| {
             let Base::Object(id @ ObjectId::Single(..)) = value.base else { return None };
-            (self.object(id).size.as_constant().is_none() && !self.object(id).has_escaped).then_some((holder, *offset, id))
+            (self.object(id).size.as_constant().is_none() && !self.object(id).has_escaped)
+                .then_some((holder, *offset, id))
         })
     }
 
     pub fn has_folded_nodes(&self) -> bool {
         self.objects.iter().any(|(id, object)| {
-            object.nodes().is_some() || matches!(id, ObjectId::Pool(..)) && self.statics.node_size(object).is_some()
+            object.nodes().is_some()
+                || matches!(id, ObjectId::Pool(..)) && self.statics.node_size(object).is_some()
         })
     }
 

@@ -73,7 +73,7 @@ impl<'s> State<'s> {
             carried,
             objects,
             pins,
- premises,
+            premises,
             numbers,
             next_choice: 0,
             has_long_form: false,
@@ -87,7 +87,8 @@ impl<'s> State<'s> {
     pub fn first(statics: &'s Statics<'s>, numbers: Polyhedron) -> Self {
         let mut state = Self::new(statics, numbers);
         let untracked = statics.untracked.ones().map(|index| &statics.module.globals[GlobalId::new(index)]);
-        let named = untracked.flat_map(Global::initial_symbols).filter_map(|symbol| statics.object_of(symbol));
+        let named =
+            untracked.flat_map(Global::initial_symbols).filter_map(|symbol| statics.object_of(symbol));
         state.lose(named.map(Target::Object).collect());
         state
     }
@@ -98,7 +99,11 @@ impl<'s> State<'s> {
         let slots = self.frames.last().into_iter().flat_map(|frame| frame.iter().map(|slot| &slot.1));
         slots.chain(locals.flat_map(|known| known.1.values())).filter_map(|value| match value.base {
             Base::Object(id @ ObjectId::Global(global)) if self.statics.module.globals[global].read_only => {
-                value.bits.as_constant().filter(|_| !self.object(id).contents.terminators.is_empty()).map(|offset| (global, offset))
+                value
+                    .bits
+                    .as_constant()
+                    .filter(|_| !self.object(id).contents.terminators.is_empty())
+                    .map(|offset| (global, offset))
             }
             _ => None,
         })

@@ -295,15 +295,22 @@ impl State<'_> {
         const FEWEST_CELLS: usize = 8;
         for (id, object) in self.objects.clone() {
             let Some(theirs) = other.find(id).cloned() else { continue };
-            for segment in object.contents.segments.iter().filter(|own| own.is_dense() && !own.element.is_linear()) {
-                let Some((start, end)) = segment.start.as_constant().zip(segment.end.as_constant()) else { continue };
+            for segment in
+                object.contents.segments.iter().filter(|own| own.is_dense() && !own.element.is_linear())
+            {
+                let Some((start, end)) = segment.start.as_constant().zip(segment.end.as_constant()) else {
+                    continue;
+                };
                 let constants = |Object { contents, .. }: &Object| {
                     let cells = &contents.layers.cells[contents.layers.cells_in(start, end)];
                     cells.iter().filter(|cell| cell.1.as_constant().is_some()).count()
                 };
                 if (FEWEST_CELLS..constants(&object)).contains(&constants(&theirs)) {
-                    let positions = Positions::new(start, end - segment.stride, segment.stride, segment.stride);
-                    [&mut *self, &mut *other].into_iter().for_each(|state| state.smash(id, positions, &segment.element));
+                    let positions =
+                        Positions::new(start, end - segment.stride, segment.stride, segment.stride);
+                    [&mut *self, &mut *other]
+                        .into_iter()
+                        .for_each(|state| state.smash(id, positions, &segment.element));
                 }
             }
         }
@@ -324,7 +331,8 @@ impl State<'_> {
                 self.blur_object(id, false);
             }
             self.object_mut(id);
-            let usual = self.statics.object(id).map(|usual| Object { is_changed: true, ..Object::clone(usual) });
+            let usual =
+                self.statics.object(id).map(|usual| Object { is_changed: true, ..Object::clone(usual) });
             if usual.as_ref() == Some(self.object(id)) {
                 self.take_object(id);
             }
@@ -335,7 +343,10 @@ impl State<'_> {
     pub fn as_number(&mut self, value: &mut Value) {
         if value.is_pointer() {
             self.lose(value.pointees().into_vec());
-            *value = Value { is_flag: value.is_flag, ..Value::any(value.width()).unwritten_if(value.may_be_unwritten) };
+            *value = Value {
+                is_flag: value.is_flag,
+                ..Value::any(value.width()).unwritten_if(value.may_be_unwritten)
+            };
         }
         if value.base == Base::Any && value.width() <= 64 {
             (value.base, value.bits) = (Base::Number, self.numbers.any(value.width()));

@@ -46,12 +46,17 @@ pub fn survives(semantics: &Semantics) -> bool {
 }
 
 impl<'s> Statics<'s> {
-    pub fn new(module: &'s Module, semantics: &'s Semantics, untracked: FixedBitSet, member_loads: &'s MemberLoads) -> Self {
+    pub fn new(
+        module: &'s Module,
+        semantics: &'s Semantics,
+        untracked: FixedBitSet,
+        member_loads: &'s MemberLoads,
+    ) -> Self {
         Self {
-member_loads,
-forgets_links: true,
- arrays_own: false,
-has_forgotten_link: Cell::new(false),
+            member_loads,
+            forgets_links: true,
+            arrays_own: false,
+            has_forgotten_link: Cell::new(false),
             untracked,
             module,
             semantics,
@@ -111,7 +116,10 @@ has_forgotten_link: Cell::new(false),
     /// Its size, if it seems to be a block with links to others.
     pub fn node_size(&self, object: &Object) -> Option<i128> {
         let is_block = matches!(object.nature.class, Class::Heap | Class::Given);
-        object.size.as_constant().filter(|size| is_block && self.member_loads.get(size).is_some_and(|loads| !loads.is_empty()))
+        object
+            .size
+            .as_constant()
+            .filter(|size| is_block && self.member_loads.get(size).is_some_and(|loads| !loads.is_empty()))
     }
 
     pub fn is_untracked(&self, id: ObjectId) -> bool {
@@ -129,7 +137,10 @@ has_forgotten_link: Cell::new(false),
                 global.align_bytes,
             )
         };
-        let (size, image) = (global.size_bytes.unwrap_or(1), self.image_of(global).filter(|_| !is_untracked || global.read_only));
+        let (size, image) = (
+            global.size_bytes.unwrap_or(1),
+            self.image_of(global).filter(|_| !is_untracked || global.read_only),
+        );
         let terminator = image
             .as_ref()
             .filter(|image| {

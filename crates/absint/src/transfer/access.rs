@@ -81,10 +81,15 @@ impl State<'_> {
 
     /// For an access that has passed, at this offset within its object. It then leaves the other members alone.
     fn assume_in_member(&mut self, pointer: &Value, offset: &Affine, length: &Affine) -> Result<(), Empty> {
-        let (Member::Within(bounds), true) = (&pointer.member, pointer.is_member_exact) else { return Ok(()) };
+        let (Member::Within(bounds), true) = (&pointer.member, pointer.is_member_exact) else {
+            return Ok(());
+        };
         let (start, size) = (&bounds.0, i128::from(bounds.1));
         // A longer access may be one of the containing struct, and a start that is far off may have wrapped.
-        if self.numbers.is_within(length, 1, size) && self.numbers.is_within(start, 0, i32::MAX.into()) && size <= i32::MAX.into() {
+        if self.numbers.is_within(length, 1, size)
+            && self.numbers.is_within(start, 0, i32::MAX.into())
+            && size <= i32::MAX.into()
+        {
             self.numbers.assume(&(offset - start))?;
             self.numbers.assume(&(&(start + size) - &(offset + length)))?;
         }

@@ -423,7 +423,9 @@ impl<'s> Cursor<'_, 's> {
             CastOp::Reinterpret if self.layout.body.values[result] == Type::Pointer => {
                 return self.value(operand);
             }
-            CastOp::Reinterpret => return Ok(Value { member: Member::Whole, is_member_exact: false, ..self.value(operand)? }),
+            CastOp::Reinterpret => {
+                return Ok(Value { member: Member::Whole, is_member_exact: false, ..self.value(operand)? });
+            }
             CastOp::FloatToFloat | CastOp::FloatToInt(_) | CastOp::IntToFloat(_) => {
                 return Ok(self.any_from(result, &[operand]));
             }

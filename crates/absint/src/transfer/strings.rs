@@ -9,8 +9,8 @@ use super::arithmetic::moved;
 use super::conditions::MOST_CASES;
 use crate::halt::Step;
 use crate::interpreter::Origin;
-use crate::state::layers::Filler;
 use crate::state::State;
+use crate::state::layers::Filler;
 use crate::state::object::{Class, Nature, Object, Terminator};
 use crate::state::value::{Base, Member, ObjectId, Target, Value, in_order};
 
@@ -35,16 +35,30 @@ impl<'s> Cursor<'_, 's> {
         let string_at = |target: &Target| {
             let Target::Object(id @ ObjectId::Global(_)) = *target else { return None };
             let object = self.state.object(id);
-            let (size, [terminator]) = (object.size.as_constant()?, &object.contents.terminators[..]) else { return None };
-            let is_plain = object.nature.is_read_only && !object.nature.is_volatile && object.own_targets().next().is_none();
-            (is_plain && terminator.offset.as_constant() == Some(size - 1)).then_some((size, terminator.is_first))
+            let (size, [terminator]) = (object.size.as_constant()?, &object.contents.terminators[..]) else {
+                return None;
+            };
+            let is_plain = object.nature.is_read_only
+                && !object.nature.is_volatile
+                && object.own_targets().next().is_none();
+            (is_plain && terminator.offset.as_constant() == Some(size - 1))
+                .then_some((size, terminator.is_first))
         };
         let is_worthwhile = targets.len() > MOST_CASES && pointer.member == Member::Whole;
-        let Some(strings) = is_worthwhile.then(|| ids.map(string_at).collect::<Option<Vec<_>>>()).flatten() else { return pointer };
-        let size = self.state.numbers.fresh(Range::of_members(strings.iter().map(|own| own.0)).expect("there are many"));
+        let Some(strings) = is_worthwhile.then(|| ids.map(string_at).collect::<Option<Vec<_>>>()).flatten()
+        else {
+            return pointer;
+        };
+        let size = self
+            .state
+            .numbers
+            .fresh(Range::of_members(strings.iter().map(|own| own.0)).expect("there are many"));
         let nature = Nature { is_read_only: true, may_hold_pointers: false, ..Nature::of(Class::Static, 1) };
         let mut string = Object::new(nature, size.clone(), Filler::Any { may_be_unwritten: false });
-        string.contents.terminators.push(Terminator { offset: size - 1, is_first: strings.iter().all(|own| own.1) });
+        string
+            .contents
+            .terminators
+            .push(Terminator { offset: size - 1, is_first: strings.iter().all(|own| own.1) });
         let site = self.interpreter.site(Origin::Instruction(self.layout.function, Some(result)));
         let own = Target::Object(self.state.add_object(site, string));
         let null = targets.iter().copied().filter(|&target| target == Target::Null);

@@ -164,7 +164,10 @@ impl Generator {
         // Beside these, the coarse levels do not track the other globals.
         let ballast: Vec<String> = (0..BALLAST).map(|number| format!("ballast{number}")).collect();
         text += &format!("static int {};\n", ballast.join(", "));
-        let ballast = ballast[..self.random.usize(..2) * BALLAST].iter().map(|name| format!("{name} = ")).collect::<String>();
+        let ballast = ballast[..self.random.usize(..2) * BALLAST]
+            .iter()
+            .map(|name| format!("{name} = "))
+            .collect::<String>();
         for number in 0..HELPERS {
             text += &self.expand(&format!("{} {{ {LOCALS}\n$S$S return $E;\n}}\n", head(number)), 0);
         }
@@ -218,8 +221,13 @@ fn reached_states_stay_open() {
         let flags = "--entry=run --engine=absint --check=assertion,invalid-deref --max-work=5e7";
         let (_, report) = support::report_of(support::check().args(flags.split(' ')).arg(&file));
         let open = report["checks"]["open"].as_array();
-        let is_telling = 2 * report["checks"]["proved"].as_u64().unwrap_or(0) > report["checks"]["total"].as_u64().unwrap_or(0);
-        tally.count(if is_telling { "programs with most checks proved" } else { "programs with most checks open" });
+        let is_telling = 2 * report["checks"]["proved"].as_u64().unwrap_or(0)
+            > report["checks"]["total"].as_u64().unwrap_or(0);
+        tally.count(if is_telling {
+            "programs with most checks proved"
+        } else {
+            "programs with most checks open"
+        });
         let mut is_right = true;
         for (&line, values) in &reached {
             let Some(open) = open else { break };

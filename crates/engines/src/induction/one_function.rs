@@ -45,29 +45,45 @@ pub fn prove_in_function(
             && !incomplete.contains(&place)
             && checks.may_fail(kind, Location { function: Some(function), place })
     };
-    if !checks.iter().any(|(kind, location, _)| location.function == Some(function) && is_wanted(kind, location.place)) {
+    if !checks
+        .iter()
+        .any(|(kind, location, _)| location.function == Some(function) && is_wanted(kind, location.place))
+    {
         return;
     }
     let unchecked = [Kind::Uninitialized, Kind::Nontermination, Kind::StackOverflow];
     let checked = unchecked.into_iter().fold(whole.semantics.checked, |kinds, kind| kinds.without(kind));
-    let task = Task { tuning: whole.tuning, ..Task::new(module, start, Semantics { checked, ..whole.semantics.clone() }) };
+    let task = Task {
+        tuning: whole.tuning,
+        ..Task::new(module, start, Semantics { checked, ..whole.semantics.clone() })
+    };
     let subject = Subject { task: &task, slice: None, ..subject };
-    let mut induction = Induction { subject, lease: lease.clone(), options: subject.yielding_options(lease), work: *work };
+    let mut induction =
+        Induction { subject, lease: lease.clone(), options: subject.yielding_options(lease), work: *work };
     let mut machine = subject.machine(Merged::new(Incremental::new(induction.options.clone())));
     let cut = induction.cut(&mut machine, STRATEGY, most_work);
     induction.work += machine.work();
     let open = cut.ok().and_then(|(mut program, _)| {
         // Only a check that is the first to fail counts, so every other one has passed.
-        partial::assume_checks(&mut program, |kind, at| at.function != Some(copy) || !is_wanted(kind, at.place));
-        let outcome = induction.guess((&program.system, &program.roles), &mut machine.domain, Aim::Count, most_work);
+        partial::assume_checks(&mut program, |kind, at| {
+            at.function != Some(copy) || !is_wanted(kind, at.place)
+        });
+        let outcome =
+            induction.guess((&program.system, &program.roles), &mut machine.domain, Aim::Count, most_work);
         induction.open_checks(&mut machine, &mut program, outcome, most_work)
     });
     *work = induction.work;
     if let Some(open) = open {
         let is_shown = |kind: Kind, Location { function: own, place }: Location| {
-            own == Some(function) && is_wanted(kind, place) && !open.may_fail(kind, Location { function: Some(copy), place })
+            own == Some(function)
+                && is_wanted(kind, place)
+                && !open.may_fail(kind, Location { function: Some(copy), place })
         };
-        let shown: BTreeSet<_> = checks.iter().filter(|check| is_shown(check.0, check.1)).map(|check| (check.0, check.1)).collect();
+        let shown: BTreeSet<_> = checks
+            .iter()
+            .filter(|check| is_shown(check.0, check.1))
+            .map(|check| (check.0, check.1))
+            .collect();
         checks.prove_where(|kind, location| shown.contains(&(kind, location)));
     }
 }

@@ -58,7 +58,9 @@ impl Induction<'_> {
         }
         program.system.must_end = false;
         let terms = &mut machine.domain.terms;
-        (machine.observations.gaps.is_empty() && self.check(&program.system, &certificate, terms, most_work).is_ok()).then_some(open)
+        (machine.observations.gaps.is_empty()
+            && self.check(&program.system, &certificate, terms, most_work).is_ok())
+        .then_some(open)
     }
 
     pub(super) fn note_passed_checks(
@@ -69,14 +71,17 @@ impl Induction<'_> {
         most_work: u64,
     ) {
         // A table must also hold where an address comes again, as that of abstract interpretation does.
-        if machine.observations.compared_addresses && self.subject.task.semantics.address_reuse == AddressReuse::Never {
+        if machine.observations.compared_addresses
+            && self.subject.task.semantics.address_reuse == AddressReuse::Never
+        {
             return;
         }
         // The system lacks the checks that the slice or a constant has decided, so the table starts from the first.
         if let Some(mut checks) = self.subject.results.discharged()
             && let Some(open) = self.open_checks(machine, program, Err(unproved.clone()), most_work)
         {
-            checks.prove_where(|kind, location| kind != Kind::Nontermination && !open.may_fail(kind, location));
+            checks
+                .prove_where(|kind, location| kind != Kind::Nontermination && !open.may_fail(kind, location));
             open.iter().for_each(|(kind, location, _)| checks.note(kind, location, false));
             self.subject.publish(&machine.observations, |_| {});
             self.subject.results.note_checks(checks);

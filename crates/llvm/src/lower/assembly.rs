@@ -90,9 +90,9 @@ impl<'t> Builder<'_, 't> {
         results: &[Type],
     ) -> Lower<Scalars> {
         // A function may have the name of an instruction.
-        let mut named = template.split(['\n', ';']).flat_map(|statement| {
-            words_of(statement).skip_while(|word| PREFIXES.contains(word)).skip(1)
-        });
+        let mut named = template
+            .split(['\n', ';'])
+            .flat_map(|statement| words_of(statement).skip_while(|word| PREFIXES.contains(word)).skip(1));
         let is_defined = |word: &str| {
             self.translator.reader.entities.iter().any(|entity| entity.is_defined && entity.name == word)
         };

@@ -121,7 +121,8 @@ impl<'a> Marks<'a> {
 
     fn pass_variadics(&mut self, caller: Spot, callee: FunctionId) {
         let call = self.call_at(caller);
-        for actual in call.actuals().into_iter().skip(self.program.module.functions[callee].parameters.len()) {
+        for actual in call.actuals().into_iter().skip(self.program.module.functions[callee].parameters.len())
+        {
             self.need(caller.function, actual);
         }
         for argument in &call.variadic {
