@@ -44,7 +44,7 @@ fn distances(module: &Module, callees: &Callees) -> SecondaryMap<FunctionId, Opt
     let mut pending: VecDeque<_> = module.functions.keys().filter(asserts).map(|own| (own, 0)).collect();
     let mut distances = SecondaryMap::new();
     while let Some((function, distance)) = pending.pop_front() {
-        if distances[function] == None {
+        if distances[function].is_none() {
             distances[function] = Some(distance);
             pending.extend(callers[function].iter().map(|&caller| (caller, distance + 1)));
         }

@@ -5,12 +5,15 @@
 // expect: unknown inexact-model | -DMEMORY
 // expect: not-safe | -DADDRESS
 // expect: safe | -DPOINTER
+// expect: safe | -DBARRIER
 // expect: unknown unsupported | -DTHROUGH
 // expect: unknown unsupported | -DCALL
 // repeat: ILP32
 void reach_error(void);
 
 int counter, other;
+
+void pause(void) { other = 1; }
 
 int main(void) {
   unsigned low = 0, high;
@@ -30,6 +33,8 @@ int main(void) {
   *(int *)address = 1;
 #elif defined POINTER
   __asm__("mov %1, %0" : "=r"((unsigned long){0}) : "r"(&other));
+#elif defined BARRIER
+  __asm__("pause" : "=r"((unsigned long){0}) : "0"(&counter));
 #elif defined THROUGH
   __asm__("movl $1, (%0)" : : "r"(&other) : "memory");
 #elif defined CALL

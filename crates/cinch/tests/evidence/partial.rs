@@ -67,6 +67,18 @@ fn induction_adds_the_checks_that_it_proves() {
     assert_eq!((code, counts(&report), open_checks(&report)), (Some(3), (1, 2), vec![("assertion", 7)]));
 }
 
+#[test]
+fn a_mapping_that_may_be_read_only_keeps_its_write_open() {
+    let folder = program(
+        "#include <sys/mman.h>\n\
+         int main(void) { char *page = mmap(0, 9, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n\
+         if (page == MAP_FAILED || page[8]) return 1;\n\
+         page[0] = 1; }",
+    );
+    let (code, report) = folder.json("cinch check main.c --engine absint --check invalid-deref");
+    assert_eq!((code, open_checks(&report)), (Some(3), vec![("invalid-deref", 7)]), "{report:#}");
+}
+
 /// Each assertion holds of the runs that the analyses or the first round see, and can fail in others.
 #[test]
 fn a_check_stays_open_if_only_some_runs_were_analysed() {
