@@ -42,7 +42,7 @@ fn distances(module: &Module, callees: &Callees) -> SecondaryMap<FunctionId, Opt
         matches!(callees[function].behaviour, Error | AssertFail(_) | Assert | VerifierAssert)
     };
     let mut pending: VecDeque<_> = module.functions.keys().filter(asserts).map(|own| (own, 0)).collect();
-    let mut distances = SecondaryMap::new();
+    let mut distances: SecondaryMap<FunctionId, Option<u32>> = SecondaryMap::new();
     while let Some((function, distance)) = pending.pop_front() {
         if distances[function].is_none() {
             distances[function] = Some(distance);

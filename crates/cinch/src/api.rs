@@ -83,7 +83,7 @@ impl Options {
     /// on memory is one for the whole process.
     pub fn check(&self) -> Report {
         let report = CheckArguments::of_words(&self.files, &self.options)
-            .and_then(|arguments| check::check(&arguments, Setting::QUIET));
+            .and_then(|arguments| check::check(&arguments, Setting { shard: arguments.shard, ..Setting::QUIET }));
         Report(report.unwrap_or_else(|error| error.report()))
     }
 }

@@ -5,6 +5,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use cinch_clients::{Correction, Precondition};
 use cinch_engines::Engines;
 use cinch_ir::Kind;
 use cinch_verdict::Method;
@@ -20,7 +21,7 @@ const EXAMPLES: &str = "Examples:
 const CHECK_EXAMPLES: &str = "Examples:
   cinch check main.c list.c -I include -DNDEBUG
   cinch check parser.c --entry parse_header --out evidence
-  cinch check -p build --entry 'list_*' --format sarif > cinch.sarif
+  cinch check -p build --api list.h --format sarif > cinch.sarif
   cinch check task.yml --property valid-memsafety
 
 Exit status: 0 safe, 1 unsafe, 2 error, 3 unknown.";
@@ -48,6 +49,9 @@ pub enum Command {
     /// Verify one program in C or CIVL-C, on every input and under every schedule of its threads
     #[command(after_help = CHECK_EXAMPLES)]
     Check(Box<CheckArguments>),
+    /// Join the reports of the shards of one check
+    #[command(after_help = "Example:\n  cinch merge shard-*.json --out evidence")]
+    Merge(MergeArguments),
     /// Write tests that take the program's branches, or one that reaches its error
     #[command(after_help = TEST_EXAMPLES)]
     Test(TestArguments),
@@ -194,6 +198,25 @@ pub struct CheckArguments {
     #[command(flatten)]
     pub program: ProgramArguments,
 
+    /// Check each function that this header declares, as any legal client can call it
+    #[arg(long, value_name = "HEADER", conflicts_with = "property", help_heading = "Libraries")]
+    pub api: Vec<PathBuf>,
+    /// Accept a precondition, such as 'vector_get: index < vector_size(vector)'
+    #[arg(long, value_name = "FUNCTION: CONDITION", help_heading = "Libraries")]
+    pub requires: Vec<Precondition>,
+    /// Say what a parameter is, such as 'encode.out: buffer(2 * length)'
+    #[arg(long, value_name = "FUNCTION.NAME: ROLE", help_heading = "Libraries")]
+    pub parameter: Vec<Correction>,
+    /// Add every precondition that is found to the project file, for review
+    #[arg(long, help_heading = "Libraries")]
+    pub accept_preconditions: bool,
+    /// Search again what an earlier run has settled
+    #[arg(long, help_heading = "Libraries")]
+    pub no_reuse: bool,
+
+    /// Check only share I of N of the entries or harnesses; `cinch merge` joins the reports
+    #[arg(long, value_name = "I/N", value_parser = shard, help_heading = "Project")]
+    pub shard: Option<Shard>,
     /// The project file [default, with no FILE and no -p: the nearest cinch.toml]
     #[arg(long, value_name = "FILE", help_heading = "Project")]
     pub config: Option<PathBuf>,
@@ -260,6 +283,12 @@ pub struct CheckArguments {
     #[arg(long, value_name = "DIR", hide = true)]
     pub dump_queries: Option<PathBuf>,
 
+    #[command(flatten)]
+    pub output: OutputArguments,
+}
+
+#[derive(Args)]
+pub struct OutputArguments {
     /// What goes to standard output
     #[arg(long, default_value = "human", help_heading = "Output")]
     pub format: Format,
@@ -272,6 +301,29 @@ pub struct CheckArguments {
     /// The mildest verdict that gives a non-zero exit status
     #[arg(long, value_name = "VERDICT", default_value = "unknown", help_heading = "Output")]
     pub fail_on: FailOn,
+}
+
+#[derive(Args)]
+pub struct MergeArguments {
+    /// What `cinch check --shard I/N --format json` printed, for each I
+    #[arg(value_name = "REPORT", required = true)]
+    pub reports: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub output: OutputArguments,
+}
+
+/// `index` counts from 1.
+#[derive(Clone, Copy)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub fn share_of<T>(self, all: Vec<T>) -> Vec<T> {
+        all.into_iter().skip(self.index - 1).step_by(self.count).collect()
+    }
 }
 
 impl CheckArguments {
@@ -424,6 +476,12 @@ fn binding(text: &str) -> Result<(String, String), String> {
     let parts = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
     let (name, value) = parts.ok_or("expected NAME=VALUE")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parts = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse::<u16>().ok()));
+    let shard = parts.map(|(index, count)| Shard { index, count: count.into() });
+    shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected I/N, with I from 1 to N, such as 2/8")
 }
 
 fn work(text: &str) -> Result<u64, &'static str> {

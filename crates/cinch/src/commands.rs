@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -12,14 +13,14 @@ use cinch_verdict::StopReason;
 use clap::{CommandFactory, Parser};
 
 use crate::allocator::LastWords;
-use crate::arguments::{self, Arguments, CheckArguments, Command, FailOn, Format};
+use crate::arguments::{self, Arguments, CheckArguments, Command, FailOn, Format, MergeArguments, OutputArguments};
 use crate::check::{self, Setting};
-use crate::error::Error;
+use crate::error::{Error, read_text};
 use crate::load::every_core;
 use crate::progress::colour_for;
 use crate::project_file::{self, ProjectFile};
 use crate::{
-    allocator, doctor, evidence, harnesses, memory, out_folder, replay, show, supervisor, test_suite,
+    accept, digests, allocator, doctor, evidence, harnesses, memory, out_folder, replay, show, supervisor, test_suite,
 };
 
 pub fn run_command_line() -> ExitCode {
@@ -50,8 +51,8 @@ fn last_words_of(arguments: &CheckArguments) -> LastWords {
     results.cancel(StopReason::MemoryLimit);
     let limits = Limits { timeout: arguments.timeout(), memory_mb: memory::default_limit_mb() };
     let report = Report::new(&results.findings(KindSet::default(), None), None, limits, Duration::ZERO);
-    let fails_on_unknown = arguments.fail_on == FailOn::Unknown;
-    let text = text_of(&report, arguments.format, fails_on_unknown).leak();
+    let fails_on_unknown = arguments.output.fail_on == FailOn::Unknown;
+    let text = text_of(&report, arguments.output.format, fails_on_unknown).leak();
     LastWords { stream: rustix::stdio::stdout(), text, exit_code: if fails_on_unknown { 3 } else { 0 } }
 }
 
@@ -59,8 +60,11 @@ fn run(command: Command) -> Result<u8, Error> {
     let colour = colour_for(&std::io::stdout());
     let text = match command {
         Command::Check(arguments) => {
-            let format = arguments.format;
+            let format = arguments.output.format;
             return Ok(run_check(*arguments).unwrap_or_else(|error| print(&error.report(), format, true)));
+        }
+        Command::Merge(arguments) => {
+            return Ok(merge(&arguments).unwrap_or_else(|error| print(&error.report(), arguments.output.format, true)));
         }
         Command::Test(arguments) => {
             supervisor::catch_signals()?;
@@ -98,10 +102,17 @@ fn man_page(name: Option<&str>) -> Result<Vec<u8>, Error> {
     Ok(text)
 }
 
-/// With no file to check, those of the project file.
+/// The one that the command names, or else the nearest if it names no program.
+fn project_path(arguments: &CheckArguments) -> Option<PathBuf> {
+    let program = &arguments.program;
+    let names_program = !program.files.is_empty() || program.project.is_some();
+    arguments.config.clone().or_else(|| project_file::find().filter(|_| !names_program || !arguments.api.is_empty()))
+}
+
 fn project_for(arguments: CheckArguments) -> Result<ProjectFile, Error> {
     let names_program = !arguments.program.files.is_empty() || arguments.program.project.is_some();
-    match arguments.config.clone().or_else(|| project_file::find().filter(|_| !names_program)) {
+    match project_path(&arguments) {
+        Some(path) if arguments.config.is_none() && names_program => ProjectFile::load_rules(&path, arguments),
         Some(path) => {
             ProjectFile::load(&path, &arguments, &std::env::args_os().skip(2).collect::<Vec<OsString>>())
         }
@@ -114,17 +125,27 @@ fn project_for(arguments: CheckArguments) -> Result<ProjectFile, Error> {
 
 fn run_check(given: CheckArguments) -> Result<u8, Error> {
     supervisor::catch_signals()?;
-    let limit = given.timeout;
+    let (limit, shard) = (given.timeout, given.shard);
+    let project = project_path(&given).or_else(project_file::find).unwrap_or(project_file::NAME.into());
     let ProjectFile { whole: arguments, harnesses } = project_for(given)?;
     let mut baseline = check::baseline_of(&arguments)?;
-    arguments.out.iter().try_for_each(|folder| out_folder::create(folder))?;
+    arguments.output.out.iter().try_for_each(|folder| out_folder::create(folder))?;
     let jobs = memory::affordable_jobs(arguments.jobs().unwrap_or_else(every_core));
-    let mut report = match harnesses[..] {
-        [] => check::check(&arguments, Setting { shows_progress: true, jobs: Some(jobs), ..Setting::QUIET })
-            .unwrap_or_else(|error| error.report()),
-        _ => harnesses::check_all(&harnesses, jobs, limit),
+    let mut report = match shard {
+        _ if harnesses.is_empty() => {
+            let setting = Setting { shows_progress: true, jobs: Some(jobs), shard, ..Setting::QUIET };
+            check::check(&arguments, setting).unwrap_or_else(|error| error.report())
+        }
+        None => harnesses::check_all(&harnesses, jobs, limit),
+        Some(shard) => {
+            let names: Vec<&str> = harnesses.iter().map(|harness| harness.name.as_str()).collect();
+            let digest = digests::digest(format!("{names:?}").as_bytes());
+            let mut report = harnesses::check_all(&shard.share_of(harnesses), jobs, limit);
+            report.set_shard(shard.index, shard.count, digest);
+            report
+        }
     };
-    let (fails_on_unknown, mut saved) = (arguments.fail_on == FailOn::Unknown, Ok(()));
+    let mut saved = Ok(());
     if let Some(path) =
         arguments.baseline.as_ref().filter(|_| arguments.update_baseline && !report.is_error())
     {
@@ -132,22 +153,40 @@ fn run_check(given: CheckArguments) -> Result<u8, Error> {
         saved = out_folder::write_whole(path, baseline.to_json().as_bytes());
         report.note(Remark::new("baseline", format!("{added} added to the baseline `{}`", path.display())));
     }
-    if let Some(folder) = &arguments.out {
+    if arguments.accept_preconditions && !report.is_error() {
+        saved = saved.and(accept::accept(&project, &report).map(|added| {
+            report.note(Remark::new("preconditions", format!("{added} added to `{}`, for you to review", project.display())));
+        }));
+    }
+    Ok(publish(&report, &arguments.output, saved))
+}
+
+fn merge(MergeArguments { reports, output }: &MergeArguments) -> Result<u8, Error> {
+    let texts = reports.iter().map(|path| Ok((path.display().to_string(), read_text(path)?)));
+    let report = Report::of_shards(texts.collect::<Result<_, Error>>()?)?;
+    output.out.iter().try_for_each(|folder| out_folder::create(folder))?;
+    Ok(publish(&report, output, Ok(())))
+}
+
+/// Writes the evidence, prints the report, and yields the exit code. `saved` tells how other files have fared.
+fn publish(report: &Report, output: &OutputArguments, mut saved: Result<(), Error>) -> u8 {
+    let fails_on_unknown = output.fail_on == FailOn::Unknown;
+    if let Some(folder) = &output.out {
         let files = report.evidence(&evidence::repository_root(), fails_on_unknown);
         saved = saved.and(
             out_folder::replace(folder, &files)
                 .and_then(|()| out_folder::add_missing(folder, &report.corpus_files())),
         );
     }
-    let exit_code = print(&report, arguments.format, fails_on_unknown);
-    if arguments.stats {
+    let exit_code = print(report, output.format, fails_on_unknown);
+    if output.stats {
         let _ = std::io::stderr().write_all(report.times_text().as_bytes());
     }
-    Ok(match saved {
+    match saved {
         Err(error) => fail(&error),
         Ok(()) if exit_code == 3 && !fails_on_unknown => 0,
         Ok(()) => exit_code,
-    })
+    }
 }
 
 fn text_of(report: &Report, format: Format, fails_on_unknown: bool) -> String {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use cinch_report::stored::Unusable;
 use cinch_report::{Remark, Report};
+use itertools::Itertools;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -34,6 +35,16 @@ pub enum Error {
     NoFile,
     #[error("the program does not define `{0}`")]
     NoEntry(String),
+    #[error("the files define no function that {} declares", .0.iter().map(|path| format!("`{}`", path.display())).join(" or "))]
+    NothingDeclared(Vec<PathBuf>),
+    #[error("`{0}` is not among the functions that the header declares and the files define")]
+    NotDeclared(String),
+    #[error(transparent)]
+    Rule(#[from] cinch_clients::Invalid),
+    #[error("a precondition or the role of a parameter does not compile:\n{0}")]
+    BadRule(String),
+    #[error(transparent)]
+    Merge(#[from] cinch_report::Unmergeable),
     #[error("no kind of violation is left to check")]
     NothingToCheck,
     #[error(transparent)]
@@ -91,6 +102,18 @@ impl Error {
         }
     }
 
+    /// For an error in a generated program. Any text of the user's in it is the likely cause.
+    pub fn in_client(self, has_rules: bool) -> Self {
+        match &self {
+            Self::Front(error) => match error.rejection() {
+                Some(diagnostics) if has_rules => Self::BadRule(diagnostics.to_owned()),
+                Some(diagnostics) => Self::Internal(format!("its client does not compile:\n{diagnostics}")),
+                None => self,
+            },
+            _ => self,
+        }
+    }
+
     pub fn report(&self) -> Report {
         let remark = |code| Remark::new(code, self.to_string());
         Report::error(match self {
@@ -118,6 +141,10 @@ impl Error {
             }
             Self::NoEntry(_) => remark("no-entry")
                 .with_help("add the file that defines it, or name another function with `--entry`"),
+            Self::NothingDeclared(_) => remark("no-entry").with_help("name the library's C files too, or give `-p`"),
+            Self::NotDeclared(_) => remark("no-entry"),
+            Self::Rule(_) | Self::BadRule(_) => remark("usage").with_help("check `requires` and `parameter`, in the command and in `cinch.toml`"),
+            Self::Merge(_) => remark("report").with_help("run each shard with `--shard I/N --format json`"),
             Self::NothingToCheck => remark("usage").with_help("take a kind off `--no-check`"),
             Self::Report(Unusable::Damaged(_) | Unusable::TooOld) | Self::NotRepeated { .. } => {
                 remark("report").with_help("write a new report with `cinch check --format json`")

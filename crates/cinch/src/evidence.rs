@@ -35,6 +35,7 @@ pub fn native<'a>(program: &'a Program, task: &'a Task, entry: FunctionId) -> Op
         clang_version,
         directory: std::env::current_dir().unwrap_or_default(),
         units: &program.units,
+        client: program.plan.client.as_deref().map(|text| (text, &program.client_flags[..])),
         flags: program.plan.clang_arguments.clone(),
         headers: cinch_front::harness_headers().collect(),
         is_arbitrary: cinch_semantics::is_arbitrary,

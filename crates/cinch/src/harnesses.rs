@@ -20,18 +20,17 @@ pub fn check_all(harnesses: &[Harness], jobs: usize, limit: Option<Duration>) ->
         let report = check::check(arguments, setting).unwrap_or_else(|error| error.report());
         Some((position, (name.clone(), report)))
     };
-    let mut reports: Vec<(usize, (String, Report))> = std::thread::scope(|scope| {
-        let work = || std::iter::from_fn(check_next).collect::<Vec<_>>();
-        // This thread does the share of any that the system refuses to start.
-        let others: Vec<_> = (1..jobs.min(count))
-            .flat_map(|_| std::thread::Builder::new().spawn_scoped(scope, work))
-            .collect();
-        let mut reports = work();
-        reports.extend(
-            others.into_iter().flat_map(|other| other.join().expect("a check catches its engines' panics")),
-        );
-        reports
-    });
+    let reports = on_threads(jobs.min(count), || std::iter::from_fn(check_next).collect::<Vec<_>>());
+    let mut reports: Vec<(usize, (String, Report))> = reports.into_iter().flatten().collect();
     reports.sort_by_key(|report| report.0);
     Report::of_harnesses(reports.into_iter().map(|report| report.1).collect(), started.elapsed())
+}
+
+/// This thread does the share of any that the system refuses to start.
+pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..count).flat_map(|_| cinch_engines::deep_thread().spawn_scoped(scope, &work)).collect();
+        let joined = others.into_iter().map(|other| other.join().expect("a check catches its engines' panics"));
+        std::iter::once(work()).chain(joined).collect()
+    })
 }

@@ -14,6 +14,7 @@
 //! assert_eq!(ring.define("FIXED").check().verdict(), Verdict::Safe);
 //! ```
 
+mod accept;
 mod allocator;
 mod api;
 mod arguments;
@@ -26,6 +27,7 @@ mod doctor;
 mod error;
 mod evidence;
 mod harnesses;
+mod library;
 mod load;
 mod memory;
 mod out_folder;
@@ -39,6 +41,7 @@ mod recovery;
 mod replay;
 mod rounds;
 mod runtime;
+mod search;
 mod seeds;
 mod show;
 mod supervisor;

@@ -1,10 +1,12 @@
 //! From source files to a program that is ready to run.
 
+use std::ffi::OsString;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use cinch_front::{Entry, FUZZ_TARGET, Policies};
+use cinch_front::{Client, Entry, FUZZ_TARGET, Includer, LinkedFile, Policies};
+use cinch_ir::uses::function_named;
 use cinch_ir::{FunctionId, GlobalId, Kind, Linkage, Module};
 use cinch_passes::{DRIVER, Driver, EntryRole, Neighbourhood, Survey};
 use cinch_report::stored::SourceDigest;
@@ -18,11 +20,12 @@ use crate::{digests, runtime};
 
 const DEFAULT_ENTRIES: [&str; 2] = ["main", FUZZ_TARGET];
 
+#[derive(Clone)]
 pub struct Program {
     /// Its semantics are those that were asked for, before the dialect had its say.
     pub plan: Plan,
     pub module: Module,
-    pub units: Vec<cinch_front::LinkedFile>,
+    pub units: Vec<LinkedFile>,
     /// The user's files, as they were when they were compiled.
     pub sources: Vec<SourceDigest>,
     pub semantics: Semantics,
@@ -30,43 +33,117 @@ pub struct Program {
     pub entries: Vec<FunctionId>,
     pub clang_time: Duration,
     pub dialect: Dialect,
+    /// Those of a generated client.
+    pub client_flags: Vec<OsString>,
     options: cinch_front::Options,
     /// Present if an entry may have been called before: the program with all its functions, and no C library.
-    whole: Option<(Module, Survey)>,
+    whole: Option<Arc<(Module, Survey)>>,
 }
 
 pub fn every_core() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+pub fn options_of(plan: &Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> cinch_front::Options {
+    let is_self_contained = plan.semantics.policies.is_self_contained;
+    cinch_front::Options {
+        data_model: plan.data_model,
+        clang_arguments: plan.clang_arguments.clone(),
+        jobs,
+        interrupt,
+        find_read_only_parameters: (!is_self_contained).then_some(cinch_semantics::is_external),
+        policies: if is_self_contained { Policies::AS_COMPILED } else { Policies::default() },
+        unchecked: Kind::ALL.into_iter().filter(|&kind| !plan.semantics.checks(kind)).collect(),
+        removed_bodies: plan.removed_bodies.clone(),
+        checks_allocation_sizes: plan.semantics.checks(Kind::AllocSize),
+        checks_data_races: plan.semantics.checks(Kind::DataRace),
+        portable_sizes: plan.semantics.portable_sizes,
+        inputs: plan.inputs.clone(),
+        ..Default::default()
+    }
+}
+
+fn translate(plan: &Plan, options: &cinch_front::Options) -> Result<(Module, Vec<LinkedFile>), Error> {
+    Ok(match &plan.project {
+        Some(database) => cinch_front::translate_project(database, &plan.files, options)?,
+        None => (
+            cinch_front::translate(&plan.files, options)?,
+            plan.files.iter().map(|file| (file.clone(), Vec::new())).collect(),
+        ),
+    })
+}
+
+/// The files that define what some headers declare, for clients to be linked with.
+pub struct Library {
+    /// Its entries are the declared functions.
+    pub plan: Plan,
+    pub options: cinch_front::Options,
+    pub semantics: Semantics,
+    pub sources: Vec<SourceDigest>,
+    /// Absent if the headers hold all the code.
+    module: Option<Module>,
+    units: Vec<LinkedFile>,
+}
+
+impl Library {
+    pub fn load(plan: Plan, options: cinch_front::Options) -> Result<Self, Error> {
+        let options = cinch_front::Options { declared: Some(plan.entries.clone()), ..options };
+        let translated = (plan.project.is_some() || !plan.files.is_empty()).then(|| translate(&plan, &options));
+        let (module, units) = translated.transpose()?.unzip();
+        let mut semantics = Dialect::Native.settle(&plan);
+        semantics.stubs.extend(module.iter().flat_map(|module| removed_functions(module, &plan.removed_bodies)));
+        let sources = module.as_ref().map(|module| digests::sources_of(&plan, module)).unwrap_or_default();
+        Ok(Self { plan, options, semantics, sources, module, units: units.unwrap_or_default() })
+    }
+
+    pub fn link(&self, client: &Client) -> Result<Module, Error> {
+        Ok(client.link(self.module.as_ref(), &self.options)?)
+    }
+
+    /// The one that defines the function.
+    pub fn file_of(&self, name: &str) -> Option<&str> {
+        let module = self.module.as_ref()?;
+        Some(&module.files[module.functions[function_named(module, name)?].place?.file].path)
+    }
+
+    /// For a module that has a client linked in.
+    pub fn program(&self, mut module: Module, entry: &str, includer: Option<&Includer>) -> Result<Program, Error> {
+        cinch_front::keep_reached(&mut module, entry);
+        let entries = find_entries(&module, &[entry.to_owned()])?;
+        complete(&mut module, &entries, &self.semantics, &self.options)?;
+        Ok(Program {
+            plan: self.plan.clone(),
+            module,
+            units: self.units.clone(),
+            sources: self.sources.clone(),
+            semantics: self.semantics.clone(),
+            entries,
+            clang_time: self.options.clang_clock.elapsed(),
+            dialect: Dialect::Native,
+            client_flags: includer.map(|includer| includer.flags.clone()).unwrap_or_default(),
+            options: self.options.clone(),
+            whole: None,
+        })
+    }
+
+    /// The program of the client that the plan keeps.
+    fn with_stored_client(&self, text: &str) -> Result<Program, Error> {
+        let mut includer = Includer::new(self.plan.project.as_deref(), &self.options)?;
+        let home = self.units.iter().find(|unit| self.plan.headers == [unit.0.clone()]);
+        home.into_iter().for_each(|unit| includer.flags.clone_from(&unit.1));
+        self.program(self.link(&includer.compile(text, &self.options)?)?, "main", Some(&includer))
+    }
+}
+
 impl Program {
     pub fn load(plan: Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> Result<Self, Error> {
-        let is_self_contained = plan.semantics.policies.is_self_contained;
-        let mut options = cinch_front::Options {
-            data_model: plan.data_model,
-            clang_arguments: plan.clang_arguments.clone(),
-            jobs,
-            interrupt,
-            find_read_only_parameters: (!is_self_contained).then_some(cinch_semantics::is_external),
-            policies: if is_self_contained { Policies::AS_COMPILED } else { Policies::default() },
-            unchecked: Kind::ALL.into_iter().filter(|&kind| !plan.semantics.checks(kind)).collect(),
-            whole_program: (plan.has_earlier_calls && !plan.entries.is_empty())
-                .then(Arc::<OnceLock<_>>::default),
-            entries: plan.entries.clone(),
-            removed_bodies: plan.removed_bodies.clone(),
-            checks_allocation_sizes: plan.semantics.checks(Kind::AllocSize),
-            checks_data_races: plan.semantics.checks(Kind::DataRace),
-            portable_sizes: plan.semantics.portable_sizes,
-            inputs: plan.inputs.clone(),
-            ..Default::default()
-        };
-        let (mut module, units) = match &plan.project {
-            Some(database) => cinch_front::translate_project(database, &plan.files, &options)?,
-            None => (
-                cinch_front::translate(&plan.files, &options)?,
-                plan.files.iter().map(|file| (file.clone(), Vec::new())).collect(),
-            ),
-        };
+        let mut options = options_of(&plan, jobs, interrupt);
+        if let Some(text) = plan.client.clone() {
+            return Library::load(plan, options)?.with_stored_client(&text);
+        }
+        options.entries.clone_from(&plan.entries);
+        options.whole_program = (plan.has_earlier_calls && !plan.entries.is_empty()).then(Arc::<OnceLock<_>>::default);
+        let (mut module, units) = translate(&plan, &options)?;
         let entries = find_entries(&module, &plan.entries)?;
         let dialect = Dialect::of(&plan, &module);
         let mut semantics = dialect.settle(&plan);
@@ -75,11 +152,12 @@ impl Program {
         let whole = options.whole_program.take().and_then(Arc::into_inner).and_then(OnceLock::into_inner);
         let whole = whole.filter(|_| dialect == Dialect::Native).map(|whole| {
             let survey = Survey::of(&whole);
-            (whole, survey)
+            Arc::new((whole, survey))
         });
         complete(&mut module, &entries, &semantics, &options)?;
         let clang_time = options.clang_clock.elapsed();
-        Ok(Self { plan, module, units, sources, semantics, entries, clang_time, dialect, options, whole })
+        let client_flags = Vec::new();
+        Ok(Self { plan, module, units, sources, semantics, entries, clang_time, dialect, client_flags, options, whole })
     }
 
     /// A pattern gives a table even if one function matches, so that scripts see one shape.
@@ -101,18 +179,39 @@ impl Program {
         &self.module.functions[function].name
     }
 
-    /// Absent if the entry starts from the initial state, or no call can change what it finds.
-    pub fn neighbourhood_of(&self, entry: FunctionId) -> Option<Neighbourhood> {
-        let (whole, survey) = self.whole.as_ref()?;
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        self.options.interrupt.clone()
+    }
+
+    /// The C file that defines the function.
+    pub fn unit_of(&self, function: FunctionId) -> Option<LinkedFile> {
+        let path = cinch_report::path_named(&self.module.files[self.module.functions[function].place?.file].path);
+        let is_home = |unit: &&LinkedFile| unit.0.canonicalize().is_ok_and(|own| path.canonicalize().is_ok_and(|path| own == path));
+        self.units.iter().find(is_home).filter(|unit| unit.0.extension().is_some_and(|extension| extension == "c")).cloned()
+    }
+
+    /// The entry's counterpart in the whole program.
+    fn in_whole(&self, entry: FunctionId) -> Option<(&Module, &Survey, FunctionId)> {
+        let (whole, survey) = self.whole.as_deref()?;
         let own = &self.module.functions[entry];
         let is_same = |other: &cinch_ir::Function| {
             other.body.is_some() && (&other.name, other.place) == (&own.name, own.place)
         };
-        let (entry, _) = whole.functions.iter().find(|(_, function)| is_same(function))?;
-        let is_harness = DEFAULT_ENTRIES.contains(&own.name.as_str())
+        Some((whole, survey, whole.functions.iter().find(|(_, function)| is_same(function))?.0))
+    }
+
+    /// Whether the entry starts from the initial state, and makes its own inputs.
+    pub fn is_harness(&self, entry: FunctionId) -> bool {
+        let own = &self.module.functions[entry];
+        DEFAULT_ENTRIES.contains(&own.name.as_str())
             || own.is_set_up && own.parameters.is_empty()
-            || survey.makes_inputs(whole, entry);
-        survey.neighbourhood(whole, entry, self.semantics.checks(Kind::MemoryLeak)).filter(|_| !is_harness)
+            || self.in_whole(entry).is_none_or(|(whole, survey, entry)| survey.makes_inputs(whole, entry))
+    }
+
+    /// Absent if the entry starts from the initial state, or no call can change what it finds.
+    pub fn neighbourhood_of(&self, entry: FunctionId) -> Option<Neighbourhood> {
+        let (whole, survey, theirs) = self.in_whole(entry).filter(|_| !self.is_harness(entry))?;
+        survey.neighbourhood(whole, theirs, self.semantics.checks(Kind::MemoryLeak))
     }
 
     /// The module for one entry, and the function in which a run starts.
@@ -201,12 +300,17 @@ fn find_entries(module: &Module, wanted: &[String]) -> Result<Vec<FunctionId>, E
     if wanted.is_empty() {
         return Ok(vec![DEFAULT_ENTRIES.into_iter().find_map(named).ok_or(Error::NoEntry("main".into()))?]);
     }
+    let file_of = |function: &cinch_ir::Function| function.place.map(|place| place.file);
+    let program_file = named("main").and_then(|main| file_of(&module.functions[main]));
+    let is_in_program = |function| program_file.is_some() && file_of(function) == program_file;
     let mut entries = Vec::new();
     for name in wanted {
         let (entry, before) = (Entry::new(name), entries.len());
         if entry.is_pattern() {
-            let found = defined().filter(|(_, function)| entry.matches(&function.name));
-            entries.extend(found.sorted_by_key(|&(_, function)| &function.name).map(|(id, _)| id));
+            let found = defined().filter(|(_, own)| own.linkage != Linkage::Internal && entry.matches(&own.name));
+            let (in_tests, mut found): (Vec<_>, Vec<_>) = found.partition(|(_, own)| is_in_program(own));
+            found = if found.is_empty() { in_tests } else { found };
+            entries.extend(found.into_iter().sorted_by_key(|&(_, function)| &function.name).map(|(id, _)| id));
         } else {
             entries.extend(named(name));
         }

@@ -19,6 +19,10 @@ pub struct Plan {
     pub clang_arguments: Vec<OsString>,
     pub project: Option<PathBuf>,
     pub entries: Vec<String>,
+    /// Those of a library. With a client, the entries are the functions that they declare.
+    pub headers: Vec<PathBuf>,
+    /// The text of a generated program that includes the headers.
+    pub client: Option<String>,
     pub removed_bodies: Vec<String>,
     pub inputs: Vec<(String, String)>,
     pub open: Open,
@@ -43,8 +47,8 @@ impl Plan {
     }
 
     /// Also yields a warning if cinch had to choose for the user.
-    pub fn new(arguments: &ProgramArguments) -> Result<(Self, Option<Remark>), Error> {
-        if arguments.files.is_empty() && arguments.project.is_none() {
+    pub fn new(arguments: &ProgramArguments, headers: &[PathBuf]) -> Result<(Self, Option<Remark>), Error> {
+        if arguments.files.is_empty() && arguments.project.is_none() && headers.is_empty() {
             return Err(Error::NoFile);
         }
         let mut property = arguments.property.as_deref().map(load_property).transpose()?;
@@ -114,6 +118,8 @@ impl Plan {
             clang_arguments: clang_arguments(arguments),
             project: arguments.project.clone(),
             entries,
+            headers: headers.to_vec(),
+            client: None,
             removed_bodies: arguments.remove_body.clone(),
             inputs: arguments.input.clone(),
             open,

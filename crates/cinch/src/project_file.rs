@@ -15,9 +15,9 @@ use crate::task_file::matching_files;
 pub const NAME: &str = "cinch.toml";
 
 /// Each is the option of that name.
-const PLAIN_KEYS: &str = "entry remove-body check no-check property std data-model memory-model unwind timeout engine seed keep-going malloc-may-fail no-malloc-may-fail stub stack-size portable-sizes";
+const PLAIN_KEYS: &str = "entry remove-body check no-check property std data-model memory-model unwind timeout engine seed keep-going malloc-may-fail no-malloc-may-fail stub stack-size portable-sizes requires parameter";
 const KEYS_OF_THE_WHOLE: &str = "out baseline fail-on memory jobs";
-const OTHER_KEYS: &str = "sources include define undefine flags compile-commands corpus dict";
+const OTHER_KEYS: &str = "sources include define undefine flags compile-commands corpus dict api";
 
 pub struct Harness {
     pub name: String,
@@ -98,7 +98,7 @@ impl Words {
                 }
                 "include" => self.options.push(with_path("-I=")),
                 "compile-commands" => self.options.push(with_path("-p=")),
-                "out" | "baseline" | "corpus" | "dict" => self.options.push(with_path(&format!("--{key}="))),
+                "out" | "baseline" | "corpus" | "dict" | "api" => self.options.push(with_path(&format!("--{key}="))),
                 "property" if text.ends_with(".prp") => self.options.push(with_path("--property=")),
                 _ => self.options.push(format!("--{key}={text}").into()),
             }
@@ -107,12 +107,29 @@ impl Words {
     }
 }
 
+fn table_of(path: &Path) -> Result<Table, Error> {
+    let bad = |error: toml::de::Error| Error::BadProjectFile { path: path.to_owned(), problem: error.to_string() };
+    read_text(path)?.parse().map_err(bad)
+}
+
 impl ProjectFile {
+    /// For a command that names a library itself. Only what the file says of its functions counts.
+    pub fn load_rules(path: &Path, mut whole: CheckArguments) -> Result<Self, Error> {
+        let (top, mut words) = (table_of(path)?, Words::default());
+        let bad = |problem: String| Error::BadProjectFile { path: path.to_owned(), problem };
+        for (key, value) in top.iter().filter(|(key, _)| is_listed("requires parameter", key)) {
+            words.add(key, value, Path::new("")).map_err(bad)?;
+        }
+        let own = CheckArguments::of_words(&[], &words.options).map_err(|error| bad(error.to_string()))?;
+        whole.requires.extend(own.requires);
+        whole.parameter.extend(own.parameter);
+        Ok(Self { whole, harnesses: Vec::new() })
+    }
+
     /// `given` is the user's command line, as parsed and as words. It wins over the file.
     pub fn load(path: &Path, given: &CheckArguments, words: &[OsString]) -> Result<Self, Error> {
         let bad = |problem: String| Error::BadProjectFile { path: path.to_owned(), problem };
-        let mut top: Table =
-            read_text(path)?.parse().map_err(|error: toml::de::Error| bad(error.to_string()))?;
+        let mut top = table_of(path)?;
         let tables: Vec<Table> = top
             .remove("harness")
             .map_or(Ok(Vec::new()), Value::try_into)
@@ -121,6 +138,7 @@ impl ProjectFile {
             let (mut all, program) = (Words::default(), &given.program);
             // The choice of entries, and that of kinds, replace an outer one.
             let is_replaced = |key: &str, by: Option<&Table>| match key {
+                "api" => !given.api.is_empty() || by.is_some_and(|own| own.contains_key(key)),
                 "entry" => !program.entry.is_empty() || by.is_some_and(|own| own.contains_key(key)),
                 "check" | "property" => {
                     !program.check.is_empty()

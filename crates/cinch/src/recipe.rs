@@ -49,6 +49,8 @@ pub fn recipe_of(program: &Program, semantics: &Semantics) -> Recipe {
         compiler_flags: plan.clang_arguments.iter().map(text).collect(),
         data_model: plan.data_model.map(|data_model| name_of(data_model).to_owned()),
         entries: plan.entries.clone(),
+        headers: plan.headers.iter().map(text).collect(),
+        client: plan.client.clone(),
         removed_bodies: plan.removed_bodies.clone(),
         inputs: plan.inputs.clone(),
         checked: checked.iter().map(|kind| kind.name().to_owned()).collect(),
@@ -99,7 +101,7 @@ pub fn plan_of(recipe: &Recipe, clang_arguments: Vec<OsString>) -> Result<Plan, 
         let known = [DataModel::Lp64, DataModel::Ilp32].into_iter().find(|&known| name_of(known) == name);
         known.ok_or_else(|| unknown("data model", name))
     });
-    if recipe.files.is_empty() && recipe.project.is_none() {
+    if recipe.files.is_empty() && recipe.project.is_none() && recipe.client.is_none() {
         return Err(Unusable::Damaged("it names no file".to_owned()).into());
     }
     let Recipe { portable_sizes, unwind, .. } = *recipe;
@@ -144,6 +146,8 @@ pub fn plan_of(recipe: &Recipe, clang_arguments: Vec<OsString>) -> Result<Plan, 
         clang_arguments,
         project: recipe.project.as_ref().map(|name| recipe.path_named(name)),
         entries: recipe.entries.clone(),
+        headers: recipe.headers.iter().map(|name| recipe.path_named(name)).collect(),
+        client: recipe.client.clone(),
         removed_bodies: recipe.removed_bodies.clone(),
         inputs: recipe.inputs.clone(),
         open: Open { kinds: !recipe.dropped_by_dialect.is_empty(), ..Open::default() },

@@ -10,7 +10,7 @@ use cinch_verdict::{Execution, StopReason};
 
 use crate::error::Error;
 use crate::supervisor::{Stage, Supervisor};
-use crate::{check, recipe};
+use crate::{recipe, search};
 
 pub fn sought_of(saved: &SavedViolation) -> Result<Sought, Error> {
     let mut inputs = Guide::default();
@@ -76,7 +76,7 @@ fn searched<'t>(
     let mut supervisor = Supervisor::new(timeout, None);
     supervisor.hide_progress();
     let mut worker = [supervisor.start(timeout, move |results, deliver| {
-        check::search(&own, results, (Engines::All, 1), true, deliver)
+        search::search(&own, results, (Engines::All, 1), true, deliver)
     })];
     supervisor.wait(&mut worker, Stage::Searching).1.transpose()?;
     let findings = worker[0].results.findings(task.semantics.checked, None);

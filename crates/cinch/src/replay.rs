@@ -58,7 +58,8 @@ fn run(
         _ => Some("a header, a flag, clang or cinch has changed since the report was written".to_owned()),
     };
 
-    let entry = program.entries.iter().find(|&&entry| program.name_of(entry) == saved.execution.entry);
+    let name = if recipe.client.is_some() { "main" } else { &saved.execution.entry };
+    let entry = program.entries.iter().find(|&&entry| program.name_of(entry) == name);
     let (module, start) =
         program.starting_at(*entry.ok_or_else(|| Error::NoEntry(saved.execution.entry.clone()))?);
     // A later release may give a dialect other kinds.

@@ -40,6 +40,14 @@ pub struct Budget {
     pub work: u64,
 }
 
+impl Budget {
+    /// No limit on work stays none.
+    pub fn share(self, fraction: f64) -> Self {
+        let work = if self.work == u64::MAX || fraction == 1.0 { self.work } else { (self.work as f64 * fraction) as u64 };
+        Self { time: self.time.mul_f64(fraction), work }
+    }
+}
+
 /// What a round has found, and in which program. That is absent if the round ended before it was ready.
 pub struct Outcome {
     pub findings: Findings,

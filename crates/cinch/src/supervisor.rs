@@ -61,6 +61,10 @@ pub fn catch_signals() -> Result<(), Error> {
     Ok(())
 }
 
+pub fn is_signalled() -> bool {
+    SIGNALLED.load(Ordering::Relaxed)
+}
+
 impl Supervisor {
     /// Unless the user gives `memory_mb`, the engines save memory beyond what a search of that length can use.
     pub fn new(timeout: Duration, memory_mb: Option<u64>) -> Self {
@@ -120,7 +124,7 @@ impl Supervisor {
             for (position, worker) in workers.iter_mut().enumerate() {
                 let result = locked(&worker.mailbox).take();
                 // Ctrl-C also reaches clang, so it is looked for even if the worker has just failed.
-                if SIGNALLED.load(Ordering::Relaxed) {
+                if is_signalled() {
                     worker.results.cancel(StopReason::Interrupted);
                 }
                 if matches!(&result, Some(Err(error)) if error.is_lack_of_memory()) {

@@ -14,7 +14,7 @@ use crate::load::{Program, every_core};
 use crate::plan::Plan;
 use crate::supervisor::{Stage, Supervisor};
 use crate::task_file::is_task_file;
-use crate::{check, evidence, memory, out_folder};
+use crate::{evidence, memory, out_folder, search};
 
 /// Also yields the goal's own words, if a file of Test-Comp states it.
 fn plan_and_goal(arguments: &mut TestArguments) -> Result<(Plan, Goal, Option<String>), Error> {
@@ -33,7 +33,7 @@ fn plan_and_goal(arguments: &mut TestArguments) -> Result<(Plan, Goal, Option<St
     } else if program.property.is_none() && program.check.is_empty() {
         program.check = vec![Kind::Assertion];
     }
-    let (mut plan, _) = Plan::new(program)?;
+    let (mut plan, _) = Plan::new(program, &[])?;
     // A test can only give inputs.
     plan.open.allocation = false;
     if goal == Goal::Branches {
@@ -67,7 +67,7 @@ pub fn write(mut arguments: TestArguments) -> Result<(String, u8), Error> {
             cinch_engines::cover(&own, results, |test| locked(&found).push(test));
             deliver(Ok(()));
         }
-        Goal::Error => check::search(&own, results, (Engines::All, jobs), true, deliver),
+        Goal::Error => search::search(&own, results, (Engines::All, jobs), true, deliver),
     })];
     supervisor.wait(&mut worker, Stage::Searching).1.transpose()?;
     let mut tests = std::mem::take(&mut *locked(&tests));

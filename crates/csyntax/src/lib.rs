@@ -9,6 +9,7 @@ pub mod grammar;
 mod lexer;
 mod line_marker;
 mod preprocessed;
+pub mod prototypes;
 mod tree;
 
 pub use lexer::{Directive, Directives, Token, directives, is_in_word, is_listed, offset_in, tokens, words};

@@ -34,6 +34,14 @@ pub fn exhibit(task: &Task, results: &Results, violation: &Violation) -> Option<
     Some((Violation { found_after: violation.found_after, ..shown }, Exhibit { stimuli, fill, steps }))
 }
 
+/// What the violation's run takes from outside, as it was found.
+pub fn stimuli(task: &Task, violation: &Violation) -> Option<Vec<Stimulus>> {
+    let results = Results::default();
+    let repetition = Repetition::of(task, &results, &violation.execution).ok()?;
+    let candidate = repetition.candidate();
+    stimuli_of(candidate.machine(task), &results, candidate.step + 1, u64::MAX)
+}
+
 /// Runs a fresh machine up to a step, for about so much work.
 pub(crate) fn stimuli_of(
     mut machine: Machine<Concrete>,

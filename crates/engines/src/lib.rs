@@ -38,7 +38,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use cover::cover;
 pub use engine::Engines;
-pub use exhibit::exhibit;
+pub use exhibit::{exhibit, stimuli};
 pub use fuzz::FileParameter;
 pub use panics::{contain, silence_contained_panics};
 pub use portfolio::search;
@@ -49,7 +49,7 @@ pub use registry::{all_methods, is_prover, selectable_methods};
 pub use repetition::{Repetition, RepetitionError};
 pub use results::Results;
 pub use tally::{Exhausted, Tally};
-pub use task::Task;
+pub use task::{Suppression, Task};
 pub use tuning::Tuning;
 
 /// The most work that a run does without a look at whether it is cancelled.

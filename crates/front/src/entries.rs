@@ -3,6 +3,8 @@
 use cinch_csyntax::is_listed;
 use glob::Pattern;
 
+use crate::Options;
+
 pub const FUZZ_TARGET: &str = "LLVMFuzzerTestOneInput";
 
 pub struct Entry {
@@ -17,12 +19,13 @@ impl Entry {
         Self { text: text.into(), pattern }
     }
 
-    /// Those that the user gave, or the default.
-    pub fn all(given: &[String], has_main: bool) -> Vec<Self> {
-        if given.is_empty() {
-            return vec![Self::new(if has_main { "main" } else { FUZZ_TARGET })];
+    /// Those of a library that the files export, or those that the user gave, or the default.
+    pub fn all(options: &Options, has_main: bool, is_exported: impl Fn(&str) -> bool) -> Vec<Self> {
+        match (&options.declared, &options.entries[..]) {
+            (Some(names), _) => names.iter().filter(|name| is_exported(name)).map(|name| Self::new(name)).collect(),
+            (None, []) => vec![Self::new(if has_main { "main" } else { FUZZ_TARGET })],
+            (None, given) => given.iter().map(|text| Self::new(text)).collect(),
         }
-        given.iter().map(|text| Self::new(text)).collect()
     }
 
     pub fn is_pattern(&self) -> bool {
@@ -33,9 +36,9 @@ impl Entry {
         self.pattern.as_ref().map_or(self.text == name, |pattern| pattern.matches(name))
     }
 
-    /// C reserves a leading underscore for the implementation, so `*` skips what system headers define.
+    /// Every caller of a `static` function is in sight, so only its own name asks for it.
     pub fn matches_static(&self, name: &str) -> bool {
-        self.matches(name) && (!name.starts_with('_') || self.text.starts_with('_'))
+        self.text == name
     }
 }
 

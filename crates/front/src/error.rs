@@ -59,6 +59,10 @@ pub enum Error {
         list("\nThese files do not compile:", failed)
     )]
     NoEntry { name: String, failed: Vec<PathBuf> },
+    #[error("the header {} does not compile:\n{diagnostics}", paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" with "))]
+    BadHeader { paths: Vec<PathBuf>, diagnostics: String },
+    #[error("`#include` cannot name the header {}; give it a plain name", path.display())]
+    HeaderName { path: PathBuf },
     #[error("several files define `{name}`; add one of them to the command{}", list(":", paths))]
     SeveralEntries { name: String, paths: Vec<PathBuf> },
 }
@@ -70,7 +74,7 @@ impl Error {
     }
 
     /// clang's messages, if it has rejected a file.
-    pub(crate) fn rejection(&self) -> Option<&str> {
+    pub fn rejection(&self) -> Option<&str> {
         if let Self::Clang(cinch_clang::Error::Compile { diagnostics, .. }) = self {
             Some(diagnostics)
         } else {

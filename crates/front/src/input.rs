@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use cinch_clang::{Diagnostic, Source, file, messages};
-use cinch_ir::{DataModel, Target};
+use cinch_ir::{DataModel, Declarations, Spelling, Target};
 use cinch_llvm::file_local;
-use cinch_llvm::lower::{Context, Origin, PROBE_PREFIX, Unit, lower, read_probes};
+use cinch_llvm::lower::{Context, Origin, PROBE_PREFIX, Unit, lower, read_declarations, read_probes};
 use cinch_llvm::read::{ReadError, Reader, TOO_DEEP, UNSUPPORTED_TARGET, defined_functions};
 use rustc_hash::FxHashSet;
 
@@ -169,17 +169,38 @@ impl Input {
         defined: Option<&FxHashSet<&str>>,
         options: &Options,
     ) -> Result<Unit, Error> {
-        let none = FxHashSet::default();
-        let context = &Context {
+        self.in_context(defined, options, |context| self.translate_in(data_model, context, options))
+    }
+
+    /// For a file that has a probe for each of the functions.
+    pub fn declarations(
+        &self,
+        data_model: DataModel,
+        functions: Vec<(String, Spelling)>,
+        options: &Options,
+    ) -> Result<Declarations, Error> {
+        self.in_context(None, options, |context| Ok(read_declarations(self.reader(data_model)?, context, functions)))
+    }
+
+    fn in_context<T>(
+        &self,
+        defined: Option<&FxHashSet<&str>>,
+        options: &Options,
+        work: impl FnOnce(&Context) -> T,
+    ) -> T {
+        work(&Context {
             path: &self.path.to_string_lossy(),
             origin: self.origin,
-            defined_elsewhere: defined.unwrap_or(&none),
+            defined_elsewhere: defined.unwrap_or(&FxHashSet::default()),
             is_runtime: defined.is_none(),
             approximates_assembly: options.policies.approximates_assembly,
             library_by_name: options.policies.library_by_name,
             checks_parameter_attributes: options.policies.checks_parameter_attributes,
             may_spell: &|name| self.source().is_none_or(|source| source.words().any(|word| word == name)),
-        };
+        })
+    }
+
+    fn translate_in(&self, data_model: DataModel, context: &Context, options: &Options) -> Result<Unit, Error> {
         options.check_interrupt()?;
         let mut unit = lower(self.reader(data_model)?, context).map_err(|error| self.unreadable(error))?;
         match &self.compilation {

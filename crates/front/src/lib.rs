@@ -10,6 +10,7 @@ mod civl;
 mod discarded;
 mod entries;
 mod error;
+mod header;
 mod input;
 mod link;
 mod options;
@@ -23,13 +24,15 @@ mod walk;
 
 use std::path::PathBuf;
 
-use cinch_ir::Module;
+use cinch_ir::{Linkage, Module};
 
+pub use cache::Memo;
 pub use cinch_clang::file::read_text;
 pub use cinch_clang::{CINCH_H, harness_headers};
 pub use cinch_project::harmless_flags;
 pub use entries::{Entry, FUZZ_TARGET};
 pub use error::Error;
+pub use header::{CLIENT_FILE, Client, Includer, includes_of};
 pub use link::link_runtime;
 pub use options::{Options, Policies, is_civl};
 pub use project::{LinkedFile, translate_project};
@@ -46,9 +49,11 @@ pub fn translate(paths: &[PathBuf], options: &Options) -> Result<Module, Error> 
     let mut units = input::translate_files(paths, options)?;
     link::remove_bodies(&mut units, &options.removed_bodies, link::Stubs::FirstOfSeveral);
     let mut module = link::link(units)?;
-    let has_main =
-        module.functions.values().any(|function| function.name == "main" && function.body.is_some());
-    let entries = Entry::all(&options.entries, has_main);
+    let exports = |name: &str| {
+        let mut functions = module.functions.values().filter(|function| function.body.is_some());
+        functions.any(|function| function.name == name && function.linkage != Linkage::Internal)
+    };
+    let entries = Entry::all(options, exports("main"), exports);
     link::narrow_to_entries(&mut module, &entries, options);
     cinch_project::add_gaps_of_flags(&mut module, &options.clang_arguments);
     Ok(module)
@@ -60,4 +65,11 @@ pub const SMACK_MARK: &str = "__SMACK_harness";
 /// Drops what a function of [`Options::whole_program`] cannot reach.
 pub fn keep_reached(module: &mut Module, entry: &str) {
     link::drop_unreachable(module, &[Entry::new(entry)]);
+}
+
+/// Changes with the code and the data that these functions reach, and with their places.
+pub fn digest_of_reached(module: &Module, functions: &[&str]) -> u64 {
+    let mut module = module.clone();
+    link::drop_unreachable(&mut module, &functions.iter().map(|name| Entry::new(name)).collect::<Vec<_>>());
+    cache::hash(module.to_string())
 }

@@ -31,6 +31,8 @@ pub struct Options {
     pub cache_directory: Option<PathBuf>,
     /// Names, or patterns with `*` and `?`. If empty: `main`, else `LLVMFuzzerTestOneInput`.
     pub entries: Vec<String>,
+    /// If present, the entries are those of these functions that the files export, which may be none.
+    pub declared: Option<Vec<String>>,
     /// These functions lose the body that the user's files give them, unless a stub replaces it.
     pub removed_bodies: Vec<String>,
     /// If present, it is given the program as it is before what the entries cannot reach is dropped.

@@ -53,14 +53,14 @@ fn positions(files: &[File], test: impl Fn(&Source, &Symbols) -> bool) -> Vec<us
 
 fn hiding_entry(files: &[File], entry: &Entry) -> Vec<usize> {
     let is_found = files.iter().any(|file| file.1.functions().any(|(name, _)| entry.matches(name)));
-    if is_found && !entry.is_pattern() || entry.text == "main" {
+    if is_found || entry.is_pattern() || entry.text == "main" {
         return Vec::new();
     }
     let likely = positions(files, |source, symbols| {
         source.words().any(|word| entry.matches(word) && symbols.claim(word).is_none())
     });
     // A header or a macro defines it, if anything does.
-    if likely.is_empty() && !is_found { (0..files.len()).collect() } else { likely }
+    if likely.is_empty() { (0..files.len()).collect() } else { likely }
 }
 
 fn hiding_file_local(files: &[File], name: &str) -> Vec<usize> {

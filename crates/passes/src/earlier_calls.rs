@@ -9,7 +9,7 @@ use cinch_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::emit::{Emitter, bits};
+use crate::emit::{Emitter, bits, prepend};
 use crate::primitives::Primitives;
 use crate::start::call_with_any_arguments;
 use cinch_ir::uses::symbol_of;
@@ -201,6 +201,22 @@ fn block_of(body: &mut Body, terminator: Terminator, write: impl FnOnce(&mut Emi
     Block { phis: Vec::new(), instructions, terminator, terminator_place: None }
 }
 
+fn havoc(out: &mut Emitter, primitives: &mut Primitives, globals: &[GlobalId], module: &Module) {
+    for &id in globals {
+        let address = Operand::Constant(Constant::Address { symbol: Symbol::Global(id), offset: 0 });
+        let size = bits(module.target.size_type(), module.globals[id].size_bytes.unwrap_or(0));
+        out.call(primitives.address_of("__cinch_havoc"), vec![address, size], &[]);
+    }
+}
+
+/// Makes the function start by giving the globals any value.
+pub fn havoc_before(module: &mut Module, function: FunctionId, globals: &[GlobalId]) {
+    let (mut primitives, mut body) = (Primitives::after(module), module.functions[function].body.take());
+    body.iter_mut().for_each(|body| prepend(body, None, |out| havoc(out, &mut primitives, globals, module)));
+    module.functions[function].body = body;
+    primitives.declare(module);
+}
+
 impl Neighbourhood {
     /// Adds the function [`DRIVER`] to the module that was surveyed.
     pub fn add_driver(&self, module: &mut Module, driver: Driver) {
@@ -221,12 +237,7 @@ impl Neighbourhood {
         match driver {
             Driver::Havoc => {
                 let only = block_of(&mut body, Terminator::Return(Vec::new()), |out| {
-                    for &id in &self.globals {
-                        let address =
-                            Operand::Constant(Constant::Address { symbol: Symbol::Global(id), offset: 0 });
-                        let size = bits(size_type, module.globals[id].size_bytes.unwrap_or(0));
-                        out.call(primitives.address_of("__cinch_havoc"), vec![address, size], &[]);
-                    }
+                    havoc(out, &mut primitives, &self.globals, module);
                     call(out, &mut primitives, self.entry);
                 });
                 body.blocks.push(only);

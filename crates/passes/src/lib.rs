@@ -19,7 +19,7 @@ mod start;
 mod volatile;
 mod weak;
 
-pub use earlier_calls::{DRIVER, Driver, Neighbourhood, Survey};
+pub use earlier_calls::{DRIVER, Driver, Neighbourhood, Survey, havoc_before};
 pub use failures::declare_failure_hooks;
 pub use integers::{INTEGER_KINDS, IntegerProgram};
 pub use prepare::{prepare, simplify};

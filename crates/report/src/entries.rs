@@ -1,10 +1,12 @@
 //! One report for several entries or programs.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::model::{Checks, EntryReport, Report, Stats, Verdict};
+use crate::model::{Alarm, Checks, EntryReport, FileSummary, Lines, Location, Precondition, Remark, Report, Stats, Verdict, Violation};
+use crate::standing::PARAMETER;
 
 impl Report {
     /// It has the gravest of their verdicts.
@@ -22,12 +24,17 @@ impl Report {
                 (&mut sum.warnings, &report.warnings),
                 (&mut sum.notes, &report.notes),
             ] {
-                all.extend(own.iter().filter(|remark| !all.contains(remark)).cloned().collect_vec());
+                let is_new = |remark: &&Remark| remark.code != PARAMETER && !all.contains(remark);
+ all.extend(own.iter().filter(is_new).cloned().collect_vec());
             }
             if sum.checked.is_empty() {
                 sum.checked.clone_from(&report.checked);
             }
             sum.stats.add(&report.stats);
+            sum.add_lines(&report.coverage);
+            sum.preconditions.extend_from_slice(&report.preconditions);
+            sum.is_of_clients |= report.is_of_clients;
+            report.violations.iter().for_each(|violation| sum.add_alarm(violation, &name));
             sum.entries.push(EntryReport { name, report });
         }
         // An entry with no table may reach any check.
@@ -41,7 +48,47 @@ impl Report {
                     .map(|(check, is_proved)| (check.clone(), is_proved)),
             )
         });
+        sum.count_by_file();
         sum
+    }
+
+    fn add_alarm(&mut self, violation: &Violation, entry: &str) {
+        match self.alarms.iter_mut().find(|alarm| alarm.is_of(violation)) {
+            Some(alarm) if alarm.entries.iter().any(|known| known == entry) => {}
+            Some(alarm) => alarm.entries.push(entry.to_owned()),
+            None => {
+                let location = violation.faulting_line().clone();
+                self.alarms.push(Alarm { kind: violation.kind, location, entries: vec![entry.to_owned()] });
+            }
+        }
+    }
+
+    pub(crate) fn add_lines(&mut self, lines: &Lines) {
+        for (file, own) in lines {
+            let known = self.coverage.entry(file.clone()).or_default();
+            own.iter().for_each(|(&line, &was_run)| *known.entry(line).or_default() |= was_run);
+        }
+    }
+
+    pub(crate) fn count_by_file(&mut self) {
+        let mut files: BTreeMap<&str, FileSummary> = BTreeMap::new();
+        for (check, is_proved) in self.checks.iter().flat_map(Checks::iter).filter(|check| check.0.location.line > 0) {
+            let own = files.entry(&check.location.file).or_default();
+            (own.checks, own.proved) = (own.checks + 1, own.proved + usize::from(is_proved));
+        }
+        for (file, lines) in &self.coverage {
+            let own = files.entry(file).or_default();
+            (own.lines, own.covered) = (lines.len(), lines.values().filter(|&&was_run| was_run).count());
+        }
+        self.files = files.into_iter().map(|(file, own)| FileSummary { file: file.to_owned(), ..own }).collect();
+    }
+
+    /// Each with the name of its harness, if the project has any.
+    pub fn preconditions_by_harness(&self) -> impl Iterator<Item = (Option<&str>, &Precondition)> {
+        self.parts().into_iter().flat_map(|(name, report)| {
+            let harness = name.rsplit_once('/').map_or(name, |parts| parts.0);
+            report.preconditions.iter().map(move |own| (Some(harness).filter(|&harness| harness != own.function), own))
+        })
     }
 
     /// Each program has one entry or more. The first recipe becomes the report's, and later violations carry their own.
@@ -71,9 +118,24 @@ impl Report {
     }
 }
 
+impl Violation {
+    /// A client that loses a block is not where that is the library's fault.
+    fn faulting_line(&self) -> &Location {
+        let elsewhere = self.related.iter().map(|related| &related.location).chain(&self.stack);
+        [&self.location].into_iter().chain(elsewhere).find(|own| !own.file.starts_with('<')).unwrap_or(&self.location)
+    }
+}
+
+impl Alarm {
+    pub(crate) fn is_of(&self, violation: &Violation) -> bool {
+        let location = violation.faulting_line();
+        (self.kind, &self.location.file, self.location.line) == (violation.kind, &location.file, location.line)
+    }
+}
+
 impl Stats {
     /// The entries share one translation, so its times are not summed.
-    fn add(&mut self, other: &Self) {
+    pub(crate) fn add(&mut self, other: &Self) {
         self.translation_seconds = other.translation_seconds;
         self.search_seconds += other.search_seconds;
         self.sat_seconds += other.sat_seconds;

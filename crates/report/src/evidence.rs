@@ -45,7 +45,7 @@ impl Report {
             violation.files = reproducer.into_iter().flatten().chain(witness).collect();
         }
         if findings.verdict == cinch_verdict::Verdict::Safe {
-            self.files.extend(task.correctness_witness(&findings.cycles));
+            self.witnesses.extend(task.correctness_witness(&findings.cycles));
         }
     }
 
@@ -73,13 +73,13 @@ impl Report {
             File::new("report.sarif", self.to_sarif(root)),
             File::new("junit.xml", self.to_junit(fails_on_unknown)),
         ];
-        files.extend_from_slice(&self.files);
+        files.extend_from_slice(&self.witnesses);
         for (violation, number) in self.violations.iter().zip(1..) {
             let folder = if number == 1 { String::new() } else { format!("violation-{number}/") };
             files.extend(violation.files.iter().map(|file| file.within(&folder)));
         }
         for (entry, number) in self.entries.iter().zip(1..) {
-            files.extend(entry.report.files.iter().map(|file| file.within(&format!("entry-{number}/"))));
+            files.extend(entry.report.witnesses.iter().map(|file| file.within(&format!("entry-{number}/"))));
         }
         files
     }

@@ -8,7 +8,7 @@ use cinch_verdict::thread_label;
 use itertools::Itertools;
 
 use crate::model::{
-    Checks, EntryReport, Invariant, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation,
+    Checks, EntryReport, FileSummary, Invariant, Location, Remark, Report, THREAD_SWITCH, Verdict, Violation,
 };
 use crate::source::{Quotes, Sources};
 use crate::terminal::{Colour, printable};
@@ -37,7 +37,16 @@ impl Report {
             self.reasons.iter().for_each(|reason| page.error(reason));
             return page.text;
         }
-        self.violations.iter().for_each(|violation| page.violation(violation));
+        let mut shown = Vec::new();
+        for violation in &self.violations {
+            match self.alarms.iter().position(|alarm| alarm.is_of(violation)) {
+                Some(alarm) if shown.contains(&alarm) => {}
+                alarm => {
+                    page.violation(violation, alarm.map_or(&[], |alarm| &self.alarms[alarm].entries));
+                    shown.extend(alarm);
+                }
+            }
+        }
         self.warnings.iter().for_each(|warning| page.remark(Level::WARNING, warning));
         if self.entries.is_empty() {
             self.reasons.iter().for_each(|reason| page.remark(Level::WARNING.with_name("stopped"), reason));
@@ -54,7 +63,7 @@ impl Report {
 /// A violation as the text report shows it, without the steps that lead to it.
 pub fn violation_text(violation: &cinch_verdict::Violation, module: &Module, colour: Colour) -> String {
     let mut page = Page::new(colour);
-    page.violation(&Violation { trace: Vec::new(), ..Wording::of(module).violation(violation) });
+    page.violation(&Violation { trace: Vec::new(), ..Wording::of(module).violation(violation) }, &[]);
     page.text.trim_end().to_owned() + "\n"
 }
 
@@ -93,12 +102,15 @@ impl Page {
         self.diagnostic(level.primary_title(&remark.message), &marks, help);
     }
 
-    fn violation(&mut self, violation: &Violation) {
+    /// `entries` are those that reach its line, if there are several.
+    fn violation(&mut self, violation: &Violation, entries: &[String]) {
         let mut marks = vec![(AnnotationKind::Primary, &violation.location, violation.label)];
         for related in &violation.related {
             marks.push((AnnotationKind::Context, &related.location, &related.message));
         }
-        let notes = [inputs(violation), call_stack(violation), schedule(violation), trace(violation)];
+        let reached = (!entries.is_empty()).then(|| printable(&format!("reached from: {}", entries.join(", "))));
+        let steps = client(violation).or_else(|| trace(violation));
+        let notes = [reached, inputs(violation), call_stack(violation), schedule(violation), steps];
         let notes = notes.into_iter().flatten().map(|note| (Level::NOTE.no_name(), note)).collect();
         self.diagnostic(Level::ERROR.primary_title(&violation.message).id(violation.kind), &marks, notes);
     }
@@ -190,6 +202,14 @@ impl Page {
                     .trim_end();
             self.text += "\n";
         }
+        if whole.is_of_clients {
+            let heading = ["file", "checks proved", "lines covered"].map(str::to_owned).to_vec();
+            let row = |own: &FileSummary| {
+                vec![printable(&own.file), format!("{} of {}", own.proved, own.checks), format!("{} of {}", own.covered, own.lines)]
+            };
+            let rows = [heading].into_iter().chain(whole.files.iter().map(row)).collect_vec();
+            self.text += &format!("\n{}\n", cinch_util::aligned(&rows, |column| column > 0).join("\n"));
+        }
         let count = |verdict| whole.entries.iter().filter(|entry| entry.report.verdict == verdict).count();
         self.text += &format!(
             "\n{}: {} safe, {} unsafe, {} unknown ({:.2} s)\n",
@@ -217,6 +237,12 @@ impl Page {
         for assumption in &report.assumptions {
             let help = assumption.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
             self.text += &printable(&format!("  assumed: {}{help}\n", assumption.message));
+        }
+        if let reused @ 1.. = report.parts().iter().filter(|part| part.1.is_reused).count() {
+            self.text += &format!("  reused: {} of an earlier run (`--no-reuse` searches again)\n", count(reused, "verdict"));
+        }
+        if let (found @ 1.., false) = (report.preconditions.len(), report.entries.is_empty()) {
+            self.text += &format!("  to review: {} (`--accept-preconditions` writes them into `cinch.toml`)\n", count(found, "precondition"));
         }
         for note in &report.notes {
             self.text += &format!("  note: {}\n", note.message);
@@ -260,6 +286,17 @@ fn inputs(violation: &Violation) -> Option<String> {
     let hidden = (violation.inputs.len() - rows.len()) as u64 + violation.inputs_omitted;
     rows.extend((hidden > 0).then(|| (format!("and {hidden} more"), "see `--format json`".to_owned())));
     (!rows.is_empty()).then(|| table("inputs:", &rows))
+}
+
+/// Its `main`, without the helpers.
+fn client(violation: &Violation) -> Option<String> {
+    let text = violation.client.as_deref()?;
+    let start = ["static int client_calls(", "int main("].into_iter().find_map(|head| text.find(head))?;
+    let line = |line: &str| match line.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((end, _)) => format!("\n  {}...", &line[..end]),
+        None => format!("\n  {line}"),
+    };
+    Some(printable(&format!("a client that shows it (`--out` writes it whole):{}", text[start..].lines().map(line).join(""))))
 }
 
 fn call_stack(violation: &Violation) -> Option<String> {

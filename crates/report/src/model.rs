@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::file::File;
 use crate::stored::{Execution, Recipe};
@@ -11,7 +11,7 @@ const SCHEMA: u32 = 1;
 /// The event of a step at which another thread takes over.
 pub const THREAD_SWITCH: &str = "thread-switch";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Safe,
@@ -21,7 +21,8 @@ pub enum Verdict {
     Error,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Report {
     pub(crate) schema: u32,
     pub(crate) verdict: Verdict,
@@ -46,32 +47,86 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) program: Option<Recipe>,
     /// With several entries, the report of each. The fields above then hold their sum.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) entries: Vec<EntryReport>,
+    /// With several entries, the faulting lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) alarms: Vec<Alarm>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) files: Vec<FileSummary>,
+    /// Those that the user has yet to accept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) preconditions: Vec<Precondition>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<Shard>,
+    /// The function was checked through generated clients.
+    #[serde(default, rename = "by_clients", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_of_clients: bool,
+    /// An earlier run has searched it.
+    #[serde(default, rename = "reused", skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_reused: bool,
     #[serde(skip)]
     pub(crate) entry: String,
     #[serde(skip)]
     pub(crate) entry_file: Option<String>,
-    /// For an `unknown`: by file and line, whether the search came there.
+    /// For an `unknown`, and for a function that clients have called.
     #[serde(skip)]
-    pub(crate) coverage: BTreeMap<String, BTreeMap<u32, bool>>,
+    pub(crate) coverage: Lines,
     /// The evidence of a proof.
     #[serde(skip)]
-    pub(crate) files: Vec<File>,
+    pub(crate) witnesses: Vec<File>,
     /// The inputs that the fuzzer has kept, as libFuzzer reads them.
     #[serde(skip)]
     pub corpus: Vec<Vec<u8>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct EntryReport {
     pub name: String,
     #[serde(flatten)]
     pub report: Report,
 }
 
+/// By file and line, whether the search came there.
+pub type Lines = BTreeMap<String, BTreeMap<u32, bool>>;
+
+/// One line with a violation, and the entries that reach it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Alarm {
+    pub kind: &'static str,
+    pub location: Location,
+    pub entries: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FileSummary {
+    pub file: String,
+    pub checks: usize,
+    pub proved: usize,
+    pub lines: usize,
+    pub covered: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Precondition {
+    pub function: String,
+    pub condition: String,
+}
+
+/// One share of a check, with what a sum needs beyond the report.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+    pub digest: String,
+    pub proved: Vec<Check>,
+    pub lines: Lines,
+}
+
 /// Lines and columns count from 1, and 0 is unknown. A column counts bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: u32,
@@ -79,7 +134,7 @@ pub struct Location {
     pub function: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Violation {
     pub kind: &'static str,
     pub message: String,
@@ -106,6 +161,9 @@ pub struct Violation {
     /// Present if it is not the report's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub program: Option<Recipe>,
+    /// A C program that shows it by calling only the library's functions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
     /// A few words to stand beside the caret.
     #[serde(skip)]
     pub label: &'static str,
@@ -126,21 +184,21 @@ pub struct Step {
 }
 
 /// A stretch of the run in which one thread ran.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TimeSlice {
     pub thread: u32,
     /// Null if the thread ran to its end.
     pub until: Option<Location>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Related {
     pub role: &'static str,
     pub message: String,
     pub location: Location,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {
     pub name: Option<String>,
     pub value: String,
@@ -149,7 +207,7 @@ pub struct Input {
     pub thread: u32,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TraceStep {
     pub event: &'static str,
     pub message: String,
@@ -157,7 +215,7 @@ pub struct TraceStep {
     pub thread: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Invariant {
     pub kind: &'static str,
     pub location: Location,
@@ -170,7 +228,8 @@ pub struct Invariant {
 }
 
 /// The reachable checks of the user's code.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Checks {
     pub total: usize,
     pub proved: usize,
@@ -179,21 +238,21 @@ pub struct Checks {
     pub(crate) closed: Vec<Check>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Check {
     pub location: Location,
     pub kind: &'static str,
 }
 
 /// The bounds within which the search was complete.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Covered {
     pub input_bytes: u64,
     pub message: String,
 }
 
 /// A reason, an assumption or a warning.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Remark {
     pub(crate) code: &'static str,
     pub(crate) message: String,
@@ -203,7 +262,7 @@ pub struct Remark {
     pub(crate) help: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Stats {
     pub seconds: f64,
     pub translation_seconds: f64,
@@ -300,6 +359,17 @@ impl Report {
     /// For an entry that was searched under other semantics than the report's recipe has.
     pub fn add_own_recipe(&mut self, recipe: impl Fn() -> Recipe) {
         self.violations.iter_mut().for_each(|violation| violation.program = Some(recipe()));
+    }
+
+    /// For a report whose violations each have their own.
+    pub fn share_first_recipe(&mut self) {
+        self.program = self.violations.first().and_then(|violation| violation.program.clone());
+    }
+
+    #[must_use]
+    pub fn taking(mut self, elapsed: std::time::Duration) -> Self {
+        self.stats.seconds = cinch_util::seconds(elapsed);
+        self
     }
 
     pub fn warn(&mut self, warning: Remark) {

@@ -32,6 +32,11 @@ pub struct Recipe {
     pub data_model: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub entries: Vec<String>,
+    /// With these, the run is one of a generated client, and the entries are the functions that the headers declare.
+    #[serde(skip_serializing_if = "is_default")]
+    pub headers: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub client: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub removed_bodies: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]

@@ -4,7 +4,7 @@ use cinch_ir::{CType, CTypeId, Module};
 
 use crate::c_types::bare;
 
-const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "allocated", "bufsize", "max"];
+const CAPACITY_WORDS: [&str; 7] = ["cap", "capacity", "alloc", "allocated", "avail", "bufsize", "max"];
 const LENGTH_WORDS: [&str; 13] =
     ["n", "len", "length", "size", "sz", "count", "cnt", "num", "nmemb", "nbytes", "bytes", "used", "argc"];
 
@@ -17,7 +17,7 @@ pub struct Neighbour<'a> {
 }
 
 /// The words of a name in snake case or camel case, in lower case.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let mut spaced = String::new();
     for (before, letter) in std::iter::once('_').chain(name.chars()).zip(name.chars()) {
         if before.is_lowercase() && letter.is_uppercase() {
@@ -52,6 +52,16 @@ fn claim(name: &str, buffer: &str) -> Option<Claim> {
         names_the_buffer: is_compound || own.iter().any(|word| !is_measure(word) && theirs.contains(word)),
         is_capacity: own.iter().any(|word| CAPACITY_WORDS.contains(&word.as_str())),
     })
+}
+
+/// Whether the name says that it holds a length or a capacity.
+pub fn is_measure(name: &str) -> bool {
+    claim(name, "").is_some()
+}
+
+/// Whether the name says that it measures this buffer, as `source_size` does of `source`.
+pub fn is_measure_of(name: &str, buffer: &str) -> bool {
+    claim(name, buffer).is_some_and(|claim| claim.names_the_buffer)
 }
 
 /// The position of the integer that gives the length of the pointer at `position`.

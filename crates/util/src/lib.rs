@@ -5,5 +5,5 @@ mod text;
 mod xml;
 
 pub use files::{child_processes, draft_in, fnv1a, glob_in};
-pub use text::{aligned, count, one_line, seconds};
+pub use text::{aligned, c_string, count, one_line, seconds};
 pub use xml::Element;

@@ -29,3 +29,15 @@ pub fn aligned(rows: &[Vec<String>], is_right_aligned: impl Fn(usize) -> bool) -
     };
     rows.iter().map(|row| row.iter().enumerate().map(pad).collect::<String>().trim_end().to_owned()).collect()
 }
+
+/// Any bytes as a literal of C.
+pub fn c_string(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        // A question mark could start a trigraph.
+        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
+        b'\n' => "\\n".to_owned(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
+}

@@ -17,7 +17,7 @@ use crate::load::{Program, every_core};
 use crate::plan::Plan;
 
 pub fn show(arguments: &ShowArguments, colour: Colour) -> Result<String, Error> {
-    let (mut plan, _) = Plan::new(&arguments.program)?;
+    let (mut plan, _) = Plan::new(&arguments.program, &[])?;
     if !arguments.ir && !arguments.slice {
         // The count of the stack's bytes is no part of the program.
         plan.semantics.checked = plan.semantics.checked.without(Kind::StackOverflow);

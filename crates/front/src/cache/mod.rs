@@ -24,6 +24,7 @@ const EXTENSION: &str = "entry";
 pub enum Partition {
     Runtime,
     Projects,
+    Verdicts,
 }
 
 impl Partition {
@@ -31,12 +32,13 @@ impl Partition {
         Some(options.find_cache()?.join(match self {
             Self::Runtime => "runtime",
             Self::Projects => "projects",
+            Self::Verdicts => "verdicts",
         }))
     }
 
     fn budget_bytes(self) -> u64 {
         match self {
-            Self::Runtime => 1 << 27,
+            Self::Runtime | Self::Verdicts => 1 << 27,
             Self::Projects => 1 << 31,
         }
     }
@@ -94,5 +96,26 @@ impl Entry {
 
     pub fn write(&self, text: &str) -> io::Result<()> {
         write_atomically(&self.path, &[text, &checksum(text)])
+    }
+}
+
+/// A place for what a search has found, which holds for as long as its key and the toolchain stay the same.
+pub struct Memo(Entry);
+
+impl Memo {
+    /// Absent if there is no directory to use.
+    pub fn new(options: &Options, key: impl Hash) -> Option<Self> {
+        let clang = options.find_clang().ok()?.identity();
+        Entry::new(options, Partition::Verdicts, (clang, key)).map(Self)
+    }
+
+    pub fn read(&self) -> Option<String> {
+        self.0.read()
+    }
+
+    pub fn write(&self, text: &str, options: &Options) {
+        if self.0.write(text).is_ok() {
+            evict(options, Partition::Verdicts);
+        }
     }
 }

@@ -172,6 +172,7 @@ fn merge(mut units: Vec<(PathBuf, Unit)>) -> Result<Module, Error> {
         importer.import_warnings(&unit.module, &mut linked);
         let ranked = |&(rank, id): &(Rank, FunctionId)| Some((rank, importer.function(id)?));
         linked.constructors.extend(unit.module.constructors.iter().filter_map(|&id| importer.function(id)));
+        linked.destructors.extend(unit.module.destructors.iter().filter_map(|&id| importer.function(id)));
         constructors.extend(unit.constructors.iter().filter_map(ranked));
         destructors.extend(unit.destructors.iter().filter_map(ranked));
     }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use cinch_ir::Module;
 use cinch_project::database::{self, Language};
-use cinch_project::{Caveat, Condition, add_gaps_of_flags};
+use cinch_project::{Build, Caveat, Condition, add_gaps_of_flags};
 
 use crate::entries::{Entry, FUZZ_TARGET};
 use crate::link::{self, Stubs};
@@ -55,7 +55,8 @@ fn translate_with(
     recover_unused(&mut compiled, compiler)?;
 
     let named_count = compiled.iter().filter(|file| file.0.is_named).count();
-    let entries = Entry::all(&options.entries, starts_in_main(&compiled, named_count));
+    let is_exported = |name: &str| compiled.iter().any(|file| file.1.index.symbols.exports(name));
+    let entries = Entry::all(options, starts_in_main(&compiled, named_count), is_exported);
     let members: Vec<Member> = compiled.iter().map(|(job, compiled)| job.member(compiled)).collect();
     let selection = match select::select(&members, named_count, &entries) {
         Err(Error::NoEntry { name, .. }) => return Err(missing_entry(name, unread)),
@@ -75,6 +76,13 @@ fn translate_with(
     unread.extend(others.into_iter().map(Unread::from));
     omissions::report(&mut module, &selection, &unread, &options.removed_bodies);
     Ok((module, loaded().map(|file| file.0.linked_file()).collect()))
+}
+
+/// That of a file which the database does not list.
+pub fn usual_build(database: &Path) -> Result<Build, Error> {
+    let mut listed = database::read(database)?;
+    listed.retain(|compilation| compilation.language == Language::C);
+    Ok(cinch_project::build_of_harness(&listed))
 }
 
 type Files = Vec<(Job, Compiled)>;

@@ -165,19 +165,14 @@ impl Selector<'_> {
                 |&position: &usize| self.fits(position) && self.members[position].has_entry(entry, is_static);
             self.distinct((0..self.members.len()).filter(defines))
         };
-        let mut found = definers(entry.is_pattern());
+        let mut found = definers(false);
         if found.is_empty() {
             found = definers(true);
         }
-        // A test program often includes the library's source, and so defines all its functions again.
-        let in_libraries: FxHashSet<&str> = (found.iter().map(|&position| &self.members[position]))
-            .filter(|member| !member.is_program())
-            .flat_map(|member| member.entries(entry, true))
-            .collect();
-        found.retain(|&position| {
-            let member = &self.members[position];
-            !member.is_program() || member.entries(entry, true).any(|name| !in_libraries.contains(name))
-        });
+        // A test program has functions of its own, and often includes the library's source too.
+        if found.iter().any(|&position| !self.members[position].is_program()) {
+            found.retain(|&position| !self.members[position].is_program());
+        }
         let name = entry.text.clone();
         if found.is_empty() {
             return Err(Error::NoEntry { name, failed: Vec::new() });

@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use cinch_ir::{CType, CTypeId, Field, FileId, Place, Signedness, SourceFile};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Origin, Translator};
 use crate::read::{EntityId, Metadata, Node, NodeId};
@@ -184,7 +184,15 @@ impl Translator<'_> {
         Some(self.filled_c_type(result))
     }
 
-    fn filled_c_type(&mut self, id: Option<NodeId>) -> CTypeId {
+    /// The nodes that have a type, but for those that were seen before, in a fixed order.
+    pub(super) fn described_types(&self, seen: &mut FxHashSet<NodeId>) -> Vec<(NodeId, CTypeId)> {
+        let all = self.debug.types.iter().filter_map(|(&node, &ty)| Some((node?, ty)));
+        let mut fresh: Vec<_> = all.filter(|described| seen.insert(described.0)).collect();
+        fresh.sort_by_key(|described| described.0.0);
+        fresh
+    }
+
+    pub(super) fn filled_c_type(&mut self, id: Option<NodeId>) -> CTypeId {
         let ty = self.c_type(id);
         while let Some((node, id)) = self.debug.unfilled.pop() {
             self.unit.module.types[id] = self.read_c_type(self.reader.metadata.node(node));
@@ -294,12 +302,12 @@ fn is_qualifier(tag: &str) -> bool {
     )
 }
 
-fn is_transparent(tag: &str) -> bool {
+pub(super) fn is_transparent(tag: &str) -> bool {
     is_qualifier(tag) || tag == "DW_TAG_typedef"
 }
 
 /// The type under its wrappers, and whether `const` was among them.
-fn peel(metadata: &Metadata, mut id: Option<NodeId>, is_wrapper: fn(&str) -> bool) -> (Option<NodeId>, bool) {
+pub(super) fn peel(metadata: &Metadata, mut id: Option<NodeId>, is_wrapper: fn(&str) -> bool) -> (Option<NodeId>, bool) {
     let mut is_const = false;
     for _ in 0..MAX_CHAIN {
         let node = id.map(|id| metadata.node(id)).unwrap_or_default();

@@ -8,6 +8,7 @@ mod checks;
 mod constants;
 mod control;
 mod debug;
+mod declarations;
 mod function;
 mod gaps;
 mod guards;
@@ -28,6 +29,7 @@ use cinch_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use declarations::read_declarations;
 pub use prototypes::{PROBE_PREFIX, read_probes};
 pub use start_up::{Rank, is_start_up_section};
 pub use symbols::add_initializer_function;
@@ -52,6 +54,21 @@ pub struct Unit {
     /// Functions with no body and no prototype in the debug information, each with the positions of its
     /// parameters that are pointers in C.
     pub unknown_prototypes: Vec<(FunctionId, Vec<usize>)>,
+}
+
+impl Unit {
+    /// For a module that is empty, or linked already.
+    pub fn of(module: Module) -> Self {
+        Self {
+            module,
+            tentative: FxHashSet::default(),
+            constructors: Vec::new(),
+            destructors: Vec::new(),
+            returns_in_memory: FxHashSet::default(),
+            aliases: Vec::new(),
+            unknown_prototypes: Vec::new(),
+        }
+    }
 }
 
 pub struct Context<'c> {
@@ -125,15 +142,7 @@ struct Translator<'t> {
 }
 
 pub fn lower<'t>(reader: Reader<'t>, context: &'t Context<'t>) -> Result<Unit, ReadError> {
-    let unit = Unit {
-        module: Module::new(reader.target),
-        tentative: FxHashSet::default(),
-        constructors: Vec::new(),
-        destructors: Vec::new(),
-        returns_in_memory: FxHashSet::default(),
-        aliases: Vec::new(),
-        unknown_prototypes: Vec::new(),
-    };
+    let unit = Unit::of(Module::new(reader.target));
     let mut translator = Translator::new(reader, context, unit);
     translator.translate_entities()?;
     translator.name_blind_spots();

@@ -4,7 +4,7 @@ use cinch_ir::{Function, FunctionId};
 
 use super::{Context, Translator, Unit};
 use crate::library::{is_c_library, is_in_dialect, is_system_header, may_declare_export};
-use crate::read::{NodeId, Reader};
+use crate::read::{Node, NodeId, Reader};
 
 /// Followed by a function's name, it is that of a variable that points to such a function.
 pub const PROBE_PREFIX: &str = "__cinch_probe_";
@@ -13,20 +13,21 @@ pub const PROBE_PREFIX: &str = "__cinch_probe_";
 pub fn read_probes<'t>(reader: Reader<'t>, context: &'t Context<'t>, unit: Unit) -> Unit {
     let mut translator = Translator::new(reader, context, unit);
     for (function, pointers) in std::mem::take(&mut translator.unit.unknown_prototypes) {
-        let name = format!("{PROBE_PREFIX}{}", translator.unit.module.functions[function].name);
-        let reader = &mut translator.reader;
-        let Some(expression) = reader.find(&name).and_then(|id| reader.variable(id).ok()?.annotations.debug)
-        else {
-            continue;
-        };
-        let metadata = &reader.metadata;
-        let pointer = metadata.follow(metadata.follow(metadata.node(expression), "var"), "type");
+        let name = translator.unit.module.functions[function].name.clone();
+        let Some(pointer) = translator.type_of_probe(&name) else { continue };
         translator.describe_parameters(function, &pointers, pointer.reference("baseType"));
     }
     translator.unit
 }
 
-impl Translator<'_> {
+impl<'t> Translator<'t> {
+    pub(super) fn type_of_probe(&mut self, function: &str) -> Option<Node<'t>> {
+        let probe = self.reader.find(&format!("{PROBE_PREFIX}{function}"))?;
+        let expression = self.reader.variable(probe).ok()?.annotations.debug?;
+        let metadata = &self.reader.metadata;
+        Some(metadata.follow(metadata.follow(metadata.node(expression), "var"), "type"))
+    }
+
     /// `pointers` are the positions of the parameters that are pointers in C.
     pub(super) fn describe_parameters(
         &mut self,

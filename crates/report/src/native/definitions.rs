@@ -1,10 +1,10 @@
 //! C for the functions and variables that no file defines, and for the entry.
 
 use cinch_ir::{FloatFormat, Function, FunctionId, Global, GlobalId, Linkage, Parameter, Type};
+use cinch_util::c_string;
 use itertools::Itertools;
 
 use super::Native;
-use super::text::c_string;
 
 const LARGEST_UNDEFINED_VARIABLE: u64 = 1 << 24;
 

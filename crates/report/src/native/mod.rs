@@ -31,6 +31,8 @@ pub struct Native<'a> {
     pub directory: PathBuf,
     /// Each file with its own flags.
     pub units: &'a [(PathBuf, Vec<OsString>)],
+    /// The text and the flags of a generated program that has the entry.
+    pub client: Option<(&'a str, &'a [OsString])>,
     pub flags: Vec<OsString>,
     pub headers: Vec<(&'static str, &'static str)>,
     /// Whether a function of this name, if it has no body, returns anything.
@@ -81,8 +83,9 @@ impl Native<'_> {
         let code = format!("{heading}\n{support}{wrappers}{}{rest}", self.definitions(fill));
         let script_file = File::new(script.name, script.text(self, &wrapped));
         let inputs = runs.iter().flat_map(|run| run.files.iter().cloned());
+        let client = self.client.map(|client| File::new("client.c", client.0));
         let headers = self.headers.iter().map(|&(path, text)| File::new(path, text));
-        chain!([File::new(format!("{}.c", script.program), code), script_file], headers, inputs).collect()
+        chain!([File::new(format!("{}.c", script.program), code), script_file], client, headers, inputs).collect()
     }
 }
 

@@ -1,12 +1,13 @@
 //! The program that repeats a violation natively, under a sanitizer that reports it.
 
 use cinch_ir::{Constant, Kind, Operand, Symbol};
+use cinch_util::c_string;
 use cinch_verdict::Exhibit;
 
 use super::Native;
 use super::run::Run;
 use super::script::Script;
-use super::text::{c_comment, c_string};
+use super::text::c_comment;
 use crate::file::File;
 use crate::model::{Location, Violation};
 

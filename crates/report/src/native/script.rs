@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use cinch_ir::{Architecture, DataModel, Linkage, Target};
+use cinch_util::c_string;
 
 use super::Native;
-use super::text::{c_string, shell_word};
+use super::text::shell_word;
 use crate::source::path_named;
 
 /// The order of operands is clang's, and cinch has no excess precision.
@@ -91,9 +92,12 @@ impl Script {
         let is_cbmc =
             native.module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
         let macros = words((is_cbmc && !native.is_competition).then_some("-D__CPROVER__"));
-        for (position, (path, own_flags)) in native.units.iter().enumerate() {
+        let units = native.units.iter().map(|unit| (unit.0.as_path(), &unit.1[..]));
+        for (position, (path, own_flags)) in units.chain(native.client.map(|client| (Path::new(""), client.1))).enumerate() {
             let path = Path::new(if path.is_absolute() { "" } else { "." }).join(path);
-            let input = if home == Some(position) {
+            let input = if position == native.units.len() {
+                b" -iquote . \"$CINCH_INPUTS/client.c\"".to_vec()
+            } else if home == Some(position) {
                 text.extend(pipe_with_entry(&path, &native.module.functions[native.entry].name));
                 let folder = path.parent().unwrap_or(&path).as_os_str();
                 words([OsStr::new("-iquote"), folder, "-xc".as_ref(), "-".as_ref()])
@@ -111,8 +115,9 @@ impl Script {
 
     fn link_and_run(&self, native: &Native, wrapped: &BTreeSet<&str>) -> String {
         let Self { program, ending, .. } = self;
-        let objects: String =
-            (0..native.units.len()).map(|position| format!(" \"$build/{position}.o\"")).collect();
+        // A client comes first, since it may include a file of the library, and that may have a `main`.
+        let positions = native.client.map(|_| native.units.len()).into_iter().chain(0..native.units.len());
+        let objects: String = positions.map(|position| format!(" \"$build/{position}.o\"")).collect();
         let stack_kb = (native.stack_size_bytes / 1024 * 2).max(1_000_000);
         let wrapped: String = wrapped.iter().map(|name| format!(",--wrap={name}")).collect();
         format!(

@@ -3,17 +3,6 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-pub fn c_string(bytes: &[u8]) -> String {
-    let escape = |&byte: &u8| match byte {
-        // A question mark could start a trigraph.
-        b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),
-        b'\n' => "\\n".to_owned(),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\{byte:03o}"),
-    };
-    format!("\"{}\"", bytes.iter().map(escape).collect::<String>())
-}
-
 pub fn c_comment(text: &str) -> String {
     let plain = cinch_util::one_line(text).replace('\\', " ");
     format!("/* {} */", plain.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?"))

@@ -1,6 +1,7 @@
 //! Turns findings into a report.
 
 mod caveats;
+mod clients;
 mod description;
 mod faults;
 mod reasons;
@@ -198,6 +199,7 @@ impl<'a> Wording<'a> {
             fingerprint: fingerprint.unwrap_or_default(),
             suppressed_by: None,
             program: None,
+            client: None,
             steps: Vec::new(),
             files: Vec::new(),
         }

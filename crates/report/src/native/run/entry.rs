@@ -1,13 +1,13 @@
 //! C that makes what the entry is given, and calls it.
 
 use cinch_ir::{Linkage, Symbol, Type};
+use cinch_util::c_string;
 use cinch_verdict::{Referent, Stimulus};
 use itertools::Itertools;
 
 use super::{FUZZ_TARGET, Run, value_row};
 use crate::native::Native;
 use crate::native::definitions::c_type;
-use crate::native::text::c_string;
 
 fn object_of(stimuli: &[Stimulus], wanted: Option<Referent>) -> Option<&Stimulus> {
     let is_wanted = |stimulus: &&Stimulus| matches!(stimulus, Stimulus::Object { id, .. } if Some(Referent::Given(*id)) == wanted);

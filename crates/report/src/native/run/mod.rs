@@ -5,10 +5,11 @@ mod entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cinch_ir::Type;
+use cinch_util::c_string;
 use cinch_verdict::Stimulus;
 
 use super::Native;
-use super::text::{c_comment, c_string};
+use super::text::c_comment;
 use super::wrappers::OPENERS;
 use crate::file::File;
 use crate::source::at_place;

@@ -1,0 +1,98 @@
+//! The searches that a group of functions needs, and what each can show.
+
+use cinch_clients::{Api, Goal, Group};
+use cinch_engines::Engines;
+use cinch_ir::{GlobalId, Module, holds_pointers};
+use cinch_values::Script;
+use cinch_verdict::Method;
+use itertools::Itertools;
+
+/// The weights of jobs, by which they share the time. Most calls with arbitrary handles fail or pass at once.
+const CALL_WEIGHT: f64 = 1.0;
+const ANY_STATE_WEIGHT: f64 = 0.4;
+const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
+const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.8;
+
+pub struct Job {
+    /// That of its goal among all.
+    pub number: usize,
+    pub goal: Goal,
+    pub group: usize,
+    /// The functions whose verdicts it bears on.
+    pub functions: Vec<usize>,
+    /// These start with any value.
+    pub arbitrary_globals: Vec<GlobalId>,
+    /// Its runs include those of every legal call.
+    pub is_general: bool,
+    /// Its runs start from states that calls have made, so that a cautious client may be able to repeat one.
+    pub is_concrete: bool,
+    pub engines: Engines,
+    /// How often it has run out of its share, and the latest such share.
+    pub round: usize,
+    pub latest_share: f64,
+    pub corpus: Vec<Script>,
+}
+
+impl Job {
+    /// `open` counts its functions that have no verdict yet.
+    pub fn weight(&self, open: usize) -> f64 {
+        match self.goal {
+            _ if open == 0 => 0.0,
+            Goal::Call(_) | Goal::LaterCall(_) if self.is_concrete => CALL_WEIGHT,
+            Goal::Call(_) | Goal::LaterCall(_) => ANY_STATE_WEIGHT,
+            Goal::Invariant(_) => CALL_WEIGHT + INVARIANT_WEIGHT_OF_A_FUNCTION * open as f64,
+            Goal::Sequences(_) => CALL_WEIGHT + SEQUENCE_WEIGHT_OF_A_FUNCTION * open as f64,
+        }
+    }
+
+    /// The sequences find the preconditions that an invariant needs.
+    pub fn stage(&self) -> u8 {
+        match self.goal {
+            Goal::Call(_) | Goal::LaterCall(_) => u8::from(self.is_concrete),
+            Goal::Sequences(_) => 2,
+            Goal::Invariant(_) => 3,
+        }
+    }
+}
+
+/// For those of its functions that are entries. The jobs get their numbers later.
+pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), is_entry: impl Fn(usize) -> bool) -> Vec<Job> {
+    let job = |goal, functions: Vec<usize>| Job {
+        number: 0,
+        goal,
+        group: position,
+        functions,
+        arbitrary_globals: Vec::new(),
+        is_general: true,
+        is_concrete: false,
+        engines: Engines::All,
+        round: 0,
+        latest_share: 0.0,
+        corpus: Vec::new(),
+    };
+    let callable = group.functions.iter().copied().filter(|&own| is_entry(own) && api.functions[own].obstacle.is_none()).collect_vec();
+    let mut jobs = Vec::new();
+    for &function in callable.iter().filter(|&&own| api.functions[own].takes_any_state()) {
+        let (own, globals) = (&api.functions[function], api.changing_globals(function));
+        let (is_general, is_concrete) = (own.has_general_callbacks, !own.takes_handles());
+        let has_gap = api.gap_in_globals(&[function]).is_some();
+        let has_pointers = globals.iter().any(|&id| module.globals[id].ty.is_none_or(|ty| holds_pointers(module, ty)));
+        if globals.is_empty() {
+            jobs.push(Job { is_general, is_concrete, ..job(Goal::Call(function), vec![function]) });
+            continue;
+        }
+        if is_general && !api.stores_blocks_in_globals(function) && (has_gap || !has_pointers) {
+            jobs.push(Job { arbitrary_globals: globals, ..job(Goal::Call(function), vec![function]) });
+        }
+        jobs.push(Job { is_general: is_general && !has_gap, is_concrete, ..job(Goal::LaterCall(function), vec![function]) });
+    }
+    jobs.retain(|job| job.is_general || job.is_concrete);
+    for &family in group.families.iter().filter(|&&family| api.gap_in_family(family).is_none()) {
+        let users = callable.iter().copied().filter(|&own| api.functions[own].family() == Some(family) && api.functions[own].gap.is_none());
+        jobs.push(Job { engines: Engines::Only(Method::ABSINT), ..job(Goal::Invariant(family), users.collect()) });
+    }
+    let users = callable.into_iter().filter(|&own| api.functions[own].takes_handles()).collect_vec();
+    jobs.push(Job { is_general: false, is_concrete: true, ..job(Goal::Sequences(group.functions.clone()), users) });
+    jobs.retain(|job| !job.functions.is_empty());
+    jobs
+}

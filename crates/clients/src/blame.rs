@@ -1,0 +1,285 @@
+//! Tells whether a fault is the library's, or needs an argument that the caller is expected to avoid.
+//!
+//! The test is an experiment. If the fault goes away with a modest number and comes with a large one too, the function
+//! does not validate that number, and so leaves it to its caller. If a large one is rejected, it has tried and failed.
+
+use cinch_ir::Kind;
+
+use crate::model::{Api, Nullness, Number, Purpose, Role};
+use crate::rules::{Condition, Rules};
+use crate::scenario::Scenario;
+use crate::write::{Knobs, TURNS_OF_A_SLOT};
+
+/// Far beyond what a validation lets through, and far from wrapping.
+const LARGE: i64 = 1 << 20;
+/// A number beyond this is there to wrap.
+const EXTREME: i128 = 1 << 24;
+const AMPLE_ROOM: i64 = 1 << 22;
+/// A function that needs more is not understood.
+const MOST_CONDITIONS: usize = 6;
+
+pub struct Fault {
+    pub kind: Kind,
+    pub function: String,
+    pub line: u32,
+    /// That of the assertion.
+    pub text: Option<String>,
+    pub needs_failure: bool,
+    /// The bound is in the array's type.
+    pub is_subscript: bool,
+}
+
+/// Runs variants of one client.
+pub trait Probe {
+    /// Tells whether it compiles.
+    fn load(&mut self, text: &str) -> bool;
+
+    /// Absent if the run has no fault, and else whether that is the one in question.
+    fn run(&mut self, knobs: &[i64]) -> Option<bool>;
+}
+
+pub enum Blame {
+    /// With as few calls as show it.
+    Library(Scenario),
+    Precondition { function: usize, condition: String },
+    /// The function needs something that no condition on its parameters was found for.
+    Misuse { function: usize, need: String, is_constant: bool },
+    /// No cautious client has the fault.
+    Unconfirmed,
+}
+
+struct Trial<'a> {
+    api: &'a Api,
+    scenario: Scenario,
+    fault: &'a Fault,
+    probe: &'a mut dyn Probe,
+    layout: Knobs,
+    knobs: Vec<i64>,
+}
+
+/// One slot of one call.
+#[derive(Clone, Copy)]
+struct Argument {
+    call: usize,
+    slot: usize,
+}
+
+pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe: &mut dyn Probe) -> Blame {
+    let layout = Knobs::of(api, &scenario);
+    let knobs = vec![0; layout.count()];
+    if scenario.calls.is_empty() || !probe.load(&api.adjustable(&scenario, rules, &layout)) || probe.run(&knobs) != Some(true) {
+        return Blame::Unconfirmed;
+    }
+    let mut trial = Trial { api, scenario, fault, probe, layout, knobs };
+    let calls = trial.fewest_calls();
+    let Some(function) = calls.last().map(|&last| trial.scenario.calls[last].function) else { return Blame::Unconfirmed };
+    let own = &api.functions[function];
+    let misuse = |need: String, is_constant| Blame::Misuse { function, need, is_constant };
+    if fault.kind == Kind::Vararg && own.gap.is_some() {
+        return misuse("arguments that match its format".to_owned(), true);
+    }
+    let is_at_entry = matches!(fault.kind, Kind::Assertion | Kind::Abort)
+        && fault.function == own.name
+        && own.first_effect_line.is_none_or(|line| fault.line <= line);
+    let stated = fault.text.as_ref().filter(|_| is_at_entry);
+    let found = stated.and_then(|text| trial.as_stated(function, text, rules)).or_else(|| trial.culprit(&calls));
+    match found {
+        Some(Blame::Precondition { function, condition }) => {
+            let known = rules.conditions_of(&api.functions[function].name);
+            if known.len() < MOST_CONDITIONS && known.iter().all(|own| own.text != condition) {
+                return Blame::Precondition { function, condition };
+            }
+            Blame::Misuse { function, need: format!("more than `{condition}`"), is_constant: true }
+        }
+        Some(other) => other,
+        None if is_at_entry => misuse(stated.map_or("what it checks first".to_owned(), |text| format!("`{text}`")), false),
+        None if own.is_deprecated => misuse("more than its parameters say, and is deprecated".to_owned(), false),
+        None => Blame::Library(trial.into_scenario(&calls)),
+    }
+}
+
+impl Trial<'_> {
+    fn knob_of(&self, Argument { call, slot }: Argument) -> usize {
+        Knobs::of_slot(self.layout.of_call(call), slot)
+    }
+
+    fn run_with(&mut self, first: usize, turns: &[i64]) -> Option<bool> {
+        let mut knobs = self.knobs.clone();
+        knobs[first..first + turns.len()].copy_from_slice(turns);
+        self.probe.run(&knobs)
+    }
+
+    /// Keeps the change if the fault stays.
+    fn simplify(&mut self, first: usize, turns: &[i64]) -> bool {
+        let stays = self.run_with(first, turns) == Some(true);
+        if stays {
+            self.knobs[first..first + turns.len()].copy_from_slice(turns);
+        }
+        stays
+    }
+
+    fn fails_at(&mut self, argument: Argument, value: i64) -> bool {
+        self.run_with(self.knob_of(argument), &[1, value]).is_some()
+    }
+
+    fn fewest_calls(&mut self) -> Vec<usize> {
+        let mut calls: Vec<usize> = (0..self.scenario.calls.len()).rev().collect();
+        calls.retain(|&call| !(self.scenario.can_omit(self.api, call) && self.simplify(self.layout.of_call(call), &[1])));
+        calls.reverse();
+        calls
+    }
+
+    /// The function's own assertion is its precondition, if a client can evaluate it.
+    fn as_stated(&mut self, function: usize, text: &str, rules: &Rules) -> Option<Blame> {
+        let name = &self.api.functions[function].name;
+        let condition = format!("{name}: {text}").parse::<crate::Precondition>().ok()?.condition;
+        let mut stricter = rules.clone();
+        stricter.conditions.entry(name.clone()).or_default().push(Condition { text: condition.clone(), is_accepted: false });
+        let holds = self.probe.load(&self.api.adjustable(&self.scenario, &stricter, &self.layout)) && self.probe.run(&self.knobs).is_none();
+        if !holds {
+            self.probe.load(&self.api.adjustable(&self.scenario, rules, &self.layout));
+        }
+        holds.then_some(Blame::Precondition { function, condition })
+    }
+
+    /// Makes each argument as plain as the fault allows, until one turns out to be the caller's mistake.
+    fn culprit(&mut self, calls: &[usize]) -> Option<Blame> {
+        for &call in calls.iter().rev() {
+            let function = self.scenario.calls[call].function;
+            for (slot, own) in self.api.functions[function].slots.iter().enumerate().rev() {
+                let (argument, name) = (Argument { call, slot }, &own.name);
+                let given = &self.scenario.calls[call].givens[slot];
+                let (is_null, value) = (given.is_null, given.number);
+                let found = match own.role {
+                    Role::Number(number) => self.number(argument, number, value, Some(&call) == calls.last()),
+                    _ if !is_null || self.simplify(self.knob_of(argument), &[1]) => None,
+                    _ => self.null(argument).map(Ok),
+                };
+                match found {
+                    Some(Ok(condition)) => return Some(Blame::Precondition { function, condition: condition.replace('@', name) }),
+                    Some(Err(need)) => return Some(Blame::Misuse { function, need: need.replace('@', name), is_constant: true }),
+                    None => {}
+                }
+            }
+        }
+        None
+    }
+
+    /// For a fault that needs this pointer to be null.
+    fn null(&self, Argument { call, slot }: Argument) -> Option<String> {
+        let call = &self.scenario.calls[call];
+        let slots = &self.api.functions[call.function].slots;
+        let counts = if let Role::Block(block) = &slots[slot].role { &block.counts[..] } else { &[] };
+        let length = slots.iter().zip(&call.givens).find(|(own, given)| counts.contains(&own.name) && given.number != 0);
+        match length {
+            Some((length, _)) => Some(format!("@ != NULL || {} == 0", length.name)),
+            None => (slots[slot].nullness != Nullness::Expected).then(|| "@ != NULL".to_owned()),
+        }
+    }
+
+    /// A condition, or else a need in words. In both, `@` stands for the number.
+    fn number(&mut self, argument: Argument, number: Number, value: i128, is_last: bool) -> Option<Result<String, String>> {
+        let (knob, kind) = (self.knob_of(argument), self.fault.kind);
+        match number.purpose {
+            Purpose::Answer => return None,
+            Purpose::Room => return (!self.simplify(knob, &[1, AMPLE_ROOM])).then(|| self.least_room(argument, value)),
+            Purpose::Length if value < 0 => return (!self.simplify(knob, &[1, 0])).then(|| Ok("@ >= 0".to_owned())),
+            Purpose::Length => {
+                let shorter = (0..).map(|power| 1 << power).take_while(|&length| i128::from(length) < value);
+                shorter.take(8).any(|length| self.simplify(knob, &[1, length]));
+                return None;
+            }
+            Purpose::Checked | Purpose::CheckedIndex | Purpose::Unchecked | Purpose::UncheckedIndex => {}
+        }
+        let is_access = matches!(kind, Kind::InvalidDeref | Kind::Uninitialized);
+        let is_wild = number.purpose == Purpose::UncheckedIndex && is_last && is_access;
+        let large = number.greatest().min(LARGE.into()) as i64;
+        if is_wild && value >= 0 && self.fails_at(argument, large) && !self.fault.needs_failure {
+            return Some(self.greatest(argument, number, value));
+        }
+        if value == 0 && !number.is_float {
+            let is_expected = kind == Kind::DivisionByZero && number.purpose == Purpose::Unchecked;
+            return (is_expected && !self.fails_at(argument, 1)).then(|| Ok("@ != 0".to_owned()));
+        }
+        if [1, 0].into_iter().any(|modest| (i128::from(modest) == value && !number.is_float) || self.simplify(knob, &[1, modest])) {
+            return None;
+        }
+        // A large number is a way to a failed allocation, to a path that leaks, or to code that makes room.
+        if self.fault.needs_failure || kind == Kind::MemoryLeak || is_access && number.purpose == Purpose::Checked {
+            return None;
+        }
+        if number.is_float {
+            return self.fails_at(argument, i64::MAX).then(|| Ok("-1e9 < @ && @ < 1e9".to_owned()));
+        }
+        let is_to_wrap = value.abs() >= EXTREME && (!is_access || number.purpose == Purpose::Unchecked);
+        if !is_to_wrap && !self.fails_at(argument, if value < 0 { -large } else { large }) {
+            return None;
+        }
+        Some(if value < 0 { Ok(if kind == Kind::Overflow { format!("@ >= -{}", half_of(number)) } else { "@ >= 0".to_owned() }) } else { self.greatest(argument, number, value) })
+    }
+
+    /// The bound on a number that is too large.
+    fn greatest(&mut self, argument: Argument, number: Number, value: i128) -> Result<String, String> {
+        let (knob, kind) = (self.knob_of(argument), self.fault.kind);
+        let bounds = self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot);
+        let is_relative = !self.fault.is_subscript && !matches!(kind, Kind::Overflow | Kind::Shift);
+        for (bound, index) in bounds.iter().zip(1..).filter(|_| is_relative) {
+            for slack in if number.purpose == Purpose::UncheckedIndex { [0, 1] } else { [1, 0] } {
+                let values = [[0, 0], [1, 0], [1, 1], [index + 1, -1], [index + 1, 0]];
+                if values.iter().all(|&[base, distance]| self.run_with(knob, &[base, distance, 2 * index + slack]).is_none()) {
+                    return Ok(format!("@ {} {bound}", if slack == 0 { "<" } else { "<=" }));
+                }
+            }
+        }
+        let (mut low, mut high) = (0, value.min(i64::MAX.into()) as i64);
+        if kind == Kind::Overflow && high > half_of(number) && !self.fails_at(argument, half_of(number)) {
+            return Ok(format!("@ <= {}", half_of(number)));
+        }
+        if self.fails_at(argument, 0) && (high < 2 || self.fails_at(argument, 1)) {
+            return Err("`@` to be in range".to_owned());
+        }
+        while high - low > 1 {
+            let middle = low + (high - low) / 2;
+            *(if self.fails_at(argument, middle) { &mut high } else { &mut low }) = middle;
+        }
+        Ok(format!("@ < {high}"))
+    }
+
+    /// The bound on a buffer that is too short.
+    fn least_room(&mut self, argument: Argument, value: i128) -> Result<String, String> {
+        let knob = self.knob_of(argument);
+        let bounds = self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot);
+        for (bound, index) in bounds.iter().zip(2..) {
+            if self.run_with(knob, &[index, 0]).is_none() && self.run_with(knob, &[index, -1]).is_some() {
+                return Ok(format!("@ >= {bound}"));
+            }
+        }
+        let (mut low, mut high) = (value as i64, AMPLE_ROOM);
+        while high - low > 1 {
+            let middle = low + (high - low) / 2;
+            *(if self.fails_at(argument, middle) { &mut low } else { &mut high }) = middle;
+        }
+        Ok(format!("@ >= {high}"))
+    }
+
+    fn into_scenario(mut self, calls: &[usize]) -> Scenario {
+        for (position, call) in self.scenario.calls.iter_mut().enumerate() {
+            let turns = self.knobs[Knobs::of_slot(self.layout.of_call(position), 0)..].chunks(TURNS_OF_A_SLOT);
+            let slots = &self.api.functions[call.function].slots;
+            for ((given, slot), turns) in call.givens.iter_mut().zip(slots).zip(turns).filter(|own| own.1[0] == 1) {
+                given.is_null = false;
+                given.number = match slot.role {
+                    Role::Number(Number { is_float: true, width_bits: 32, .. }) => (turns[1] as f32).to_bits().into(),
+                    Role::Number(Number { is_float: true, .. }) => (turns[1] as f64).to_bits().into(),
+                    _ => turns[1].into(),
+                };
+            }
+        }
+        Scenario { calls: calls.iter().map(|&call| self.scenario.calls[call].clone()).collect() }
+    }
+}
+
+/// The product of two such numbers still fits.
+fn half_of(number: Number) -> i64 {
+    (1 << (number.width_bits.clamp(2, 64) / 2 - 1)) - 1
+}

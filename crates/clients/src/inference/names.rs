@@ -1,0 +1,58 @@
+//! What the words of a name suggest. They count only where the code gives no evidence.
+
+use cinch_csyntax::is_listed;
+use cinch_semantics::pairing::words;
+
+/// The likelier come first.
+const STARTS: [&str; 3] = ["init initialize initialise initializer", "create new make open construct", "setup start starts begin"];
+const ENDS: &str = "free destroy delete del release close end finish final finalize fini deinit uninit cleanup clean \
+    dispose unref decref done term terminate shutdown teardown drop discard kill exit";
+
+/// Without the digits that tell versions apart, as in `init2`.
+fn plain_words(name: &str) -> Vec<String> {
+    words(name).into_iter().map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned()).collect()
+}
+
+pub fn has_word(name: &str, list: &str) -> bool {
+    plain_words(name).iter().any(|word| is_listed(list, word))
+}
+
+/// How surely it is the name of a function that sets something up; 0 is the surest.
+pub fn rank_as_initializer(name: &str) -> Option<usize> {
+    let is_joined = |list: &str| list.split(' ').any(|word| name.ends_with(word));
+    STARTS.iter().position(|list| has_word(name, list) || is_joined(list)).filter(|_| !is_destructor(name))
+}
+
+pub fn is_destructor(name: &str) -> bool {
+    let words = plain_words(name);
+    let is_joined = ["free", "close", "destroy"].iter().any(|end| words.iter().any(|word| word.ends_with(end)));
+    let is_question = has_word(name, "is has get at count size length");
+    (is_joined || has_word(name, ENDS)) && !is_question
+}
+
+/// The words before the one that says that it sets something up.
+pub fn stem_of(initializer: &str) -> Vec<String> {
+    let is_start = |word: &str| STARTS.iter().any(|list| is_listed(list, word));
+    plain_words(initializer).into_iter().take_while(|word| !is_start(word)).collect()
+}
+
+pub fn starts_with(name: &str, stem: &[String]) -> bool {
+    plain_words(name).starts_with(stem)
+}
+
+/// A struct of this name holds the progress of something, and no data of the client's.
+pub fn is_state(record: &str) -> bool {
+    has_word(record, "decoder encoder parser state ctx context stream reader writer lexer scanner")
+}
+
+pub fn is_end(pointer: &str) -> bool {
+    has_word(pointer, "end limit last stop") || pointer.ends_with("end")
+}
+
+pub fn is_path(string: &str) -> bool {
+    has_word(string, "path filename pathname filepath fname")
+}
+
+pub fn is_capacity(measure: &str) -> bool {
+    ["cap", "alloc", "avail", "max"].iter().any(|part| measure.to_lowercase().contains(part))
+}

@@ -1,0 +1,163 @@
+//! One declared function, with what its code does to each parameter.
+
+use std::collections::BTreeSet;
+
+use cinch_ir::{CType, CTypeId, Declarations, FunctionId, Module, Prototype};
+use cinch_semantics::parameters::name_of;
+use itertools::Itertools;
+
+use crate::effects::{Effects, Region, Summary, Use};
+use crate::model::Success;
+use crate::rules::{Claim, Correction};
+
+/// Generated code has variables of these names.
+const TAKEN_NAMES: [&str; 6] = ["result", "held", "made", "step", "free", "exit"];
+
+pub struct Subject<'a> {
+    pub prototype: &'a Prototype,
+    pub id: FunctionId,
+    pub summary: &'a Summary,
+    pub parameters: Vec<Variable>,
+    /// The definition has other parameters than the header declares.
+    pub is_mismatched: bool,
+}
+
+/// A parameter, or a member of a struct that the client fills in.
+#[derive(Clone)]
+pub struct Variable {
+    /// As C, and as the user knows it.
+    pub name: String,
+    /// The names to guess from: the header's, and the definition's.
+    pub words: [String; 2],
+    pub ty: CTypeId,
+    /// Among the parameters of the IR.
+    pub position: Option<usize>,
+    pub use_: Use,
+    /// The number or the neighbour that the header gives as its length.
+    pub count: Option<String>,
+    pub is_nonnull: bool,
+    pub is_kept: bool,
+    pub width_bits: Option<u32>,
+    pub claims: Vec<Claim>,
+}
+
+impl Variable {
+    pub fn new(name: String, word: &str, ty: CTypeId) -> Self {
+        let (position, use_, count, is_nonnull, is_kept, width_bits, claims) = Default::default();
+        Self { name, words: [word.to_owned(), word.to_owned()], ty, position, use_, count, is_nonnull, is_kept, width_bits, claims }
+    }
+
+    pub fn regions(&self) -> impl Iterator<Item = Region> {
+        self.position.into_iter().flat_map(|position| [Region::Parameter(position), Region::Beyond(position)])
+    }
+}
+
+/// The definition's name for each parameter, and its first position in the IR, where a struct can take several.
+fn defined_parameters(module: &Module, id: FunctionId, count: usize) -> Option<Vec<(String, usize)>> {
+    let function = &module.functions[id];
+    let name = |position| name_of(module, function, position).split(['.', '[']).next().unwrap_or_default().to_owned();
+    let all = (0..function.parameters.len()).map(|position| (name(position), position));
+    let mut all: Vec<_> = all.dedup_by(|first, second| first.0 == second.0).collect();
+    // A large result is returned through a first parameter.
+    if all.len() == count + 1 && function.results.is_empty() && all[0].0.contains(' ') {
+        all.remove(0);
+    }
+    (all.len() == count).then_some(all)
+}
+
+impl<'a> Subject<'a> {
+    /// Absent if the function has no body.
+    pub fn of(prototype: &'a Prototype, module: &Module, effects: &'a Effects, corrections: &[Correction]) -> Option<Self> {
+        let is_named = |own: &(_, &cinch_ir::Function)| own.1.name == prototype.name && own.1.body.is_some();
+        // A header's `static` function may have copies, which are all alike.
+        let (id, _) = module.functions.iter().filter(is_named).min_by_key(|own| own.1.linkage == cinch_ir::Linkage::Internal)?;
+        let (summary, types) = (effects.summary(id), &prototype.signature.parameters);
+        let defined = defined_parameters(module, id, types.len());
+        let mut parameters: Vec<Variable> = Vec::new();
+        for (index, &ty) in types.iter().enumerate() {
+            let spelt = prototype.spelling.parameters.get(index).cloned().unwrap_or_default();
+            let (theirs, position) = defined.as_ref().map(|all| all[index].clone()).unzip();
+            let theirs = theirs.filter(|name| !name.contains(' '));
+            let word = spelt.name.or(theirs.clone()).unwrap_or_else(|| format!("parameter{}", index + 1));
+            let is_taken = TAKEN_NAMES.contains(&word.as_str()) || parameters.iter().any(|other| other.name == word);
+            let is_about = |own: &&Correction| own.parameter == word && ["*", &prototype.name].contains(&own.function.as_str());
+            let is_kept = |&(holder, target): &(Region, Region)| {
+                Some(target) == position.map(Region::Parameter) && holder.parameter() != position
+            };
+            parameters.push(Variable {
+                words: [word.clone(), theirs.unwrap_or(word.clone())],
+                position,
+                use_: position.and_then(|position| summary.uses.get(position)).cloned().unwrap_or_default(),
+                count: spelt.count,
+                is_nonnull: spelt.is_nonnull,
+                is_kept: summary.links.iter().any(is_kept),
+                claims: corrections.iter().filter(is_about).map(|own| own.claim.clone()).collect(),
+                ..Variable::new(if is_taken { format!("{word}_") } else { word.clone() }, "", ty)
+            });
+        }
+        let mut subject = Self { prototype, id, summary, parameters, is_mismatched: defined.is_none() };
+        subject.read_attributes();
+        Some(subject)
+    }
+
+    fn read_attributes(&mut self) {
+        for (name, arguments) in &self.prototype.spelling.attributes {
+            let numbers = arguments.iter().filter_map(|number| number.parse::<usize>().ok()?.checked_sub(1));
+            let listed: Vec<usize> = numbers.filter(|&index| index < self.parameters.len()).collect();
+            match (name.as_str(), &listed[..]) {
+                ("nonnull", []) => self.parameters.iter_mut().for_each(|own| own.is_nonnull = true),
+                ("nonnull", _) => listed.iter().for_each(|&index| self.parameters[index].is_nonnull = true),
+                ("access", &[pointer, length]) => self.parameters[pointer].count = Some(self.parameters[length].words[0].clone()),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.prototype.name
+    }
+
+    pub fn has_attribute(&self, name: &str) -> bool {
+        self.prototype.spelling.attributes.iter().any(|attribute| attribute.0 == name)
+    }
+
+    pub fn returned(&self) -> BTreeSet<Region> {
+        self.summary.returned().collect()
+    }
+
+    /// Whether it may write or free the parameter's object, or one that this leads to.
+    pub fn may_change(&self, parameter: &Variable) -> bool {
+        let Summary { written, freed, .. } = self.summary;
+        parameter.position.is_none()
+            || parameter.regions().chain([Region::Unknown]).any(|region| written.contains(&region) || freed.contains(&region))
+    }
+
+    /// Whether nothing but the result leads to the blocks that it allocates.
+    pub fn returns_own_block(&self) -> bool {
+        let is_put_away = |&(holder, target): &(Region, Region)| {
+            target == Region::Fresh && holder.parameter().is_some()
+        };
+        self.returned() == BTreeSet::from([Region::Fresh]) && !self.summary.links.iter().any(is_put_away)
+    }
+
+    /// Which results say that it has done its work.
+    pub fn success(&self, declarations: &Declarations) -> Success {
+        let (constants, failures) = (self.summary.returned_constants(), &self.summary.failures);
+        let both = |condition| Success { surely: condition, perhaps: condition };
+        match declarations.bare(self.prototype.signature.result) {
+            CType::Pointer(_) => both("result"),
+            CType::Integer { name, .. } if name == "_Bool" => Success { surely: "result", perhaps: if failures.contains(&0) { "result" } else { "1" } },
+            CType::Integer { .. } if constants.len() < 2 => Success::default(),
+            CType::Integer { .. } if constants.contains(&0) && constants.iter().any(|&code| code < 0) => {
+                Success { surely: "result == 0", perhaps: "result >= 0" }
+            }
+            CType::Integer { .. } if constants.iter().any(|&code| code < 0) => both("result >= 0"),
+            CType::Integer { .. } if failures.iter().eq([&0]) => both("result"),
+            CType::Integer { .. } if !failures.is_empty() && !failures.contains(&0) => both("result == 0"),
+            // A function that cannot fail for lack of memory mostly answers a question, or rejects its arguments.
+            CType::Integer { .. } if constants.iter().eq([&0, &1]) => Success { surely: "result", perhaps: "1" },
+            CType::Integer { .. } => Success { surely: "result == 0", perhaps: "1" },
+            _ => Success::default(),
+        }
+    }
+}

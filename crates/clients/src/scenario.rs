@@ -1,0 +1,104 @@
+//! The calls that one run of a client has made.
+
+use cinch_ir::Type;
+use cinch_verdict::Stimulus;
+
+use crate::model::{Api, Block, Contents, Role, Stage};
+use crate::write::{Goal, Program};
+
+#[derive(Clone, Default)]
+pub struct Scenario {
+    pub(crate) calls: Vec<Call>,
+}
+
+#[derive(Clone)]
+pub struct Call {
+    pub function: usize,
+    /// For each slot.
+    pub givens: Vec<Given>,
+    /// The variable that gets the handle which it makes.
+    pub destination: i128,
+}
+
+#[derive(Clone, Default)]
+pub struct Given {
+    pub is_null: bool,
+    /// For a float its bits, and for a handle the variable that it is taken from.
+    pub number: i128,
+    pub bytes: Vec<u8>,
+}
+
+/// What a line of a client asks for. The positions are those of slots.
+#[derive(Clone)]
+pub enum Site {
+    /// The next call, as a position among these functions.
+    Step(Vec<usize>),
+    Null(usize),
+    Number(usize),
+    Bytes(usize),
+    Destination,
+}
+
+impl Scenario {
+    /// `is_client` tells the file of the program from the library's.
+    pub fn of(api: &Api, (program, goal): (&Program, &Goal), stimuli: &[Stimulus], is_client: impl Fn(cinch_ir::FileId) -> bool) -> Self {
+        let (mut scenario, mut written, mut strings) = (Self::default(), Vec::new(), 0);
+        // A cautious client asks for no path.
+        let is_general = !matches!(goal, Goal::Sequences(_));
+        for stimulus in stimuli {
+            match stimulus {
+                Stimulus::Write { bytes, .. } => written.clone_from(bytes),
+                Stimulus::Text { source, bytes, .. } if source == "cinch_any_string" => {
+                    let Some(call) = scenario.calls.last_mut() else { continue };
+                    let slots = api.functions[call.function].slots.iter().zip(&mut call.givens);
+                    let mut asked = slots.filter(|own| match own.0.role {
+                        Role::Block(Block { contents: Contents::Path, .. }) => is_general,
+                        Role::Block(Block { contents, .. }) => contents == Contents::Text,
+                        _ => false,
+                    });
+                    asked.nth(strings).into_iter().for_each(|(_, given)| given.bytes.clone_from(bytes));
+                    strings += 1;
+                }
+                Stimulus::Result { value, call, .. } => {
+                    let place = call.place.filter(|place| is_client(place.file));
+                    let Some(site) = place.and_then(|place| program.sites.get(&place.line)) else { continue };
+                    strings *= usize::from(!matches!(site, Site::Step(_)));
+                    scenario.note(api, site, value.unwrap_or((Type::BOOL, 0)), std::mem::take(&mut written));
+                }
+                _ => {}
+            }
+        }
+        scenario
+    }
+
+    fn note(&mut self, api: &Api, site: &Site, (ty, bits): (Type, u128), written: Vec<u8>) {
+        if let Site::Step(functions) = site {
+            let function = functions.get(bits as usize).copied().filter(|&own| own < api.functions.len());
+            let call = |function: usize| Call { function, givens: vec![Given::default(); api.functions[function].slots.len()], destination: 0 };
+            return self.calls.extend(function.map(call));
+        }
+        let Some(call) = self.calls.last_mut() else { return };
+        match *site {
+            Site::Null(slot) => call.givens[slot].is_null = bits != 0,
+            Site::Bytes(slot) if !written.is_empty() => call.givens[slot].bytes = written,
+            Site::Destination => call.destination = bits as i128,
+            Site::Number(slot) => {
+                call.givens[slot].number = match (&api.functions[call.function].slots[slot].role, ty) {
+                    (Role::Number(number), Type::Int(width)) if number.is_signed => (bits << (128 - width)) as i128 >> (128 - width),
+                    _ => bits as i128,
+                }
+            }
+            Site::Bytes(_) | Site::Step(_) => {}
+        }
+    }
+
+    /// The function of the last call.
+    pub fn last(&self) -> Option<usize> {
+        self.calls.last().map(|call| call.function)
+    }
+
+    /// Whether a call can be left out, with the rest still legal.
+    pub(crate) fn can_omit(&self, api: &Api, call: usize) -> bool {
+        api.functions[self.calls[call].function].stage != Stage::First
+    }
+}
