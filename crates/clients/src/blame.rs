@@ -4,8 +4,9 @@
 //! does not validate that number, and so leaves it to its caller. If a large one is rejected, it has tried and failed.
 
 use cinch_ir::Kind;
+use itertools::Itertools;
 
-use crate::model::{Api, Nullness, Number, Purpose, Role};
+use crate::model::{Api, Nullness, Number, Purpose, Role, Slot};
 use crate::rules::{Condition, Rules};
 use crate::scenario::Scenario;
 use crate::write::{Knobs, TURNS_OF_A_SLOT};
@@ -78,6 +79,11 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
     if fault.kind == Kind::Vararg && own.gap.is_some() {
         return misuse("arguments that match its format".to_owned(), true);
     }
+    // What such a function has left behind may be what a later call fails on.
+    let mut doubtful = calls.iter().rev().map(|&call| trial.scenario.calls[call].function);
+    if let Some((function, need)) = doubtful.find_map(|function| Some((function, api.functions[function].caveat.clone()?))) {
+        return Blame::Misuse { function, need, is_constant: true };
+    }
     let is_at_entry = matches!(fault.kind, Kind::Assertion | Kind::Abort)
         && fault.function == own.name
         && own.first_effect_line.is_none_or(|line| fault.line <= line);
@@ -93,7 +99,6 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
         }
         Some(other) => other,
         None if is_at_entry => misuse(stated.map_or("what it checks first".to_owned(), |text| format!("`{text}`")), false),
-        None if own.is_deprecated => misuse("more than its parameters say, and is deprecated".to_owned(), false),
         None => Blame::Library(trial.into_scenario(&calls)),
     }
 }
@@ -146,7 +151,9 @@ impl Trial<'_> {
     fn culprit(&mut self, calls: &[usize]) -> Option<Blame> {
         for &call in calls.iter().rev() {
             let function = self.scenario.calls[call].function;
-            for (slot, own) in self.api.functions[function].slots.iter().enumerate().rev() {
+            // A length that is negative or too short makes any other number look wrong.
+            let is_plain = |own: &(usize, &Slot)| matches!(own.1.role, Role::Number(number) if !matches!(number.purpose, Purpose::Length | Purpose::Room));
+            for (slot, own) in self.api.functions[function].slots.iter().enumerate().sorted_by_key(is_plain) {
                 let (argument, name) = (Argument { call, slot }, &own.name);
                 let given = &self.scenario.calls[call].givens[slot];
                 let (is_null, value) = (given.is_null, given.number);
@@ -201,7 +208,10 @@ impl Trial<'_> {
             let is_expected = kind == Kind::DivisionByZero && number.purpose == Purpose::Unchecked;
             return (is_expected && !self.fails_at(argument, 1)).then(|| Ok("@ != 0".to_owned()));
         }
-        if [1, 0].into_iter().any(|modest| (i128::from(modest) == value && !number.is_float) || self.simplify(knob, &[1, modest])) {
+        // Even 1 can be too much for a number that an earlier call has stored unchecked.
+        let is_stored = number.purpose == Purpose::Unchecked && !is_last && !number.is_float;
+        let is_modest = |trial: &mut Self, modest| i128::from(modest) == value && !number.is_float || trial.simplify(knob, &[1, modest]);
+        if self.simplify(knob, &[1, 0]) || !is_stored && is_modest(self, 1) {
             return None;
         }
         // A large number is a way to a failed allocation, to a path that leaks, or to code that makes room.
@@ -215,7 +225,15 @@ impl Trial<'_> {
         if !is_to_wrap && !self.fails_at(argument, if value < 0 { -large } else { large }) {
             return None;
         }
-        Some(if value < 0 { Ok(if kind == Kind::Overflow { format!("@ >= -{}", half_of(number)) } else { "@ >= 0".to_owned() }) } else { self.greatest(argument, number, value) })
+        if value < 0 {
+            let is_symmetric = is_to_wrap && !self.fails_at(argument, -half_of(number));
+            return Some(Ok(if is_symmetric { format!("@ >= -{}", half_of(number)) } else { "@ >= 0".to_owned() }));
+        }
+        if is_to_wrap && !self.fails_at(argument, large.min(half_of(number))) && !is_access {
+            return Some(Ok(format!("@ <= {}", half_of(number))));
+        }
+        // A function that fails on all but zero is not waiting for a modest number.
+        Some(self.greatest(argument, number, value)).filter(|found| found.as_deref() != Ok("@ < 1"))
     }
 
     /// The bound on a number that is too large.
@@ -232,9 +250,6 @@ impl Trial<'_> {
             }
         }
         let (mut low, mut high) = (0, value.min(i64::MAX.into()) as i64);
-        if kind == Kind::Overflow && high > half_of(number) && !self.fails_at(argument, half_of(number)) {
-            return Ok(format!("@ <= {}", half_of(number)));
-        }
         if self.fails_at(argument, 0) && (high < 2 || self.fails_at(argument, 1)) {
             return Err("`@` to be in range".to_owned());
         }

@@ -42,7 +42,8 @@ pub struct Function {
     pub reach: BTreeSet<String>,
     /// It allocates or frees, or may overwrite a pointer.
     pub can_leak: bool,
-    pub is_deprecated: bool,
+    /// What it seems to need that no client gives it, so that no fault in it is surely its own.
+    pub(crate) caveat: Option<String>,
     /// Types and names alone, from which `--entry` starts a function, would misjudge one of its parameters.
     pub needs_clients: bool,
     /// Its callbacks do all that legal ones can. Arguments that a client leaves out cannot be read without a fault.

@@ -8,7 +8,7 @@ use cinch_clients::{Blame, Condition, Function, Goal, Rules, Scenario};
 use cinch_engines::{Engines, Task};
 use cinch_ir::{Kind, Module};
 use cinch_report::{Location, Precondition, Remark, Report, Standing};
-use cinch_verdict::{Findings, StopReason, Verdict, Violation};
+use cinch_verdict::{Findings, Method, StopReason, Verdict, Violation};
 use itertools::Itertools;
 
 use super::alarms::{Alarm, Mark, Prober, called_function, fault_of};
@@ -242,7 +242,7 @@ impl Board<'_> {
             engines: if usual.engines == Engines::All { job.engines } else { usual.engines },
             slices: usual.slices && !is_sequence,
             keeps_going: false,
-            has_head_start: job.is_concrete,
+            has_head_start: false,
             is_passed_over: job.is_concrete.then(|| Arc::new(is_passed_over) as _),
         }
     }
@@ -264,7 +264,7 @@ impl Board<'_> {
             match findings.violations.first() {
                 Some(violation) if job.is_concrete => work += self.judge(&job, &clients, (&task, violation), &report)?,
                 // The other provers take over from abstract interpretation.
-                None if !is_cut_off && job.engines != Engines::All => job.engines = Engines::All,
+                None if !is_cut_off && job.engines == Engines::Only(Method::ABSINT) => job.engines = Engines::All,
                 _ => break is_cut_off && findings.violations.is_empty(),
             }
             if started.elapsed() >= budget.time || work >= budget.work || self.weight_of(&locked(&self.state), &job) == 0.0 {
@@ -335,13 +335,18 @@ impl Board<'_> {
     /// Finds whose fault it is, and yields the work that this took.
     fn judge(&self, job: &Job, clients: &Clients, (task, violation): (&Task, &Violation), report: &Report) -> Result<u64, Error> {
         let (api, module) = (&self.view.api, &task.module);
-        let (mark, fault) = (Mark::of(module, violation), fault_of(module, violation));
+        let (mark, mut fault) = (Mark::of(module, violation), fault_of(module, violation));
         let stimuli = cinch_engines::stimuli(task, violation).unwrap_or_default();
         let scenario = Scenario::of(api, (&clients.program, &job.goal), &stimuli, |file| module.files[file].path == cinch_front::CLIENT_FILE);
         let (last, rules) = (scenario.last().unwrap_or(job.functions[0]), locked(&self.state).rules.clone());
-        let (library, view, shared, needs_failure) = (self.library, self.view, self.shared, fault.needs_failure);
-        let mut prober = Prober { library, view, shared, mark: mark.clone(), needs_failure, program: None, work: 0 };
-        let blame = cinch_clients::blame(api, &rules, scenario, &fault, &mut prober);
+        let (library, view, shared, has_failure) = (self.library, self.view, self.shared, std::mem::take(&mut fault.needs_failure));
+        let mut prober = Prober { library, view, shared, mark: mark.clone(), needs_failure: false, program: None, work: 0 };
+        let mut blame = cinch_clients::blame(api, &rules, scenario.clone(), &fault, &mut prober);
+        // A failure in the run may have nothing to do with the fault.
+        if has_failure && matches!(blame, Blame::Unconfirmed) {
+            (fault.needs_failure, prober.needs_failure) = (true, true);
+            blame = cinch_clients::blame(api, &rules, scenario, &fault, &mut prober);
+        }
         if std::env::var_os("TR").is_some() { eprintln!("{:6.2}   blame {}", shared.started.elapsed().as_secs_f64(), match &blame { Blame::Library(_) => "library".into(), Blame::Precondition{condition,..} => condition.clone(), Blame::Misuse{need,..} => need.clone(), _ => "unconfirmed".into() }); } // TRACE
         // An experiment that the time has cut short shows nothing.
         if shared.time_left().is_zero() {
@@ -352,7 +357,7 @@ impl Board<'_> {
         let (mut alarm, mut is_judged) = (None, true);
         if let Blame::Library(scenario) = &blame {
             let entry = self.function(scenario.last().unwrap_or(last)).name.clone();
-            let mut own = Alarm { entry, client: api.client(scenario, &rules), mark: mark.clone(), needs_failure, is_suppressed: false };
+            let mut own = Alarm { entry, client: api.client(scenario, &rules), mark: mark.clone(), needs_failure: fault.needs_failure, is_suppressed: false };
             alarm = own.confirm(library, view, shared)?.map(|report| (own, report));
         }
         let mut guard = locked(&self.state);

@@ -1,5 +1,7 @@
 //! The searches that a group of functions needs, and what each can show.
 
+use std::collections::BTreeSet;
+
 use cinch_clients::{Api, Goal, Group};
 use cinch_engines::Engines;
 use cinch_ir::{GlobalId, Module, holds_pointers};
@@ -8,10 +10,13 @@ use cinch_verdict::Method;
 use itertools::Itertools;
 
 /// The weights of jobs, by which they share the time. Most calls with arbitrary handles fail or pass at once.
-const CALL_WEIGHT: f64 = 1.0;
+const CALL_WEIGHT: f64 = 1.5;
 const ANY_STATE_WEIGHT: f64 = 0.4;
 const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
-const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.8;
+const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
+
+/// In a larger group, no other engine finds a sequence that the fuzzer does not.
+const MOST_BLOCKS_FOR_ALL_ENGINES: usize = 150;
 
 pub struct Job {
     /// That of its goal among all.
@@ -92,7 +97,11 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         jobs.push(Job { engines: Engines::Only(Method::ABSINT), ..job(Goal::Invariant(family), users.collect()) });
     }
     let users = callable.into_iter().filter(|&own| api.functions[own].takes_handles()).collect_vec();
-    jobs.push(Job { is_general: false, is_concrete: true, ..job(Goal::Sequences(group.functions.clone()), users) });
+    let reached: BTreeSet<&String> = group.functions.iter().flat_map(|&own| &api.functions[own].reach).collect();
+    let bodies = module.functions.values().filter(|own| reached.contains(&own.name)).flat_map(|own| &own.body);
+    let is_large = bodies.map(|body| body.blocks.len()).sum::<usize>() > MOST_BLOCKS_FOR_ALL_ENGINES;
+    let engines = if is_large { Engines::Only(Method::FUZZ) } else { Engines::All };
+    jobs.push(Job { is_general: false, is_concrete: true, engines, ..job(Goal::Sequences(group.functions.clone()), users) });
     jobs.retain(|job| !job.functions.is_empty());
     jobs
 }

@@ -44,7 +44,7 @@ impl Flow<'_> {
             Region::Beyond(position) => self.beyond(&argument(position)),
             // The callee cannot know what this call has stored there.
             Region::BeyondGlobals => {
-                let globals = self.summary.written.iter().filter(|region| region.global().is_some());
+                let globals = self.summary.written.iter().filter(|region| region.global().is_some_and(|id| self.effects.leads_to_data(id)));
                 let mut all = Value::pointing(region, Offset::Vague);
                 all.targets.extend(globals.map(|&global| (global, Offset::Vague)));
                 self.beyond(&all)
@@ -75,8 +75,6 @@ impl Flow<'_> {
     fn pass(&mut self, theirs: &Use, argument: &Value, arguments: &[Value]) {
         let numbers = |position: usize| arguments.get(position).map_or(0, |length| length.numbers);
         let lengths = positions(theirs.lengths).fold(0, |mask, position| mask | numbers(position));
-        let compared = theirs.compared_with.iter().map(|&region| self.in_own_terms(region, Offset::Vague, arguments));
-        let compared: Vec<Region> = compared.flat_map(|value| value.targets.into_keys()).collect();
         for (position, offset) in argument.parameters() {
             let own = &mut self.summary.uses[position];
             own.is_tested_first |= theirs.is_tested_first && !own.is_accessed();
@@ -84,8 +82,8 @@ impl Flow<'_> {
             own.is_text |= theirs.is_text;
             own.is_path |= theirs.is_path;
             own.is_scanned |= theirs.is_scanned;
-            own.lengths |= lengths;
-            own.compared_with.extend(&compared);
+            own.lengths |= lengths | if theirs.is_compared { argument.numbers } else { 0 };
+            own.is_compared |= theirs.is_compared;
             if let (Offset::At(offset), true) = (offset, self.keeps_offsets) {
                 own.least_offset = own.least_offset.min(offset.saturating_add(theirs.least_offset));
             }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use cinch_ir::{
-    BlockId, Body, CastOp, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand, Place, SecondaryMap,
+    BlockId, Body, CastOp, Check, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand, Place, SecondaryMap,
     Storage, Symbol, Terminator, Type, ValueId,
 };
+use rustc_hash::FxHashSet;
 
 use super::value::{Offset, Region, Targets, Value, bit, include, positions};
 use super::{Effects, Summary, Use};
@@ -26,6 +27,8 @@ pub struct Flow<'a> {
     sources: SecondaryMap<ValueId, Option<LocalId>>,
     /// For a comparison with null, whether it is true of null.
     null_tests: SecondaryMap<ValueId, Option<bool>>,
+    /// The conditions that end the run unless they hold.
+    demands: FxHashSet<Operand>,
     /// The pointers that the call has stored in each region.
     contents: BTreeMap<Region, Targets>,
     has_changed: bool,
@@ -43,6 +46,7 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
         locals,
         sources,
         null_tests,
+        demands: demands_of(body),
         contents,
         has_changed: true,
     };
@@ -68,6 +72,16 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
     targets.retain(|region, _| !matches!(region, Region::Local(_)));
     targets.values_mut().filter(|offset| !keeps_offsets && **offset != Offset::Vague).for_each(|offset| *offset = Offset::Varying);
     Summary { result: Value { targets, constants, ..Value::default() }, ..summary }
+}
+
+fn demands_of(body: &Body) -> FxHashSet<Operand> {
+    let checked = body.ops().filter_map(|op| if let &Op::Check(Check::Holds { condition, .. }) = op { Some(condition) } else { None });
+    let is_dead_end = |block: BlockId| body.blocks[block].terminator == Terminator::Unreachable;
+    let asserted = body.blocks.values().filter_map(|block| match block.terminator {
+        Terminator::Branch { condition, if_true, if_false } if is_dead_end(if_true) || is_dead_end(if_false) => Some(condition),
+        _ => None,
+    });
+    checked.chain(asserted).collect()
 }
 
 pub fn constant_of(operand: Operand) -> Option<i64> {
@@ -246,14 +260,14 @@ impl Flow<'_> {
             let (value, theirs) = (self.value(own), self.value(other));
             if other == Operand::Constant(Constant::NULL) {
                 self.null_tests[result] = Some(op == CompareOp::Eq);
-                for (position, _) in value.parameters() {
+                for (position, _) in value.parameters().filter(|_| !self.demands.contains(&Operand::Value(result))) {
                     let own = &mut self.summary.uses[position];
                     (own.is_tested_here, own.is_tested_first) = (true, own.is_tested_first || !own.is_accessed());
                 }
             } else if self.body.type_of(own) == Type::Pointer {
                 for (position, _) in value.parameters() {
                     let own = &mut self.summary.uses[position];
-                    own.lengths |= value.numbers;
+                    (own.lengths, own.is_compared) = (own.lengths | value.numbers, true);
                     own.compared_with.extend(theirs.targets.keys().filter(|_| is_equality));
                 }
             } else {
@@ -316,7 +330,7 @@ impl Flow<'_> {
     }
 
     pub fn store(&mut self, address: &Value, value: &Value) {
-        for &holder in address.targets.keys() {
+        for &holder in address.targets.keys().filter(|&&holder| holder != Region::Fixed) {
             let is_alone = matches!(holder, Region::Local(id) if matches!(
                 self.body.locals[id].storage,
                 Storage::Memory { size_bytes, .. } if size_bytes * 8 == u64::from(self.effects.module.target.pointer_bits())
@@ -332,6 +346,7 @@ impl Flow<'_> {
         for &region in address.targets.keys() {
             let earlier = match region {
                 Region::Parameter(position) | Region::Beyond(position) => Some(Region::Beyond(position)),
+                Region::Global(id) if !self.effects.leads_to_data(id) => Some(Region::Fixed),
                 Region::Global(_) | Region::BeyondGlobals => Some(Region::BeyondGlobals),
                 Region::Fixed if self.effects.constants_lead_on => Some(Region::BeyondGlobals),
                 Region::Fixed | Region::Unknown => Some(region),

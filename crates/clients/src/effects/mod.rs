@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use cinch_ir::graph::Graph;
 use cinch_ir::uses::{address_taken_functions, calls};
-use cinch_ir::{Call, EntityRef, FunctionId, GlobalId, Module, SecondaryMap, Symbol};
+use cinch_ir::{CType, CTypeId, Call, EntityRef, FunctionId, GlobalId, Module, SecondaryMap, Symbol, bare, holds_pointers};
 use cinch_semantics::{Callees, Semantics};
 use itertools::Itertools;
 
@@ -48,8 +48,8 @@ pub struct Use {
     pub is_scanned: bool,
     /// The positions of the parameters that limit an access, as bits.
     pub lengths: u64,
+    /// In its own body, and for equality.
     pub compared_with: BTreeSet<Region>,
-    /// These two are about a number.
     pub is_index: bool,
     pub is_compared: bool,
 }
@@ -110,6 +110,17 @@ impl Use {
 impl Summary {
     pub fn returned(&self) -> impl Iterator<Item = Region> {
         self.result.targets.keys().copied()
+    }
+
+    pub fn returns_only_fresh(&self) -> bool {
+        self.returned().eq([Region::Fresh])
+    }
+
+    /// For a parameter that points to numbers. A struct that has held it has mixed it with its neighbours.
+    pub fn forget_pointers_in(&mut self, position: usize) {
+        let beyond = Region::Beyond(position);
+        self.links.retain(|link| link.0.parameter() != Some(position) && link.1 != beyond);
+        self.result.targets.retain(|&region, offset| region != beyond && (region, *offset) != (Region::Parameter(position), value::Offset::Vague));
     }
 
     pub fn returned_constants(&self) -> &BTreeSet<i64> {
@@ -173,6 +184,21 @@ impl<'m> Effects<'m> {
                 && (call.results.is_empty() || results.eq(self.module.functions[id].results.iter().copied()))
         };
         call.direct_callee().map_or_else(|| self.address_taken.iter().copied().filter(fits).collect(), |id| vec![id])
+    }
+
+    /// Whether the variable can hold a pointer to anything but a function.
+    fn leads_to_data(&self, id: GlobalId) -> bool {
+        fn holds_data(module: &Module, ty: CTypeId) -> bool {
+            match bare(module, ty) {
+                &CType::Pointer(target) => !matches!(bare(module, target), CType::Opaque { .. }),
+                &CType::Array { element, .. } => holds_data(module, element),
+                CType::Record { fields, .. } => fields.iter().any(|field| holds_data(module, field.ty)),
+                _ => false,
+            }
+        }
+        // An array of bytes may be a pool for anything.
+        let is_pool = |ty| matches!(bare(self.module, ty), CType::Array { .. }) && !holds_pointers(self.module, ty);
+        self.module.globals[id].ty.is_none_or(|ty| holds_data(self.module, ty) || is_pool(ty))
     }
 
     pub fn summary(&self, function: FunctionId) -> &Summary {

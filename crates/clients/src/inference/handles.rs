@@ -179,7 +179,7 @@ impl<'a> Handles<'a> {
     }
 
     pub fn fate_of(&self, subject: &Subject, parameter: &Variable, kin: &Kin) -> Fate {
-        let (summary, use_) = (subject.summary, &parameter.use_);
+        let (summary, use_) = (&subject.summary, &parameter.use_);
         let returns_it = parameter.position.is_some_and(|position| subject.returned().contains(&Region::Parameter(position)));
         let may_move = use_.is_freed || returns_it && subject.returned().contains(&Region::Fresh);
         let frees_parts = parameter.regions().any(|region| summary.freed.contains(&region));
@@ -212,7 +212,7 @@ impl<'a> Handles<'a> {
     /// Whether new blocks can end up anywhere but in this parameter.
     fn gives_away_blocks(&self, subject: &Subject, parameter: &Variable) -> bool {
         let is_elsewhere = |&(holder, target): &(Region, Region)| {
-            target == Region::Fresh && holder != Region::Fresh && holder.parameter() != parameter.position
+            target == Region::Fresh && holder != Region::Fresh && holder.parameter() != parameter.position && !self.is_plain_result(subject, holder)
         };
         let result = super::lengths::pointee(self.declarations, subject.prototype.signature.result);
         let returns_numbers = result.is_some_and(|ty| crate::write::number_of(self.declarations, ty).is_some());

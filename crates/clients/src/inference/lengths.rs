@@ -78,14 +78,17 @@ pub fn count_of(declarations: &Declarations, variables: &[Variable], index: usiz
     let by_name = named_lengths(declarations, variables, index);
     // `stream_size` is not the length of `version`, of which only the first byte is read.
     let is_bare = |length: usize| variables[length].words.iter().any(|word| words(word).iter().all(|word| is_measure(word)));
-    let is_plausible = |&length: &usize| !use_.is_text && (!is_fixed || is_bare(length) && !is_untyped);
-    let is_anothers = |length: usize| variables.iter().any(|other| pointee(declarations, other.ty).is_some() && names_it(length, other));
-    let measured = limits.iter().copied().filter(|&length| sounds_like_length(&variables[length]));
+    let is_pointer = |other: &Variable| pointee(declarations, other.ty).is_some();
+    let is_beside = |length: usize| !variables[index.min(length) + 1..index.max(length)].iter().any(is_pointer);
+    let is_plausible = |&length: &usize| !use_.is_text && (!is_fixed || is_bare(length) && !is_untyped) && (!is_untyped || is_beside(length));
+    let is_free = |&length: &usize| !variables.iter().any(|other| is_pointer(other) && names_it(length, other));
+    let (named, limits): (Vec<usize>, Vec<usize>) = (by_name.iter().copied().filter(is_free).collect(), limits.into_iter().filter(is_free).collect());
+    let measured = limits.iter().copied().filter(|&length| sounds_like_length(&variables[length]) && !use_.is_text);
     let chosen = (by_name.iter().copied().find(|&length| names_it(length, own)))
-        .or_else(|| by_name.iter().copied().find(|length| limits.contains(length)))
-        .or_else(|| measured.min_by_key(|&length| (is_anothers(length), length < index, length.abs_diff(index))).filter(|_| !use_.is_text))
+        .or_else(|| named.iter().copied().find(|length| limits.contains(length) || *length == index + 1 && is_bare(*length) && is_plausible(length)))
+        .or_else(|| measured.filter(|&length| !is_untyped || is_beside(length)).min_by_key(|&length| (length < index, length.abs_diff(index))))
         .or_else(|| limits.iter().copied().find(|&length| length == index + 1 && !use_.is_text && !use_.is_scanned))
-        .or_else(|| by_name.iter().copied().find(is_plausible));
+        .or_else(|| named.iter().copied().find(is_plausible));
     chosen.map(|length| Count::Neighbours(vec![length]))
 }
 

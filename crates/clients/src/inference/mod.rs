@@ -41,7 +41,7 @@ impl Api {
         corrections: &[Correction],
     ) -> Self {
         let effects = &Effects::of(module, semantics);
-        let subjects = declarations.prototypes.iter().filter_map(|own| Subject::of(own, module, effects, corrections));
+        let subjects = declarations.prototypes.iter().filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
         let subjects = &subjects.collect::<Vec<_>>();
         let handles = Handles::of(declarations, subjects);
         let inference = Inference { declarations, module, effects, subjects, handles, exposed_globals: effects.exposed_globals() };
@@ -143,12 +143,12 @@ impl Inference<'_> {
         if supplier.slots.iter().any(|slot| matches!(&slot.role, Role::Callback(own) if own.cautious.contains("client_answer"))) {
             supplier.add_hidden("answer".to_owned(), Purpose::Answer);
         }
-        let Supplier { slots, mut obstacle, mut gap, needs_clients, is_linked, .. } = supplier;
+        let Supplier { slots, mut obstacle, mut gap, caveat, needs_clients, is_linked, .. } = supplier;
         obstacle = obstacle.or(subject.is_mismatched.then(|| "its definition has other parameters than the header declares".to_owned()));
         let has_general_callbacks = slots.iter().all(|slot| !matches!(&slot.role, Role::Callback(own) if !own.is_complete));
         gap = gap.or(prototype.signature.is_variadic.then(|| "it takes any arguments".to_owned()));
         let (reads, changes) = self.globals_of(subject);
-        let summary = subject.summary;
+        let summary = &subject.summary;
         let mut function = Function {
             name: prototype.name.clone(),
             is_own: prototype.spelling.is_own,
@@ -156,7 +156,7 @@ impl Inference<'_> {
             gap,
             reach: self.effects.reach_of(subject.id).into_iter().map(|id| self.module.functions[id].name.clone()).collect(),
             can_leak: summary.allocates || !summary.freed.is_empty() || self.may_overwrite_pointers(subject),
-            is_deprecated: subject.has_attribute("deprecated"),
+            caveat: caveat.or(subject.has_attribute("deprecated").then(|| "more than its parameters say, and is deprecated".to_owned())),
             needs_clients: needs_clients && !is_linked || !taken.is_empty(),
             has_general_callbacks,
             call,
@@ -225,7 +225,8 @@ impl Inference<'_> {
         let mut alike = earlier.filter(|other| key_of(self.declarations, other.ty) == Some(kin.key));
         let compared = &parameter.use_.compared_with;
         let may_equal = alike.find(|other| other.position.is_some_and(|position| compared.contains(&Region::Parameter(position))));
-        let is_part = compared.iter().any(|region| matches!(region, &Region::Beyond(other) if Some(other) != parameter.position));
+        let mut others = subject.parameters.iter().filter(|other| other.name != parameter.name && key_of(self.declarations, other.ty) == Some(kin.key));
+        let is_part = others.any(|other| other.position.is_some_and(|position| compared.contains(&Region::Beyond(position))));
         if is_part && subject.may_change(parameter) {
             supplier.obstacle.get_or_insert_with(|| format!("`{}` must be a part of another handle", parameter.name));
         }
@@ -308,7 +309,7 @@ impl Inference<'_> {
 
     /// Those that it may read, and those that it may change.
     fn globals_of(&self, subject: &Subject) -> (BTreeSet<GlobalId>, BTreeSet<GlobalId>) {
-        let summary = subject.summary;
+        let summary = &subject.summary;
         let among = |regions: &mut dyn Iterator<Item = &Region>| {
             let mut globals = BTreeSet::new();
             for &region in regions {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::effects::{Effects, Region, Summary, Use};
 use crate::model::Success;
 use crate::rules::{Claim, Correction};
+use crate::write::number_of;
 
 /// Generated code has variables of these names.
 const TAKEN_NAMES: [&str; 6] = ["result", "held", "made", "step", "free", "exit"];
@@ -16,7 +17,7 @@ const TAKEN_NAMES: [&str; 6] = ["result", "held", "made", "step", "free", "exit"
 pub struct Subject<'a> {
     pub prototype: &'a Prototype,
     pub id: FunctionId,
-    pub summary: &'a Summary,
+    pub summary: Summary,
     pub parameters: Vec<Variable>,
     /// The definition has other parameters than the header declares.
     pub is_mismatched: bool,
@@ -67,12 +68,18 @@ fn defined_parameters(module: &Module, id: FunctionId, count: usize) -> Option<V
 
 impl<'a> Subject<'a> {
     /// Absent if the function has no body.
-    pub fn of(prototype: &'a Prototype, module: &Module, effects: &'a Effects, corrections: &[Correction]) -> Option<Self> {
+    pub fn of((declarations, prototype): (&Declarations, &'a Prototype), module: &Module, effects: &Effects, corrections: &[Correction]) -> Option<Self> {
         let is_named = |own: &(_, &cinch_ir::Function)| own.1.name == prototype.name && own.1.body.is_some();
         // A header's `static` function may have copies, which are all alike.
         let (id, _) = module.functions.iter().filter(is_named).min_by_key(|own| own.1.linkage == cinch_ir::Linkage::Internal)?;
-        let (summary, types) = (effects.summary(id), &prototype.signature.parameters);
+        let (mut summary, types) = (effects.summary(id).clone(), &prototype.signature.parameters);
         let defined = defined_parameters(module, id, types.len());
+        for (&ty, own) in types.iter().zip(defined.iter().flatten()) {
+            // A `typedef` of such a pointer may be a handle with a header in front of it.
+            if matches!(declarations.module.types[ty], CType::Pointer(target) if number_of(declarations, target).is_some()) {
+                summary.forget_pointers_in(own.1);
+            }
+        }
         let mut parameters: Vec<Variable> = Vec::new();
         for (index, &ty) in types.iter().enumerate() {
             let spelt = prototype.spelling.parameters.get(index).cloned().unwrap_or_default();
@@ -127,7 +134,7 @@ impl<'a> Subject<'a> {
 
     /// Whether it may write or free the parameter's object, or one that this leads to.
     pub fn may_change(&self, parameter: &Variable) -> bool {
-        let Summary { written, freed, .. } = self.summary;
+        let Summary { written, freed, .. } = &self.summary;
         parameter.position.is_none()
             || parameter.regions().chain([Region::Unknown]).any(|region| written.contains(&region) || freed.contains(&region))
     }
@@ -137,7 +144,7 @@ impl<'a> Subject<'a> {
         let is_put_away = |&(holder, target): &(Region, Region)| {
             target == Region::Fresh && holder.parameter().is_some()
         };
-        self.returned() == BTreeSet::from([Region::Fresh]) && !self.summary.links.iter().any(is_put_away)
+        self.summary.returns_only_fresh() && !self.summary.links.iter().any(is_put_away)
     }
 
     /// Which results say that it has done its work.

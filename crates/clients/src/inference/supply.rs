@@ -23,6 +23,7 @@ pub struct Supplier<'a> {
     pub slots: Vec<Slot>,
     pub obstacle: Option<String>,
     pub gap: Option<String>,
+    pub caveat: Option<String>,
     pub needs_clients: bool,
     /// It takes a linked structure, which a run from the function itself builds as it goes.
     pub is_linked: bool,
@@ -63,7 +64,7 @@ pub fn nullness_of(variable: &Variable) -> Nullness {
 
 impl<'a> Supplier<'a> {
     pub fn new(declarations: &'a Declarations, handle_keys: &'a [CTypeId]) -> Self {
-        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, needs_clients: false, is_linked: false }
+        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, caveat: None, needs_clients: false, is_linked: false }
     }
 
     pub fn add(&mut self, variable: &Variable, owner: Option<usize>, role: Role) -> usize {
@@ -198,10 +199,10 @@ impl<'a> Supplier<'a> {
             _ if variable.is_kept || variable.claims.contains(&Claim::Kept) => Life::Kept,
             _ => Life::Call,
         };
-        if use_.least_offset < 0 && list.counts[index].as_ref().is_none_or(|count| !matches!(count, Count::Stated(_))) && !use_.reads_first.varies
-            || use_.least_offset < -i64::from(u8::MAX)
-        {
-            return self.refuse(variable, "must have something before the place that it points to");
+        let is_hidden = use_.least_offset < 0 && list.counts[index].is_none() && !use_.reads_first.varies;
+        if is_hidden || use_.least_offset < -i64::from(u8::MAX) {
+            self.needs_clients = true;
+            self.caveat = Some(format!("something before the place that `{}` points to", variable.name));
         }
         if key_of(declarations, variable.ty).is_some_and(|key| self.handle_keys.contains(&key)) {
             return self.refuse(variable, "is a handle in the client's own struct");
@@ -233,7 +234,7 @@ impl<'a> Supplier<'a> {
                 if is_cursor && (!is_text(declarations, target) || list.variables.iter().any(sounds_like_length)) {
                     return self.refuse(variable, "points to a pointer that the client must have set");
                 }
-                self.add_room_if(use_.writes.varies && !is_counted, variable, &mut own);
+                self.add_room_if(use_.writes.varies && use_.writes.end() == 0 && !is_counted, variable, &mut own);
                 let slot = self.add(variable, list.owner, Role::Block(own));
                 if is_cursor {
                     let string = Variable::new(format!("*{}", variable.name), &variable.words[0], target);
