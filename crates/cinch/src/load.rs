@@ -100,6 +100,11 @@ impl Library {
         Ok(client.link(self.module.as_ref(), &self.options)?)
     }
 
+    /// With the functions that the headers define.
+    pub fn whole(&self, probes: &Client) -> Result<Module, Error> {
+        Ok(probes.link_without_probes(self.module.as_ref(), &self.options)?)
+    }
+
     /// The one that defines the function.
     pub fn file_of(&self, name: &str) -> Option<&str> {
         let module = self.module.as_ref()?;

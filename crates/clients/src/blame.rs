@@ -3,6 +3,7 @@
 //! The test is an experiment. If the fault goes away with a modest number and comes with a large one too, the function
 //! does not validate that number, and so leaves it to its caller. If a large one is rejected, it has tried and failed.
 
+use cinch_csyntax::words;
 use cinch_ir::Kind;
 use itertools::Itertools;
 
@@ -15,6 +16,8 @@ use crate::write::{Knobs, TURNS_OF_A_SLOT};
 const LARGE: i64 = 1 << 20;
 /// A number beyond this is there to wrap.
 const EXTREME: i128 = 1 << 24;
+/// As a part of a string, since each try is a run.
+const SHORTEST_CUT: i64 = 16;
 const AMPLE_ROOM: i64 = 1 << 22;
 /// A function that needs more is not understood.
 const MOST_CONDITIONS: usize = 6;
@@ -28,6 +31,8 @@ pub struct Fault {
     pub needs_failure: bool,
     /// The bound is in the array's type.
     pub is_subscript: bool,
+    /// The size of the block that is overrun.
+    pub object_bytes: Option<u64>,
 }
 
 /// Runs variants of one client.
@@ -84,9 +89,10 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
     if let Some((function, need)) = doubtful.find_map(|function| Some((function, api.functions[function].caveat.clone()?))) {
         return Blame::Misuse { function, need, is_constant: true };
     }
+    let is_asserted = |slot: &Slot| is_plain(slot) && fault.text.iter().flat_map(|text| words(text)).any(|word| word == slot.name);
     let is_at_entry = matches!(fault.kind, Kind::Assertion | Kind::Abort)
         && fault.function == own.name
-        && own.first_effect_line.is_none_or(|line| fault.line <= line);
+        && (own.first_effect_line.is_none_or(|line| fault.line <= line) || own.slots.iter().any(is_asserted));
     let stated = fault.text.as_ref().filter(|_| is_at_entry);
     let found = stated.and_then(|text| trial.as_stated(function, text, rules)).or_else(|| trial.culprit(&calls));
     match found {
@@ -99,7 +105,10 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
         }
         Some(other) => other,
         None if is_at_entry => misuse(stated.map_or("what it checks first".to_owned(), |text| format!("`{text}`")), false),
-        None => Blame::Library(trial.into_scenario(&calls)),
+        None => {
+            calls.iter().for_each(|&call| trial.shorten_strings(call));
+            Blame::Library(trial.into_scenario(&calls))
+        }
     }
 }
 
@@ -152,8 +161,7 @@ impl Trial<'_> {
         for &call in calls.iter().rev() {
             let function = self.scenario.calls[call].function;
             // A length that is negative or too short makes any other number look wrong.
-            let is_plain = |own: &(usize, &Slot)| matches!(own.1.role, Role::Number(number) if !matches!(number.purpose, Purpose::Length | Purpose::Room));
-            for (slot, own) in self.api.functions[function].slots.iter().enumerate().sorted_by_key(is_plain) {
+            for (slot, own) in self.api.functions[function].slots.iter().enumerate().sorted_by_key(|own| is_plain(own.1)) {
                 let (argument, name) = (Argument { call, slot }, &own.name);
                 let given = &self.scenario.calls[call].givens[slot];
                 let (is_null, value) = (given.is_null, given.number);
@@ -189,29 +197,41 @@ impl Trial<'_> {
         let (knob, kind) = (self.knob_of(argument), self.fault.kind);
         match number.purpose {
             Purpose::Answer => return None,
-            Purpose::Room => return (!self.simplify(knob, &[1, AMPLE_ROOM])).then(|| self.least_room(argument, value)),
+            Purpose::Room => {
+                let is_overrun = self.fault.object_bytes.is_some_and(|size| i128::from(size) % value.max(1) == 0 && (size == 0) == (value == 0));
+                return (is_overrun || !self.simplify(knob, &[1, AMPLE_ROOM])).then(|| self.least_room(argument, value));
+            }
+            // A size that an earlier call has stored on trust must be the true one.
+            Purpose::UncheckedSize if !is_last && self.api.functions[self.scenario.calls[argument.call].function].is_setter() => {
+                let bounds = self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot).len() as i64;
+                let mut others = (1..=bounds + 1).map(|bound| [bound, 0]).chain([[1, 1]]);
+                return others.any(|turns| self.run_with(knob, &turns).is_none()).then(|| Err("`@` to agree with what it holds".to_owned()));
+            }
             Purpose::Length if value < 0 => return (!self.simplify(knob, &[1, 0])).then(|| Ok("@ >= 0".to_owned())),
             Purpose::Length => {
                 let shorter = (0..).map(|power| 1 << power).take_while(|&length| i128::from(length) < value);
                 shorter.take(8).any(|length| self.simplify(knob, &[1, length]));
                 return None;
             }
-            Purpose::Checked | Purpose::CheckedIndex | Purpose::Unchecked | Purpose::UncheckedIndex => {}
+            Purpose::Checked | Purpose::CheckedIndex | Purpose::Unchecked | Purpose::UncheckedIndex | Purpose::UncheckedSize => {}
         }
         let is_access = matches!(kind, Kind::InvalidDeref | Kind::Uninitialized);
+        let is_unchecked = matches!(number.purpose, Purpose::Unchecked | Purpose::UncheckedSize);
         let is_wild = number.purpose == Purpose::UncheckedIndex && is_last && is_access;
         let large = number.greatest().min(LARGE.into()) as i64;
         if is_wild && value >= 0 && self.fails_at(argument, large) && !self.fault.needs_failure {
             return Some(self.greatest(argument, number, value));
         }
         if value == 0 && !number.is_float {
-            let is_expected = kind == Kind::DivisionByZero && number.purpose == Purpose::Unchecked;
+            let is_expected = kind == Kind::DivisionByZero && is_unchecked;
             return (is_expected && !self.fails_at(argument, 1)).then(|| Ok("@ != 0".to_owned()));
         }
-        // Even 1 can be too much for a number that an earlier call has stored unchecked.
-        let is_stored = number.purpose == Purpose::Unchecked && !is_last && !number.is_float;
-        let is_modest = |trial: &mut Self, modest| i128::from(modest) == value && !number.is_float || trial.simplify(knob, &[1, modest]);
-        if self.simplify(knob, &[1, 0]) || !is_stored && is_modest(self, 1) {
+        if self.simplify(knob, &[1, 0]) {
+            return None;
+        }
+        // Where a large number ends at another check, the function leaves its limit to the caller.
+        let is_asserted = number.purpose == Purpose::CheckedIndex && self.run_with(knob, &[1, large]) == Some(false);
+        if !is_asserted && (value == 1 && !number.is_float || self.simplify(knob, &[1, 1])) {
             return None;
         }
         // A large number is a way to a failed allocation, to a path that leaks, or to code that makes room.
@@ -221,7 +241,7 @@ impl Trial<'_> {
         if number.is_float {
             return self.fails_at(argument, i64::MAX).then(|| Ok("-1e9 < @ && @ < 1e9".to_owned()));
         }
-        let is_to_wrap = value.abs() >= EXTREME && (!is_access || number.purpose == Purpose::Unchecked);
+        let is_to_wrap = value.abs() >= EXTREME && (!is_access || is_unchecked);
         if !is_to_wrap && !self.fails_at(argument, if value < 0 { -large } else { large }) {
             return None;
         }
@@ -233,7 +253,7 @@ impl Trial<'_> {
             return Some(Ok(format!("@ <= {}", half_of(number))));
         }
         // A function that fails on all but zero is not waiting for a modest number.
-        Some(self.greatest(argument, number, value)).filter(|found| found.as_deref() != Ok("@ < 1"))
+        Some(self.greatest(argument, number, value)).filter(|found| is_asserted || found.as_deref() != Ok("@ < 1"))
     }
 
     /// The bound on a number that is too large.
@@ -269,6 +289,11 @@ impl Trial<'_> {
                 return Ok(format!("@ >= {bound}"));
             }
         }
+        let slots = &self.api.functions[self.scenario.calls[argument.call].function].slots;
+        let is_varying = |slot: &Slot| matches!(slot.role, Role::Handle(_) | Role::Number(Number { purpose: Purpose::Length, .. }));
+        if slots.iter().any(is_varying) || self.fails_at(argument, AMPLE_ROOM) {
+            return Err("`@` to be large enough".to_owned());
+        }
         let (mut low, mut high) = (value as i64, AMPLE_ROOM);
         while high - low > 1 {
             let middle = low + (high - low) / 2;
@@ -277,11 +302,32 @@ impl Trial<'_> {
         Ok(format!("@ >= {high}"))
     }
 
+    /// Cuts from the end of each, and then from its start.
+    fn shorten_strings(&mut self, call: usize) {
+        let slots = &self.api.functions[self.scenario.calls[call].function].slots;
+        for slot in slots.iter().positions(Slot::is_text) {
+            let (knob, mut length) = (self.knob_of(Argument { call, slot }), self.scenario.calls[call].givens[slot].bytes.len() as i64);
+            for turn in [knob + 2, knob + 1] {
+                let mut cut = length;
+                while cut > length / SHORTEST_CUT {
+                    let is_cut = cut <= length && self.simplify(turn, &[self.knobs[turn] + cut]);
+                    (length, cut) = (length - if is_cut { cut } else { 0 }, cut / 2);
+                }
+            }
+        }
+    }
+
     fn into_scenario(mut self, calls: &[usize]) -> Scenario {
         for (position, call) in self.scenario.calls.iter_mut().enumerate() {
             let turns = self.knobs[Knobs::of_slot(self.layout.of_call(position), 0)..].chunks(TURNS_OF_A_SLOT);
             let slots = &self.api.functions[call.function].slots;
-            for ((given, slot), turns) in call.givens.iter_mut().zip(slots).zip(turns).filter(|own| own.1[0] == 1) {
+            for ((given, slot), turns) in call.givens.iter_mut().zip(slots).zip(turns) {
+                if slot.is_text() {
+                    given.bytes = given.bytes[turns[1] as usize..given.bytes.len() - turns[2] as usize].to_vec();
+                }
+                if turns[0] != 1 {
+                    continue;
+                }
                 given.is_null = false;
                 given.number = match slot.role {
                     Role::Number(Number { is_float: true, width_bits: 32, .. }) => (turns[1] as f32).to_bits().into(),
@@ -292,6 +338,10 @@ impl Trial<'_> {
         }
         Scenario { calls: calls.iter().map(|&call| self.scenario.calls[call].clone()).collect() }
     }
+}
+
+fn is_plain(slot: &Slot) -> bool {
+    matches!(slot.role, Role::Number(number) if !matches!(number.purpose, Purpose::Length | Purpose::Room))
 }
 
 /// The product of two such numbers still fits.

@@ -57,6 +57,7 @@ pub struct Function {
     pub(crate) made: Option<Made>,
     pub(crate) success: Success,
     pub(crate) changes_handles: bool,
+    pub(crate) allocates: bool,
     pub(crate) reads: BTreeSet<GlobalId>,
     pub(crate) changes: BTreeSet<GlobalId>,
     pub(crate) stage: Stage,
@@ -170,6 +171,8 @@ pub enum Purpose {
     CheckedIndex,
     Unchecked,
     UncheckedIndex,
+    /// It is unchecked, and its name or the function's speaks of a size.
+    UncheckedSize,
     /// That of a buffer.
     Length,
     /// The length of a buffer, of which the function is not told.
@@ -262,6 +265,12 @@ impl Number {
     }
 }
 
+impl Slot {
+    pub fn is_text(&self) -> bool {
+        matches!(self.role, Role::Block(Block { contents: Contents::Text, .. }))
+    }
+}
+
 impl Function {
     /// Each with the position of its slot.
     pub(crate) fn handles(&self) -> impl Iterator<Item = (usize, &Handle)> {
@@ -271,6 +280,11 @@ impl Function {
 
     pub fn takes_handles(&self) -> bool {
         self.handles().next().is_some()
+    }
+
+    /// It only stores something in a handle.
+    pub(crate) fn is_setter(&self) -> bool {
+        self.changes_handles && self.result.is_none() && !self.allocates
     }
 
     /// That of its first handle.

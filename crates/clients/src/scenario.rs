@@ -3,8 +3,8 @@
 use cinch_ir::Type;
 use cinch_verdict::Stimulus;
 
-use crate::model::{Api, Block, Contents, Role, Stage};
-use crate::write::{Goal, Program};
+use crate::model::{Api, Block, Contents, Number, Purpose, Role, Slot, Stage};
+use crate::write::{CAUTIOUS_ROOM, Goal, Program};
 
 #[derive(Clone, Default)]
 pub struct Scenario {
@@ -37,6 +37,14 @@ pub enum Site {
     Number(usize),
     Bytes(usize),
     Destination,
+}
+
+impl Given {
+    /// What the slot has unless the client asks for an input.
+    fn of(slot: &Slot) -> Self {
+        let is_room = matches!(slot.role, Role::Number(Number { purpose: Purpose::Room, .. }));
+        Self { number: if is_room { CAUTIOUS_ROOM } else { 0 }, ..Self::default() }
+    }
 }
 
 impl Scenario {
@@ -74,7 +82,7 @@ impl Scenario {
     fn note(&mut self, api: &Api, site: &Site, (ty, bits): (Type, u128), written: Vec<u8>) {
         if let Site::Step(functions) = site {
             let function = functions.get(bits as usize).copied().filter(|&own| own < api.functions.len());
-            let call = |function: usize| Call { function, givens: vec![Given::default(); api.functions[function].slots.len()], destination: 0 };
+            let call = |function: usize| Call { function, givens: api.functions[function].slots.iter().map(Given::of).collect(), destination: 0 };
             return self.calls.extend(function.map(call));
         }
         let Some(call) = self.calls.last_mut() else { return };

@@ -97,6 +97,14 @@ impl Includer {
 pub struct Client(Input, DataModel);
 
 impl Client {
+    /// For the file of probes, which would let any call through a pointer reach their functions.
+    pub fn link_without_probes(&self, library: Option<&Module>, options: &Options) -> Result<Module, Error> {
+        let mut module = self.link(library, options)?;
+        let probes = module.globals.values_mut().filter(|global| global.name.starts_with(PROBE_PREFIX));
+        probes.for_each(|probe| probe.initializer = Some(Default::default()));
+        Ok(module)
+    }
+
     /// Where both define something, the library's definition stays.
     pub fn link(&self, library: Option<&Module>, options: &Options) -> Result<Module, Error> {
         let Some(library) = library else {

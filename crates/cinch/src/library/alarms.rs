@@ -8,11 +8,11 @@ use cinch_engines::Engines;
 use cinch_ir::{Initializer, Module, Piece};
 use cinch_report::Report;
 use cinch_semantics::Allocation;
-use cinch_verdict::{self as found, InputSource, Method, Violation};
+use cinch_verdict::{self as found, AccessProblem, InputSource, Method, UnwrittenUse, Violation};
 use serde::{Deserialize, Serialize};
 
 use super::view::{View, is_client};
-use crate::error::Error;
+use crate::error::{Error, read_text};
 use crate::load::{Library, Program};
 use crate::rounds::{Budget, Outcome};
 use crate::search::{Manner, Run, Shared};
@@ -21,6 +21,9 @@ use crate::{recipe, search};
 /// A given client has few paths: one for each allocation that fails, and those of what it reads from outside.
 const PROBE: Budget = Budget { time: Duration::from_secs(2), work: 30_000_000 };
 const CONFIRMATION: Budget = Budget { time: Duration::from_secs(5), work: 100_000_000 };
+
+/// An attribute for one sanitizer stands under a few `#if`s, so that only the text has it.
+const LINES_OF_A_HEAD: usize = 6;
 
 /// What a fault is known by in any client.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -67,7 +70,22 @@ pub fn fault_of(module: &Module, violation: &Violation) -> Fault {
         text: if let found::Fault::Assertion { text } = &violation.fault { text.clone() } else { None },
         needs_failure: violation.inputs.iter().any(|input| matches!(input.source, InputSource::Failure(_))),
         is_subscript: matches!(violation.fault, found::Fault::Subscript { .. }),
+        object_bytes: match &violation.fault {
+            found::Fault::Access { problem: AccessProblem::OutOfBounds { object, .. }, .. } => Some(object.size_bytes),
+            _ => None,
+        },
     }
+}
+
+/// MemorySanitizer reports no value that is only computed with, and none in a function that is marked for it to skip.
+pub fn shows_natively(module: &Module, violation: &Violation) -> bool {
+    let found::Fault::Unwritten { used_as, .. } = violation.fault else { return true };
+    let is_marked = violation.location.function.and_then(|function| module.functions[function].place).is_some_and(|start| {
+        let text = read_text(&cinch_report::path_named(&module.files[start.file].path)).unwrap_or_default();
+        let mut head = text.lines().take(start.line as usize).skip((start.line as usize).saturating_sub(LINES_OF_A_HEAD));
+        head.any(|line| line.to_lowercase().contains("no_sanitize") && line.to_lowercase().contains("memory"))
+    });
+    used_as != UnwrittenUse::Operand && !is_marked
 }
 
 /// It stops at that fault. If that needs an allocation to fail, it goes past any other.

@@ -11,7 +11,7 @@ use cinch_report::{Location, Precondition, Remark, Report, Standing};
 use cinch_verdict::{Findings, Method, StopReason, Verdict, Violation};
 use itertools::Itertools;
 
-use super::alarms::{Alarm, Mark, Prober, called_function, fault_of};
+use super::alarms::{Alarm, Mark, Prober, called_function, fault_of, shows_natively};
 use super::jobs::{Job, jobs_of};
 use super::reuse::{Kept, memo_of};
 use super::view::{View, check_own_calls};
@@ -22,7 +22,9 @@ use crate::rounds::{Budget, Outcome};
 use crate::search::{self, Manner, Run, Shared};
 
 /// The first round takes so much of the time at most, so that the hard jobs get what the easy ones leave.
-const FIRST_ROUND_SHARE: f64 = 0.35;
+const FIRST_ROUND_SHARE: f64 = 0.25;
+/// For each entry, after the searches.
+const TIME_TO_CONCLUDE: Duration = Duration::from_millis(15);
 /// What each search is charged at least, so that a limit on work ends the run.
 const LEAST_WORK: u64 = 100_000;
 
@@ -81,7 +83,7 @@ pub fn check(library: &Library, view: &View, shared: &Shared, budget: Budget) ->
         ..State::default()
     };
     let goals = jobs.iter().map(|job| (job.group, job.goal.clone())).collect();
-    let mut board = Board { library, view, shared, goals, deadline: started + budget.time, most_work: budget.work, state: state.into() };
+    let mut board = Board { library, view, shared, goals, deadline: started + budget.time - (TIME_TO_CONCLUDE * view.entries.len() as u32).min(budget.time / 20), most_work: budget.work, state: state.into() };
     let mut fresh = Vec::new();
     for (position, group) in groups.iter().enumerate().filter(|group| group.1.functions.iter().any(|&own| is_entry(own))) {
         let memo = memo_of(library, view, shared, group, &board.goals_of(position).map(|goal| goal.1).collect_vec());
@@ -254,12 +256,14 @@ impl Board<'_> {
             let (round_started, (clients, program)) = (Instant::now(), self.program_for(&job)?);
             let run = Run { shared: self.shared, program: Arc::new(program), manner: self.manner_of(&job), jobs: 1 };
             let left = Budget { time: budget.time.saturating_sub(round_started - started), work: budget.work.saturating_sub(work) };
-            let Outcome { findings, task } = search::alone(&run, left, &mut job.corpus)?.0;
+            let Outcome { mut findings, task } = search::alone(&run, left, &mut job.corpus)?.0;
+            findings.stops.retain(|stop| stop.reason != StopReason::OnlyFuzzed);
             work += findings.statistics.work.max(LEAST_WORK);
             let Some(task) = task else { break true };
             let report = Report::new(&findings, Some((&task.module, "`--requires`")), self.shared.limits, Duration::ZERO);
             if std::env::var_os("TR").is_some() { eprintln!("{:6.2} job {} stage {} {} share {:.2} took {:.2} {:?} runs {} lines {} open {:?} {:?} {:?}", self.shared.started.elapsed().as_secs_f64(), job.number, job.stage(), self.function(job.functions[0]).name, left.time.as_secs_f64(), round_started.elapsed().as_secs_f64(), findings.verdict, findings.statistics.fuzzer_runs, findings.statistics.fuzzer_lines, report.open_checks().map(|c| c.count()), report.violations().first().map(|v| (&v.message, &v.location.function, v.location.line)), report.reasons().filter(|r| !r.contains("time limit") && !r.contains("known")).take(2).collect_vec()); } // TRACE
             self.note(&job, (&findings, &report), round_started.elapsed());
+            job.open_checks = report.open_checks().map(Iterator::count);
             let is_cut_off = findings.stops.iter().any(|stop| stop.reason.is_limit());
             match findings.violations.first() {
                 Some(violation) if job.is_concrete => work += self.judge(&job, &clients, (&task, violation), &report)?,
@@ -298,7 +302,7 @@ impl Board<'_> {
         for (index, &function) in open.iter().enumerate() {
             let (own, is_own) = (self.function(function), self.lies_in(function));
             let matters = |(kind, location): (&str, &Location)| if is_leak(kind) { own.can_leak } else { is_own(location) };
-            let has_table = job.is_general && is_sound && own.gap.is_none();
+            let has_table = job.is_general && (is_sound || matches!(job.goal, Goal::Call(_))) && own.gap.is_none();
             let is_closed = has_table && report.open_checks().is_some_and(|mut checks| !checks.any(matters));
             let is_shared = matches!(job.goal, Goal::Invariant(_));
             let is_proved = job.is_general && findings.verdict == Verdict::Safe || is_shared && is_closed;
@@ -355,7 +359,8 @@ impl Board<'_> {
         let (kind, found) = (fault.kind, &report.violations()[0]);
         let location = found.stack.iter().find(|_| found.location.file == cinch_front::CLIENT_FILE).unwrap_or(&found.location).clone();
         let (mut alarm, mut is_judged) = (None, true);
-        if let Blame::Library(scenario) = &blame {
+        let is_shown = shows_natively(module, violation);
+        if let (Blame::Library(scenario), true) = (&blame, is_shown) {
             let entry = self.function(scenario.last().unwrap_or(last)).name.clone();
             let mut own = Alarm { entry, client: api.client(scenario, &rules), mark: mark.clone(), needs_failure: fault.needs_failure, is_suppressed: false };
             alarm = own.confirm(library, view, shared)?.map(|report| (own, report));
@@ -390,6 +395,7 @@ impl Board<'_> {
             (Blame::Library(_) | Blame::Unconfirmed, _) => {
                 let remark = match fault.text.as_deref().filter(|_| fault.function.is_empty()) {
                     Some(condition) => Remark::broken_precondition(condition),
+                    None if !is_shown => Remark::hidden_fault(kind),
                     None => Remark::doubtful_client(kind),
                 };
                 state.standings.get_mut(&self.function(last).name).into_iter().for_each(|own| own.doubts.push(remark.clone().at(location.clone())));

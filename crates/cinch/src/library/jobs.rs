@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cinch_clients::{Api, Goal, Group};
 use cinch_engines::Engines;
-use cinch_ir::{GlobalId, Module, holds_pointers};
+use cinch_ir::{GlobalId, Module};
 use cinch_values::Script;
 use cinch_verdict::Method;
 use itertools::Itertools;
@@ -14,6 +14,9 @@ const CALL_WEIGHT: f64 = 1.5;
 const ANY_STATE_WEIGHT: f64 = 0.4;
 const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
+
+const FEW_CHECKS: usize = 12;
+const PROMISING_FACTOR: f64 = 3.0;
 
 /// In a larger group, no other engine finds a sequence that the fuzzer does not.
 const MOST_BLOCKS_FOR_ALL_ENGINES: usize = 150;
@@ -35,6 +38,8 @@ pub struct Job {
     /// How often it has run out of its share, and the latest such share.
     pub round: usize,
     pub latest_share: f64,
+    /// How many its latest search has left open.
+    pub open_checks: Option<usize>,
     pub corpus: Vec<Script>,
 }
 
@@ -43,11 +48,16 @@ impl Job {
     pub fn weight(&self, open: usize) -> f64 {
         match self.goal {
             _ if open == 0 => 0.0,
-            Goal::Call(_) | Goal::LaterCall(_) if self.is_concrete => CALL_WEIGHT,
+            Goal::Call(_) | Goal::LaterCall(_) if self.is_concrete => CALL_WEIGHT * self.promise(),
             Goal::Call(_) | Goal::LaterCall(_) => ANY_STATE_WEIGHT,
             Goal::Invariant(_) => CALL_WEIGHT + INVARIANT_WEIGHT_OF_A_FUNCTION * open as f64,
             Goal::Sequences(_) => CALL_WEIGHT + SEQUENCE_WEIGHT_OF_A_FUNCTION * open as f64,
         }
+    }
+
+    /// More time mostly brings a proof where little is left to prove.
+    fn promise(&self) -> f64 {
+        if self.open_checks.is_some_and(|count| count <= FEW_CHECKS) { PROMISING_FACTOR } else { 1.0 }
     }
 
     /// The sequences find the preconditions that an invariant needs.
@@ -73,6 +83,7 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         engines: Engines::All,
         round: 0,
         latest_share: 0.0,
+        open_checks: None,
         corpus: Vec::new(),
     };
     let callable = group.functions.iter().copied().filter(|&own| is_entry(own) && api.functions[own].obstacle.is_none()).collect_vec();
@@ -81,12 +92,11 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         let (own, globals) = (&api.functions[function], api.changing_globals(function));
         let (is_general, is_concrete) = (own.has_general_callbacks, !own.takes_handles());
         let has_gap = api.gap_in_globals(&[function]).is_some();
-        let has_pointers = globals.iter().any(|&id| module.globals[id].ty.is_none_or(|ty| holds_pointers(module, ty)));
         if globals.is_empty() {
             jobs.push(Job { is_general, is_concrete, ..job(Goal::Call(function), vec![function]) });
             continue;
         }
-        if is_general && !api.stores_blocks_in_globals(function) && (has_gap || !has_pointers) {
+        if is_general && !api.stores_blocks_in_globals(function) {
             jobs.push(Job { arbitrary_globals: globals, ..job(Goal::Call(function), vec![function]) });
         }
         jobs.push(Job { is_general: is_general && !has_gap, is_concrete, ..job(Goal::LaterCall(function), vec![function]) });

@@ -30,7 +30,7 @@ impl View {
         (headers, includer): (Vec<PathBuf>, Includer),
         wishes: &Wishes,
     ) -> Result<Self, Error> {
-        let mut whole = library.link(&probes)?;
+        let mut whole = library.whole(&probes)?;
         cinch_passes::simplify(&mut whole, &library.semantics);
         let includes = cinch_front::includes_of(&headers)?;
         let api = Api::infer(includes, &declarations, (&whole, &library.semantics), &wishes.corrections);

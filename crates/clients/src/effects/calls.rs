@@ -160,7 +160,7 @@ impl Flow<'_> {
                 own.is_freed |= name == "fclose";
                 own.lengths |= lengths;
             }
-            result.include(&argument.moved(Offset::Varying));
+            result.include(&argument.moved(Offset::Vague));
         }
         // Of a function with no source, and of one that runs the program's own, nothing is known.
         let is_code = |&argument| matches!(cinch_ir::uses::symbol_of(argument), Some(cinch_ir::Symbol::Function(_)));

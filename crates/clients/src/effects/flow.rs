@@ -69,7 +69,7 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
     }
     [&mut summary.written, &mut summary.read, &mut summary.freed].into_iter().for_each(|set| set.retain(is_outer));
     let Value { mut targets, constants, .. } = summary.result;
-    targets.retain(|region, _| !matches!(region, Region::Local(_)));
+    targets.retain(|region, _| !matches!(region, Region::Local(_)) && function.results.contains(&Type::Pointer));
     targets.values_mut().filter(|offset| !keeps_offsets && **offset != Offset::Vague).for_each(|offset| *offset = Offset::Varying);
     Summary { result: Value { targets, constants, ..Value::default() }, ..summary }
 }

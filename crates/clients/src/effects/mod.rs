@@ -166,6 +166,7 @@ impl<'m> Effects<'m> {
                 if round > 2 * ROUNDS_WITH_OFFSETS {
                     summary.uses.clone_from(&self.summaries[id].uses);
                 }
+                if std::env::var("SUM").is_ok_and(|n| n.split(',').any(|n| n == "all" || n == self.module.functions[id].name)) { eprintln!("{} W{:?} F{:?} L{:?} R{:?} U{:?}", self.module.functions[id].name, summary.written, summary.freed, summary.links, summary.returned().collect_vec(), summary.uses.iter().map(|u| (u.reads_first.varies, u.writes.varies, u.lengths, u.is_text, u.is_tested_here)).collect_vec()); } // TRACE
                 has_changed |= summary != self.summaries[id];
                 self.summaries[id] = summary;
             }
@@ -181,7 +182,7 @@ impl<'m> Effects<'m> {
             let types = self.module.functions[id].parameters.iter().map(|parameter| parameter.ty);
             let results = call.results.iter().map(|&result| body.values[result]);
             types.eq(call.arguments.iter().map(|&argument| body.type_of(argument)))
-                && (call.results.is_empty() || results.eq(self.module.functions[id].results.iter().copied()))
+                && results.eq(self.module.functions[id].results.iter().copied())
         };
         call.direct_callee().map_or_else(|| self.address_taken.iter().copied().filter(fits).collect(), |id| vec![id])
     }

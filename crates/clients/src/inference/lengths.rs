@@ -80,8 +80,14 @@ pub fn count_of(declarations: &Declarations, variables: &[Variable], index: usiz
     let is_bare = |length: usize| variables[length].words.iter().any(|word| words(word).iter().all(|word| is_measure(word)));
     let is_pointer = |other: &Variable| pointee(declarations, other.ty).is_some();
     let is_beside = |length: usize| !variables[index.min(length) + 1..index.max(length)].iter().any(is_pointer);
-    let is_plausible = |&length: &usize| !use_.is_text && (!is_fixed || is_bare(length) && !is_untyped) && (!is_untyped || is_beside(length));
-    let is_free = |&length: &usize| !variables.iter().any(|other| is_pointer(other) && names_it(length, other));
+    // In `(source, target, in_size, out_size)`, each pointer that is skipped has a length that follows.
+    let is_in_order = |length: usize| {
+        let skipped = variables[index.min(length) + 1..index.max(length)].iter().filter(|&other| is_pointer(other)).count();
+        (1..=skipped).all(|distance| is_number(length + distance)) && (!is_untyped || skipped == 0)
+    };
+    let is_plausible = |&length: &usize| !use_.is_text && (!is_fixed || is_bare(length) && !is_untyped) && is_in_order(length);
+    let is_buffer = |other: &Variable| pointee(declarations, other.ty).is_some_and(|ty| !matches!(declarations.bare(ty), CType::Record { .. }));
+    let is_free = |&length: &usize| !variables.iter().any(|other| is_buffer(other) && names_it(length, other));
     let (named, limits): (Vec<usize>, Vec<usize>) = (by_name.iter().copied().filter(is_free).collect(), limits.into_iter().filter(is_free).collect());
     let measured = limits.iter().copied().filter(|&length| sounds_like_length(&variables[length]) && !use_.is_text);
     let chosen = (by_name.iter().copied().find(|&length| names_it(length, own)))

@@ -111,6 +111,7 @@ impl Inference<'_> {
     fn describe(&self, position: usize, protocol: Option<usize>) -> Function {
         let (subject, keys) = (&self.subjects[position], self.keys());
         let (prototype, mut supplier) = (subject.prototype, self.supplier(&keys));
+        supplier.is_about_size = cinch_semantics::pairing::is_measure(&prototype.name);
         let family_of = |ty| {
             let families = self.handles.families_for(position, ty);
             protocol.filter(|own| families.contains(own)).or(families.first().copied())
@@ -166,6 +167,7 @@ impl Inference<'_> {
             made,
             success: subject.success(self.declarations),
             changes_handles,
+            allocates: summary.allocates,
             reads,
             changes,
             stage: Stage::Any,

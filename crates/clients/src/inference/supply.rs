@@ -25,6 +25,8 @@ pub struct Supplier<'a> {
     pub gap: Option<String>,
     pub caveat: Option<String>,
     pub needs_clients: bool,
+    /// The function's name says so.
+    pub is_about_size: bool,
     /// It takes a linked structure, which a run from the function itself builds as it goes.
     pub is_linked: bool,
 }
@@ -64,7 +66,7 @@ pub fn nullness_of(variable: &Variable) -> Nullness {
 
 impl<'a> Supplier<'a> {
     pub fn new(declarations: &'a Declarations, handle_keys: &'a [CTypeId]) -> Self {
-        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, caveat: None, needs_clients: false, is_linked: false }
+        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, caveat: None, needs_clients: false, is_about_size: false, is_linked: false }
     }
 
     pub fn add(&mut self, variable: &Variable, owner: Option<usize>, role: Role) -> usize {
@@ -125,6 +127,7 @@ impl<'a> Supplier<'a> {
                 use_ if use_.is_compared && use_.is_index => Purpose::CheckedIndex,
                 use_ if use_.is_compared || variable.position.is_none() => Purpose::Checked,
                 use_ if use_.is_index => Purpose::UncheckedIndex,
+                _ if sounds_like_length(variable) || self.is_about_size => Purpose::UncheckedSize,
                 _ => Purpose::Unchecked,
             };
             Role::Number(Number { purpose, width_bits: variable.width_bits.unwrap_or(number.width_bits), ..number })
@@ -320,7 +323,7 @@ impl<'a> Supplier<'a> {
             own.counts.push(count.to_string());
         }
         let number = number_of(self.declarations, target).filter(|_| own.counts.is_empty());
-        own.contents = if number.is_some() { Contents::Records } else { Contents::Bytes };
+        own.contents = if number.is_some() || use_.reads_first.is_empty() && use_.is_accessed() { Contents::Records } else { Contents::Bytes };
         let is_length = list.is_length(index);
         let slot = self.add(variable, list.owner, Role::Block(own));
         if let Some(number) = number.filter(|_| is_length || !use_.reads_first.is_empty() || !use_.is_accessed()) {

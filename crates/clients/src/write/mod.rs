@@ -13,7 +13,7 @@ use itertools::Itertools;
 use crate::model::{Api, Number, Purpose, Role};
 use crate::rules::Rules;
 use crate::scenario::{Scenario, Site};
-pub use step::{Knobs, TURNS_OF_A_SLOT};
+pub use step::{CAUTIOUS_ROOM, Knobs, TURNS_OF_A_SLOT};
 
 /// The variable that varies the calls of [`Api::adjustable`].
 pub const KNOBS: &str = "client_knobs";

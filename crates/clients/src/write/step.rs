@@ -7,13 +7,16 @@ use super::{KNOBS, Writer, any_number};
 use crate::model::{Api, Block, Contents, Life, Nullness, Number, Purpose, Role, Slot};
 use crate::scenario::{Call, Given, Scenario, Site};
 
-/// A slot's value, as a bound and a distance from it, and the precondition that it is tried under.
+/// For a number: its value, as a bound and a distance from it, and the precondition that it is tried under. For a
+/// pointer: that it is not null, and what is cut from the start and from the end of its string.
 pub const TURNS_OF_A_SLOT: usize = 3;
 
 /// Both data models can hold a buffer that is shorter, and `int` can count it.
 const GENERAL_BYTES: u64 = 1 << 30;
 const CAUTIOUS_BYTES: u64 = 1 << 20;
 const CAUTIOUS_LENGTH: i128 = 1 << 17;
+/// The length of a buffer that the function is not told the length of.
+pub const CAUTIOUS_ROOM: i128 = 1 << 16;
 const COOKIE_BYTES: u64 = 256;
 /// The only file that a cautious client names, so that a native run harms no other.
 const FILE_NAME: &str = "cinch-client.tmp";
@@ -160,7 +163,8 @@ impl Writer<'_> {
         let value = match (values, number.purpose) {
             (Values::General { .. }, Purpose::Answer) => return None,
             (Values::Cautious, Purpose::Answer) => "cinch_any_bool()".to_owned(),
-            (Values::Cautious, Purpose::Length | Purpose::Room) => format!("cinch_any_range(0, {})", number.greatest().min(CAUTIOUS_LENGTH)),
+            (Values::Cautious, Purpose::Room) => CAUTIOUS_ROOM.to_string(),
+            (Values::Cautious, Purpose::Length) => format!("cinch_any_range(0, {})", number.greatest().min(CAUTIOUS_LENGTH)),
             (Values::General { .. }, Purpose::Length) if !number.width_bits.is_power_of_two() => format!("cinch_any_range(0, {})", number.greatest().min(GENERAL_BYTES.into())),
             (Values::General { .. } | Values::Cautious, _) => any_number(number),
             (Values::Given(call, None), _) => literal(number, call.givens[position].number),
@@ -208,10 +212,14 @@ impl Writer<'_> {
             (_, Contents::Records | Contents::Zeros | Contents::Unwritten) => given(&size, b""),
             (Values::Cautious, Contents::Text) => format!("client_keep(cinch_any_string({CAUTIOUS_LENGTH}))"),
             (Values::Cautious, _) => format!("client_keep(cinch_any_buffer({size}))"),
-            (Values::Given(call, _), contents) => {
+            (Values::Given(call, first), contents) => {
                 let Given { bytes, .. } = &call.givens[position];
-                match contents {
-                    Contents::Text => given(&(bytes.len() + 1).to_string(), bytes),
+                match (contents, first.map(|first| Knobs::of_slot(first, position))) {
+                    (Contents::Text, Some(knob)) => {
+                        let (start, length) = (format!("{KNOBS}[{}]", knob + 1), format!("{} - {KNOBS}[{}]", bytes.len(), knob + 2));
+                        format!("client_block({length} - {start} + 1, &{}[{start}], {length} - {start})", c_string(bytes))
+                    }
+                    (Contents::Text, None) => given(&(bytes.len() + 1).to_string(), bytes),
                     _ => given(&size, &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]),
                 }
             }

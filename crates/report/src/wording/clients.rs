@@ -38,6 +38,11 @@ impl Remark {
         Self::new("doubtful-client", format!("`{kind}` can happen, but only in a client that may not be legal")).with_help(CORRECT_IT)
     }
 
+    pub fn hidden_fault(kind: Kind) -> Self {
+        Self::new("hidden-fault", format!("`{kind}` can happen here, in a way that no native run shows"))
+            .with_help(format!("initialize the value, or pass `--no-check {kind}`"))
+    }
+
     pub fn no_client(function: &str, obstacle: &str) -> Self {
         Self::new("no-client", format!("cinch cannot write a legal call of `{function}`: {obstacle}")).with_help(CORRECT_IT)
     }
