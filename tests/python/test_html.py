@@ -104,3 +104,15 @@ def test_a_key_goes_to_the_next_entry(folder, page):
     assert page.inner_text("h1").startswith("unsafe")
     page.keyboard.press("n")
     assert page.inner_text("h1").startswith("safe")
+
+
+def test_a_library_has_an_index(folder, page):
+    names = [f"half{number}" for number in range(30)]
+    (folder.path / "lib.h").write_text("".join(f"int {name}(const char *text);\n" for name in [*names, "last"]))
+    program = "#include <string.h>\nint last(const char *text) { return text[strlen(text) - 1]; }\n"
+    program += "".join(f"int {name}(const char *text) {{ return *text / 2; }}\n" for name in names)
+    open_report(page, folder.check(program, "--api", "lib.h"))
+    assert page.inner_text("h1") == "unsafe30 safe, 1 unsafe"
+    assert "checks proved" in page.inner_text("#details")
+    page.locator("#details button", has_text="last").first.click()
+    assert (line(page), "last(text)" in page.inner_text("#client")) == ("2", True)

@@ -18,6 +18,8 @@ const LARGE: i64 = 1 << 20;
 const EXTREME: i128 = 1 << 24;
 /// As a part of a string, since each try is a run.
 const SHORTEST_CUT: i64 = 16;
+/// Any type of a length can hold it.
+const PLAIN_LENGTH: i64 = 96;
 const AMPLE_ROOM: i64 = 1 << 22;
 /// A function that needs more is not understood.
 const MOST_CONDITIONS: usize = 6;
@@ -73,11 +75,18 @@ struct Argument {
 pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe: &mut dyn Probe) -> Blame {
     let layout = Knobs::of(api, &scenario);
     let knobs = vec![0; layout.count()];
-    if scenario.calls.is_empty() || !probe.load(&api.adjustable(&scenario, rules, &layout)) || probe.run(&knobs) != Some(true) {
+    if scenario.calls.is_empty() || !probe.load(&api.adjustable(&scenario, rules, &layout)) {
         return Blame::Unconfirmed;
     }
     let mut trial = Trial { api, scenario, fault, probe, layout, knobs };
+    if !trial.simplify(0, &[]) && !trial.answer_otherwise() {
+        return Blame::Unconfirmed;
+    }
     let calls = trial.fewest_calls();
+    // A client can lose a block that the library has left it, but any other fault in it is its own.
+    if fault.function.is_empty() && fault.kind != Kind::MemoryLeak {
+        return Blame::Unconfirmed;
+    }
     let Some(function) = calls.last().map(|&last| trial.scenario.calls[last].function) else { return Blame::Unconfirmed };
     let own = &api.functions[function];
     let misuse = |need: String, is_constant| Blame::Misuse { function, need, is_constant };
@@ -95,6 +104,7 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
         && (own.first_effect_line.is_none_or(|line| fault.line <= line) || own.slots.iter().any(is_asserted));
     let stated = fault.text.as_ref().filter(|_| is_at_entry);
     let found = stated.and_then(|text| trial.as_stated(function, text, rules)).or_else(|| trial.culprit(&calls));
+    let found = found.or_else(|| trial.misjudged_block(&calls));
     match found {
         Some(Blame::Precondition { function, condition }) => {
             let known = rules.conditions_of(&api.functions[function].name);
@@ -136,6 +146,14 @@ impl Trial<'_> {
         self.run_with(self.knob_of(argument), &[1, value]).is_some()
     }
 
+    /// The callbacks of a general client give any results, and those of a cautious one 0 or 1.
+    fn answer_otherwise(&mut self) -> bool {
+        let call = self.scenario.calls.len() - 1;
+        let mut slots = self.api.functions[self.scenario.calls[call].function].slots.iter();
+        let slot = slots.position(|slot| matches!(slot.role, Role::Number(Number { purpose: Purpose::Answer, .. })));
+        slot.is_some_and(|slot| self.simplify(self.knob_of(Argument { call, slot }), &[1, 1]))
+    }
+
     fn fewest_calls(&mut self) -> Vec<usize> {
         let mut calls: Vec<usize> = (0..self.scenario.calls.len()).rev().collect();
         calls.retain(|&call| !(self.scenario.can_omit(self.api, call) && self.simplify(self.layout.of_call(call), &[1])));
@@ -171,7 +189,7 @@ impl Trial<'_> {
                     _ => self.null(argument).map(Ok),
                 };
                 match found {
-                    Some(Ok(condition)) => return Some(Blame::Precondition { function, condition: condition.replace('@', name) }),
+                    Some(Ok(condition)) => return Some(Blame::Precondition { function, condition: unless_null(&self.api.functions[function].slots, slot, &condition.replace('@', name)) }),
                     Some(Err(need)) => return Some(Blame::Misuse { function, need: need.replace('@', name), is_constant: true }),
                     None => {}
                 }
@@ -190,6 +208,51 @@ impl Trial<'_> {
             Some((length, _)) => Some(format!("@ != NULL || {} == 0", length.name)),
             None => (slots[slot].nullness != Nullness::Expected).then(|| "@ != NULL".to_owned()),
         }
+    }
+
+    /// For a fault that overruns a block of the client's, whose size cinch may have got wrong.
+    fn misjudged_block(&mut self, calls: &[usize]) -> Option<Blame> {
+        let object_bytes = self.fault.object_bytes?;
+        for &call in calls.iter().rev() {
+            let function = self.scenario.calls[call].function;
+            for (slot, own) in self.api.functions[function].slots.iter().enumerate() {
+                let Role::Block(block) = &own.role else { continue };
+                let is_overrun = match own.is_text() {
+                    true => object_bytes == self.scenario.calls[call].givens[slot].bytes.len() as u64 + 1,
+                    false => self.run_with(self.knob_of(Argument { call, slot }) + 1, &[AMPLE_ROOM]) != Some(true),
+                };
+                let need = match &block.counts[..] {
+                    _ if !is_overrun => continue,
+                    [count] if object_bytes < block.least_count * block.element_bytes => {
+                        return Some(Blame::Precondition { function, condition: format!("{count} >= {}", block.least_count) });
+                    }
+                    [] if block.is_guessed => format!("`{}` to point to more than its type says", own.name),
+                    counts @ [_, ..] if block.is_guessed || self.outgrows(Argument { call, slot }) => {
+                        format!("`{}` to have more than `{}` elements", own.name, counts.join(" * "))
+                    }
+                    _ => return None,
+                };
+                return Some(Blame::Misuse { function, need, is_constant: true });
+            }
+        }
+        None
+    }
+
+    /// Whether the call goes far beyond the block even on plain zeros. A bug needs some input, or misses by little.
+    fn outgrows(&mut self, argument: Argument) -> bool {
+        let mut knobs = self.knobs.clone();
+        for (slot, own) in self.api.functions[self.scenario.calls[argument.call].function].slots.iter().enumerate() {
+            let knob = self.knob_of(Argument { slot, ..argument });
+            match &own.role {
+                Role::Number(Number { purpose: Purpose::Length, .. }) => knobs[knob..knob + 2].copy_from_slice(&[1, PLAIN_LENGTH]),
+                Role::Block(block) if !own.is_text() => {
+                    let slack = if slot == argument.slot { PLAIN_LENGTH / 4 * block.element_bytes as i64 } else { AMPLE_ROOM };
+                    knobs[knob + 1..knob + 3].copy_from_slice(&[slack, 1]);
+                }
+                _ => {}
+            }
+        }
+        self.probe.run(&knobs).is_some()
     }
 
     /// A condition, or else a need in words. In both, `@` stands for the number.
@@ -337,6 +400,15 @@ impl Trial<'_> {
             }
         }
         Scenario { calls: calls.iter().map(|&call| self.scenario.calls[call].clone()).collect() }
+    }
+}
+
+/// A condition on a member holds of a null pointer.
+fn unless_null(slots: &[Slot], slot: usize, condition: &str) -> String {
+    match slots[slot].owner {
+        Some(owner) if slots[owner].nullness != Nullness::Never => unless_null(slots, owner, &format!("!{} || ({condition})", slots[owner].name)),
+        Some(owner) => unless_null(slots, owner, condition),
+        None => condition.to_owned(),
     }
 }
 

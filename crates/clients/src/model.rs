@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use cinch_ir::GlobalId;
 use itertools::Itertools;
 
+const FEWEST_SHARED_FUNCTIONS: usize = 12;
+
 pub struct Api {
     /// The lines with which each client starts.
     pub(crate) includes: String,
@@ -213,6 +215,10 @@ pub struct Block {
     pub element_bytes: u64,
     /// What comes before the elements.
     pub header_bytes: u64,
+    /// The function takes so many elements to be there, and never looks at the length.
+    pub least_count: u64,
+    /// Nothing but its type says that it is a string or a single object, or its length is not named as one.
+    pub is_guessed: bool,
     pub contents: Contents,
     pub life: Life,
 }
@@ -253,7 +259,7 @@ pub struct Callback {
     pub is_complete: bool,
 }
 
-/// Functions that are checked together, since they share handles.
+/// Functions that are checked together, since they share handles or code.
 pub struct Group {
     pub functions: Vec<usize>,
     pub families: Vec<usize>,
@@ -323,14 +329,19 @@ impl Function {
 }
 
 impl Api {
-    /// A function with no handle is alone in its group.
+    /// Functions with no handle are together only if they run much the same code.
     pub fn groups(&self) -> Vec<Group> {
         let mut groups: Vec<Group> = Vec::new();
         for (position, function) in self.functions.iter().enumerate() {
             let mut own = Group { functions: vec![position], families: function.families().collect() };
             let is_namesake = |&other: &usize| self.functions[other].name == function.name && !function.name.is_empty();
+            let is_alike = |&other: &usize| {
+                let (other, shared) = (&self.functions[other], function.reach.intersection(&self.functions[other].reach).count());
+                let is_plain = function.families().chain(other.families()).next().is_none();
+                is_plain && shared >= FEWEST_SHARED_FUNCTIONS && 2 * shared > function.reach.len().max(other.reach.len())
+            };
             let is_related = |group: &mut Group| {
-                group.functions.iter().any(is_namesake) || function.families().any(|family| group.families.contains(&family))
+                group.functions.iter().any(|other| is_namesake(other) || is_alike(other)) || function.families().any(|family| group.families.contains(&family))
             };
             for group in groups.extract_if(.., is_related) {
                 own.functions.extend(group.functions);
@@ -401,7 +412,8 @@ impl Api {
 
     /// The function that sets up what these read, if clients are taken to call one first.
     pub fn initializers(&self, functions: &[usize]) -> Vec<usize> {
-        let is_first = |own: &usize| self.functions[*own].stage == Stage::First && functions != [*own];
+        let is_later = |own: usize| matches!(*functions, [only] if only <= own && self.functions[only].stage == Stage::First);
+        let is_first = |&own: &usize| self.functions[own].stage == Stage::First && !is_later(own);
         self.changers(functions).into_iter().filter(is_first).collect()
     }
 }

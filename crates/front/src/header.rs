@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use cinch_clang::{Source, messages};
+use cinch_csyntax::grammar::Item;
 use cinch_csyntax::prototypes::{attributes, declared_length, declared_name, function_in};
 use cinch_csyntax::{LineMarker, Preprocessed, TokenTree, Tree, grammar, walk};
 use cinch_ir::{DataModel, Declarations, Linkage, Module, Spelling, SpeltParameter};
@@ -142,7 +143,8 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
     let definitions = parsed.text.lines().filter_map(|line| line.strip_prefix("#define "));
     let macros: FxHashSet<&str> = definitions.filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
     let mut functions: Vec<(String, Spelling)> = Vec::new();
-    for (item, _) in grammar::file_items(&parsed.trees) {
+    let (mut statics, mut holds_implementation) = (FxHashSet::default(), false);
+    for (item, kind) in grammar::file_items(&parsed.trees) {
         let Some((name, parameters)) = function_in(item) else { continue };
         let path = PathBuf::from(parsed.location(parsed.start(name)).path);
         let is_own = headers.iter().any(|header| path.ends_with(header.strip_prefix(".").unwrap_or(header)));
@@ -152,6 +154,9 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
         if is_private || is_foreign && !(is_own && system.contains(&path)) {
             continue;
         }
+        let has = |words: &[&str]| item.iter().any(|tree| tree.is_any(words));
+        statics.extend(has(&["static"]).then_some(name.text));
+        holds_implementation |= matches!(kind, Item::Function) && !has(&["static", "inline", "__inline", "__inline__"]) && !statics.contains(name.text);
         let owned = |(name, arguments): (&str, Vec<&str>)| {
             (name.to_owned(), arguments.into_iter().map(str::to_owned).collect())
         };
@@ -163,11 +168,13 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
             }
             None => {
                 let parameters = parameters.split(|tree| tree.is(",")).map(parameter_of).collect();
-                let spelling = Spelling { parameters, attributes, is_own, is_hidden: macros.contains(name.text) };
+                let spelling = Spelling { parameters, attributes, is_own, is_internal: name.text.starts_with('_'), is_hidden: macros.contains(name.text) };
                 functions.push((name.text.to_owned(), spelling));
             }
         }
     }
+    // In a library of one file, the `static` functions are its helpers.
+    functions.retain(|function| !(holds_implementation && statics.contains(function.0.as_str())));
     functions
 }
 

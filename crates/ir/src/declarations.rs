@@ -36,6 +36,8 @@ pub struct Spelling {
     pub attributes: Vec<(String, Vec<String>)>,
     /// It stands in the header itself, and not in one that is included.
     pub is_own: bool,
+    /// It is there for the header's own functions and macros to call.
+    pub is_internal: bool,
     /// A macro of the same name would replace a plain call.
     pub is_hidden: bool,
 }

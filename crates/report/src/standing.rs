@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Limits;
 use crate::model::{Check, Checks, Lines, Location, Precondition, Remark, Report, Stats, Verdict};
 
 /// The code of what a client promises of a parameter.
@@ -102,15 +101,15 @@ impl Standing {
         }
     }
 
-    /// `lines` are those that the function can run. A proof covers them all.
-    pub fn finish<'l>(&mut self, limits: Limits, lines: impl Iterator<Item = (&'l str, u32)>) {
+    /// `lines` are those that the function can run, and a proof covers them all. `otherwise` is the reason if it has none.
+    pub fn finish<'l>(&mut self, otherwise: Remark, lines: impl Iterator<Item = (&'l str, u32)>) {
         let run = std::mem::take(&mut self.lines);
         for (file, line) in lines {
             let is_covered = self.is_proved || run.get(file).is_some_and(|own| own.contains_key(&line));
             self.lines.entry(file.to_owned()).or_default().insert(line, is_covered);
         }
         if self.doubts.is_empty() && self.search.as_ref().is_none_or(|search| search.reasons.is_empty()) && self.needs.is_empty() {
-            self.doubts.push(Remark::out_of_time(limits));
+            self.doubts.push(otherwise);
         }
     }
 

@@ -3,7 +3,7 @@
 // expect: unsafe invalid-deref | --entry pop -DAFTER_FREE
 // expect: unsafe invalid-deref | --entry push -DFULL
 // expect: unsafe memory-leak | --entry push -DDROPS
-// expect: unknown unsupported | --entry apply
+// expect: safe | --entry apply
 // flags: --no-malloc-may-fail
 // repeat: ILP32
 #include <stdlib.h>

@@ -158,7 +158,8 @@ impl Board<'_> {
             return Ok(());
         }
         let clients = self.compile(jobs.iter().map(|job| (job.number, &job.goal)))?;
-        jobs.sort_by_key(Job::stage);
+        jobs.sort_by_key(|job| job.stage(&self.view.api));
+        jobs.iter_mut().filter(|job| job.stage(&self.view.api) == Job::LAST_STAGE).for_each(|job| job.round = 1);
         let mut state = locked(&self.state);
         state.groups.iter_mut().for_each(|group| group.clients = Some(clients.clone()));
         state.queue = jobs.into();
@@ -199,7 +200,7 @@ impl Board<'_> {
             let budget = left.share(if job.round == 0 && !state.queue.is_empty() { share * FIRST_ROUND_SHARE } else { share });
             let size = if self.most_work == u64::MAX { budget.time.as_secs_f64() } else { budget.work as f64 };
             // A prover starts anew, and so needs more than it had.
-            if weight > 0.0 && (job.is_concrete || size > 1.5 * job.latest_share) {
+            if weight > 0.0 && (matches!(job.goal, Goal::Sequences(_)) || job.is_concrete && state.queue.len() < self.shared.jobs || size > 1.5 * job.latest_share) {
                 job.latest_share = size;
                 return Some((job, budget));
             }
@@ -261,7 +262,7 @@ impl Board<'_> {
             work += findings.statistics.work.max(LEAST_WORK);
             let Some(task) = task else { break true };
             let report = Report::new(&findings, Some((&task.module, "`--requires`")), self.shared.limits, Duration::ZERO);
-            if std::env::var_os("TR").is_some() { eprintln!("{:6.2} job {} stage {} {} share {:.2} took {:.2} {:?} runs {} lines {} open {:?} {:?} {:?}", self.shared.started.elapsed().as_secs_f64(), job.number, job.stage(), self.function(job.functions[0]).name, left.time.as_secs_f64(), round_started.elapsed().as_secs_f64(), findings.verdict, findings.statistics.fuzzer_runs, findings.statistics.fuzzer_lines, report.open_checks().map(|c| c.count()), report.violations().first().map(|v| (&v.message, &v.location.function, v.location.line)), report.reasons().filter(|r| !r.contains("time limit") && !r.contains("known")).take(2).collect_vec()); } // TRACE
+            if std::env::var_os("TR").is_some() { eprintln!("{:6.2} job {} stage {} {} share {:.2} took {:.2} {:?} runs {} lines {} open {:?} {:?} {:?}", self.shared.started.elapsed().as_secs_f64(), job.number, job.stage(&self.view.api), self.function(job.functions[0]).name, left.time.as_secs_f64(), round_started.elapsed().as_secs_f64(), findings.verdict, findings.statistics.fuzzer_runs, findings.statistics.fuzzer_lines, report.open_checks().map(|c| c.count()), report.violations().first().map(|v| (&v.message, &v.location.function, v.location.line)), report.reasons().filter(|r| !r.contains("time limit") && !r.contains("known")).take(2).collect_vec()); } // TRACE
             self.note(&job, (&findings, &report), round_started.elapsed());
             job.open_checks = report.open_checks().map(Iterator::count);
             let is_cut_off = findings.stops.iter().any(|stop| stop.reason.is_limit());
@@ -423,13 +424,24 @@ impl Board<'_> {
                 _ => None,
             };
             standing.doubts.splice(..0, doubt);
-            standing.finish(self.shared.limits, lines_of(&self.view.whole, &own.reach));
+            standing.finish(self.last_reason(), lines_of(&self.view.whole, &own.reach));
             standings.push((name.clone(), standing));
         }
         let mut state = locked(&self.state);
         let own = &mut state.groups[group];
         own.is_disturbed |= crate::supervisor::is_signalled();
         Ok(Kept { standings, alarms: std::mem::take(&mut own.alarms), seconds: own.seconds, work: own.work })
+    }
+
+    /// For a function of which no search has said why it is open.
+    fn last_reason(&self) -> Remark {
+        let reason = match () {
+            _ if crate::supervisor::is_signalled() => StopReason::Interrupted,
+            _ if Instant::now() >= self.deadline => StopReason::Timeout,
+            _ if locked(&self.state).work >= self.most_work => StopReason::WorkLimit,
+            _ => return Remark::no_invariant(None),
+        };
+        Remark::of_limit(reason, self.shared.limits)
     }
 
     fn promises(&self, name: &str) -> Vec<String> {

@@ -15,7 +15,9 @@ const ANY_STATE_WEIGHT: f64 = 0.4;
 const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 
+const MOST_FUNCTIONS_OF_A_SMALL_CALL: usize = 40;
 const FEW_CHECKS: usize = 12;
+const MANY_CHECKS: usize = 150;
 const PROMISING_FACTOR: f64 = 3.0;
 
 /// In a larger group, no other engine finds a sequence that the fuzzer does not.
@@ -44,6 +46,9 @@ pub struct Job {
 }
 
 impl Job {
+    /// That of a call which is too large for a short first round.
+    pub const LAST_STAGE: u8 = 4;
+
     /// `open` counts its functions that have no verdict yet.
     pub fn weight(&self, open: usize) -> f64 {
         match self.goal {
@@ -57,12 +62,17 @@ impl Job {
 
     /// More time mostly brings a proof where little is left to prove.
     fn promise(&self) -> f64 {
-        if self.open_checks.is_some_and(|count| count <= FEW_CHECKS) { PROMISING_FACTOR } else { 1.0 }
+        match self.open_checks {
+            Some(..=FEW_CHECKS) => PROMISING_FACTOR,
+            Some(MANY_CHECKS..) => 1.0 / (PROMISING_FACTOR * PROMISING_FACTOR),
+            _ => 1.0,
+        }
     }
 
-    /// The sequences find the preconditions that an invariant needs.
-    pub fn stage(&self) -> u8 {
+    /// Small functions come first, in case the time ends. The sequences find the preconditions that an invariant needs.
+    pub fn stage(&self, api: &Api) -> u8 {
         match self.goal {
+            Goal::Call(own) | Goal::LaterCall(own) if api.functions[own].reach.len() > MOST_FUNCTIONS_OF_A_SMALL_CALL => Self::LAST_STAGE,
             Goal::Call(_) | Goal::LaterCall(_) => u8::from(self.is_concrete),
             Goal::Sequences(_) => 2,
             Goal::Invariant(_) => 3,
@@ -106,11 +116,11 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         let users = callable.iter().copied().filter(|&own| api.functions[own].family() == Some(family) && api.functions[own].gap.is_none());
         jobs.push(Job { engines: Engines::Only(Method::ABSINT), ..job(Goal::Invariant(family), users.collect()) });
     }
-    let users = callable.into_iter().filter(|&own| api.functions[own].takes_handles()).collect_vec();
     let reached: BTreeSet<&String> = group.functions.iter().flat_map(|&own| &api.functions[own].reach).collect();
     let bodies = module.functions.values().filter(|own| reached.contains(&own.name)).flat_map(|own| &own.body);
     let is_large = bodies.map(|body| body.blocks.len()).sum::<usize>() > MOST_BLOCKS_FOR_ALL_ENGINES;
     let engines = if is_large { Engines::Only(Method::FUZZ) } else { Engines::All };
+    let users = callable.into_iter().filter(|&own| is_large || api.functions[own].takes_handles()).collect_vec();
     jobs.push(Job { is_general: false, is_concrete: true, engines, ..job(Goal::Sequences(group.functions.clone()), users) });
     jobs.retain(|job| !job.functions.is_empty());
     jobs

@@ -56,11 +56,11 @@ impl Surface {
         Ok(surface)
     }
 
-    /// For `--entry`. It takes those entries whose parameters would be misjudged without clients.
+    /// For `--entry`. It takes the entries that a pattern matches, and those whose parameters need clients.
     pub fn take_from(program: &mut Program, wishes: &Wishes, jobs: usize) -> Result<Option<Self>, Error> {
-        let is_table = program.entries_form_a_table();
+        let has_pattern = wishes.entries.iter().any(|text| cinch_front::Entry::new(text).is_pattern());
         let candidates = program.entries.iter().copied().filter(|&entry| {
-            !program.is_harness(entry) && (may_need_clients(&program.module, entry, is_table) || wishes.speaks_of(program.name_of(entry)))
+            !program.is_harness(entry) && (may_need_clients(&program.module, entry, has_pattern) || wishes.speaks_of(program.name_of(entry)))
         });
         let homes = candidates.filter_map(|entry| Some((program.unit_of(entry)?, program.name_of(entry).to_owned())));
         let homes = homes.into_group_map().into_iter().sorted().collect_vec();
@@ -77,7 +77,8 @@ impl Surface {
         };
         for (View { api, entries, .. }, (_, names)) in surface.views.iter_mut().zip(homes) {
             let is_taken = |own: &cinch_clients::Function| {
-                wishes.speaks_of(&own.name) || own.needs_clients && (!wishes.has_corpus || own.takes_handles())
+                let is_wanted = own.needs_clients || has_pattern && own.obstacle.is_none() && !own.takes_handles();
+                wishes.speaks_of(&own.name) || is_wanted && (!wishes.has_corpus || own.takes_handles())
             };
             *entries = names.into_iter().filter(|name| api.functions.iter().any(|own| own.name == *name && is_taken(own))).collect();
         }
@@ -175,14 +176,14 @@ impl Wishes {
     }
 }
 
-/// Reading the file again takes time, which a single function of strings and buffers is spared.
-fn may_need_clients(module: &Module, entry: FunctionId, is_table: bool) -> bool {
+/// Reading the file again takes time, which a named function of strings and buffers is spared.
+fn may_need_clients(module: &Module, entry: FunctionId, has_pattern: bool) -> bool {
     let function = &module.functions[entry];
     let is_telling = |position: usize| {
         let pointer = parameters::pointer_parameter(module, function, position);
         let locals = function.body.iter().flat_map(|body| body.locals.values());
         let mut own = locals.filter(|local| local.name.as_ref() == Some(&pointer.name)).filter_map(|local| local.ty);
-        is_table || !is_character(module, pointer.pointee) || own.any(|ty| matches!(module.types[ty], CType::Typedef { .. }))
+        has_pattern || !is_character(module, pointer.pointee) || own.any(|ty| matches!(module.types[ty], CType::Typedef { .. }))
     };
     let mut pointers = function.parameters.iter().positions(|parameter| parameter.ty == Type::Pointer);
     function.linkage != Linkage::Internal && pointers.any(is_telling)

@@ -3,6 +3,7 @@
 mod commands;
 mod corpus;
 mod known;
+mod libraries;
 mod manual;
 mod names;
 mod out_folder;

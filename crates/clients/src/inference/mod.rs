@@ -41,7 +41,7 @@ impl Api {
         corrections: &[Correction],
     ) -> Self {
         let effects = &Effects::of(module, semantics);
-        let subjects = declarations.prototypes.iter().filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
+        let subjects = declarations.prototypes.iter().filter(|own| !own.spelling.is_internal).filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
         let subjects = &subjects.collect::<Vec<_>>();
         let handles = Handles::of(declarations, subjects);
         let inference = Inference { declarations, module, effects, subjects, handles, exposed_globals: effects.exposed_globals() };
@@ -144,7 +144,7 @@ impl Inference<'_> {
         if supplier.slots.iter().any(|slot| matches!(&slot.role, Role::Callback(own) if own.cautious.contains("client_answer"))) {
             supplier.add_hidden("answer".to_owned(), Purpose::Answer);
         }
-        let Supplier { slots, mut obstacle, mut gap, caveat, needs_clients, is_linked, .. } = supplier;
+        let Supplier { slots, mut obstacle, mut gap, caveat, needs_clients, .. } = supplier;
         obstacle = obstacle.or(subject.is_mismatched.then(|| "its definition has other parameters than the header declares".to_owned()));
         let has_general_callbacks = slots.iter().all(|slot| !matches!(&slot.role, Role::Callback(own) if !own.is_complete));
         gap = gap.or(prototype.signature.is_variadic.then(|| "it takes any arguments".to_owned()));
@@ -153,13 +153,13 @@ impl Inference<'_> {
         let mut function = Function {
             name: prototype.name.clone(),
             is_own: prototype.spelling.is_own,
-            obstacle,
             gap,
             reach: self.effects.reach_of(subject.id).into_iter().map(|id| self.module.functions[id].name.clone()).collect(),
             can_leak: summary.allocates || !summary.freed.is_empty() || self.may_overwrite_pointers(subject),
             caveat: caveat.or(subject.has_attribute("deprecated").then(|| "more than its parameters say, and is deprecated".to_owned())),
-            needs_clients: needs_clients && !is_linked || !taken.is_empty(),
+            needs_clients: needs_clients && obstacle.is_none() || !taken.is_empty(),
             has_general_callbacks,
+            obstacle,
             call,
             forwarding,
             slots,

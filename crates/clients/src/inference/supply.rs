@@ -27,8 +27,6 @@ pub struct Supplier<'a> {
     pub needs_clients: bool,
     /// The function's name says so.
     pub is_about_size: bool,
-    /// It takes a linked structure, which a run from the function itself builds as it goes.
-    pub is_linked: bool,
 }
 
 /// The variables of one list, and how they relate.
@@ -50,7 +48,7 @@ impl List<'_> {
 }
 
 pub fn block(contents: Contents, element_bytes: u64) -> Block {
-    Block { counts: Vec::new(), signed_counts: Vec::new(), element_bytes, header_bytes: 0, contents, life: Life::Call }
+    Block { counts: Vec::new(), signed_counts: Vec::new(), element_bytes, header_bytes: 0, least_count: 0, is_guessed: false, contents, life: Life::Call }
 }
 
 pub fn nullness_of(variable: &Variable) -> Nullness {
@@ -66,7 +64,7 @@ pub fn nullness_of(variable: &Variable) -> Nullness {
 
 impl<'a> Supplier<'a> {
     pub fn new(declarations: &'a Declarations, handle_keys: &'a [CTypeId]) -> Self {
-        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, caveat: None, needs_clients: false, is_about_size: false, is_linked: false }
+        Self { declarations, handle_keys, slots: Vec::new(), obstacle: None, gap: None, caveat: None, needs_clients: false, is_about_size: false }
     }
 
     pub fn add(&mut self, variable: &Variable, owner: Option<usize>, role: Role) -> usize {
@@ -95,7 +93,6 @@ impl<'a> Supplier<'a> {
     }
 
     fn refuse(&mut self, variable: &Variable, what: &str) {
-        self.needs_clients = true;
         self.obstacle.get_or_insert_with(|| format!("`{}` {what}", variable.name));
         self.add(variable, None, Role::Fixed("0".to_owned()));
     }
@@ -212,6 +209,9 @@ impl<'a> Supplier<'a> {
         }
         self.count(list, index, &mut own);
         let is_counted = !own.counts.is_empty();
+        let is_one = use_.is_accessed() && !use_.reads_first.varies && !use_.writes.varies;
+        let is_unnamed = matches!(&list.counts[index], Some(Count::Neighbours(lengths)) if !lengths.iter().any(|&own| sounds_like_length(&list.variables[own])));
+        own.is_guessed = (!is_counted && !is_one || is_unnamed && variable.count.is_none()) && variable.claims.is_empty();
         match declarations.bare(target) {
             CType::Record { name, .. } if name == "struct _IO_FILE" => {
                 self.needs_clients = true;
@@ -225,7 +225,6 @@ impl<'a> Supplier<'a> {
                 own.contents = Contents::Cookie;
             }
             _ if holds_pointers(module, target) && is_read && (is_counted || use_.reads_first.varies && element_bytes <= 8) => {
-                self.is_linked = true;
                 return self.refuse(variable, "is an array of pointers");
             }
             CType::Record { .. } if is_counted => own.contents = Contents::Records,
@@ -246,9 +245,11 @@ impl<'a> Supplier<'a> {
                 return;
             }
             _ if is_counted => {
-                own.contents = if list.owner.is_some() && variable.is_kept { Contents::Terminated } else { Contents::Bytes };
+                let may_be_string = use_.is_text || use_.is_scanned && matches!(list.counts[index], Some(Count::Stated(_)));
+                own.contents = if list.owner.is_some() && variable.is_kept || may_be_string { Contents::Terminated } else { Contents::Bytes };
             }
             _ if self.is_string(list, index) => {
+                own.is_guessed = use_.is_accessed() && !use_.is_text && !use_.is_scanned && variable.claims.is_empty();
                 own.contents = if use_.is_path || names::is_path(&variable.words[0]) { Contents::Path } else { Contents::Text };
             }
             _ => return self.supply_numbers(list, index, target, own),
@@ -276,6 +277,10 @@ impl<'a> Supplier<'a> {
                     let number = number_of(self.declarations, behind.unwrap_or(length.ty));
                     own.signed_counts.extend(number.filter(|number| number.is_signed).map(|_| count.clone()));
                     own.counts.push(count);
+                    if !length.use_.is_compared && behind.is_none() {
+                        let use_ = &list.variables[index].use_;
+                        own.least_count = (use_.reads_first.end().max(use_.writes.end()) as u64).div_ceil(own.element_bytes);
+                    }
                 }
             }
         }
@@ -341,7 +346,6 @@ impl<'a> Supplier<'a> {
         if fields.iter().any(|field| is_read(field) && holds_pointers(&declarations.module, field.ty))
             && cinch_semantics::c_types::is_recursive(&declarations.module, record)
         {
-            self.is_linked = true;
             return self.refuse(variable, "is a linked structure that no function of the library makes");
         }
         own.contents = Contents::Records;

@@ -60,7 +60,7 @@ impl Writer<'_> {
     pub(super) fn one_call(&mut self, entry: &str, function: usize, changers: &[usize]) {
         let (own, values) = (&self.api.functions[function], Values::General { is_in_loop: false });
         let initializers = if changers.is_empty() { Vec::new() } else { self.api.initializers(&[function]) };
-        let changers = self.usable(changers);
+        let changers = self.usable(if own.stage == Stage::First { &[] } else { changers });
         let all = [&initializers[..], &changers, &[function]].concat();
         self.helpers(&all, true);
         let call = self.open_function("static void ", &format!("client_calls{}", self.suffix), &all);

@@ -8,7 +8,8 @@ use crate::model::{Api, Block, Contents, Life, Nullness, Number, Purpose, Role, 
 use crate::scenario::{Call, Given, Scenario, Site};
 
 /// For a number: its value, as a bound and a distance from it, and the precondition that it is tried under. For a
-/// pointer: that it is not null, and what is cut from the start and from the end of its string.
+/// pointer: that it is not null, and then what is cut from the start and the end of its string, or else how many bytes
+/// are added to its block and that all are zero.
 pub const TURNS_OF_A_SLOT: usize = 3;
 
 /// Both data models can hold a buffer that is shorter, and `int` can count it.
@@ -185,7 +186,10 @@ impl Writer<'_> {
 
     /// Yields the statement that releases it.
     fn block(&mut self, (position, slot): (usize, &Slot), block: &Block, values: Values, guard: &str) -> Option<String> {
-        let (size, is_general) = (size_of(block), matches!(values, Values::General { .. }));
+        let (mut size, is_general) = (size_of(block), matches!(values, Values::General { .. }));
+        if let Values::Given(_, Some(first)) = values {
+            size += &format!(" + {KNOBS}[{}]", Knobs::of_slot(first, position) + 1);
+        }
         let most_bytes = if is_general { GENERAL_BYTES } else { CAUTIOUS_BYTES };
         if !matches!(values, Values::Given(..)) && !block.counts.is_empty() {
             let most = (most_bytes - 1) / block.element_bytes;
@@ -220,7 +224,8 @@ impl Writer<'_> {
                         format!("client_block({length} - {start} + 1, &{}[{start}], {length} - {start})", c_string(bytes))
                     }
                     (Contents::Text, None) => given(&(bytes.len() + 1).to_string(), bytes),
-                    _ => given(&size, &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]),
+                    (_, Some(knob)) => format!("client_block({size}, {}, {KNOBS}[{}] ? 0 : {})", c_string(bytes), knob + 2, bytes.len()),
+                    (_, None) => given(&size, &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]),
                 }
             }
         };

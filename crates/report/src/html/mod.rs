@@ -32,11 +32,19 @@ impl Report {
         let mut part = json!(self);
         part["name"] = json!(name);
         part["steps"] = json!(steps);
-        part["coverage"] = json!(self.coverage);
+        // The index has the lines of a library, which each of its functions would repeat.
+        part["coverage"] = if self.is_of_clients { json!({}) } else { json!(self.coverage) };
         part["lines"] = json!(self.checks_by_line());
         part["times"] = json!(self.times());
         part["summary"] = json!(self.statement());
         part
+    }
+
+    /// Null for a single entry.
+    fn index_for_page(&self) -> Value {
+        let lines = self.checks.as_ref().map(Checks::by_line).unwrap_or_default();
+        let index = json!({"alarms": self.alarms, "files": self.files, "preconditions": self.preconditions, "lines": lines, "coverage": self.coverage});
+        if self.entries.is_empty() { Value::Null } else { index }
     }
 
     pub fn to_html(&self) -> String {
@@ -47,11 +55,12 @@ impl Report {
                 .map(String::as_str)
                 .chain(part.checks_by_line().into_keys())
         });
+        let files = files.chain(self.files.iter().map(|own| own.file.as_str()));
         let read = |file: &str| Some((file.to_owned(), Source::read(file)?.text.into()));
         let sources: serde_json::Map<String, Value> = files.sorted().dedup().filter_map(read).collect();
         let parts: Vec<Value> = parts.iter().map(|(name, part)| part.part_for_page(name)).collect();
         // With no `<` in it, no text can end the element.
-        let data = json!({"verdict": self.verdict, "parts": parts, "sources": sources})
+        let data = json!({"verdict": self.verdict, "parts": parts, "sources": sources, "index": self.index_for_page()})
             .to_string()
             .replace('<', "\\u003c");
         PAGE.replace("/*STYLE*/", STYLE).replace("/*SCRIPT*/", &SCRIPTS.concat()).replace("\"DATA\"", &data)

@@ -3,6 +3,9 @@ const sources = new Map(Object.entries(data.sources).map(([file, text]) => [file
 // A view is one violation, or a part that has none.
 const views = data.parts.flatMap((part) => part.violations.length
   ? part.violations.map((violation, at) => ({ part, violation, steps: part.steps[at] })) : [{ part, steps: [] }]);
+if (data.index) views.push({ part: { ...data.index, verdict: data.verdict, name: "all", invariants: [], reasons: [] }, steps: [], isIndex: true });
+// With more, the index lists them.
+const MOST_CHOICES = 24;
 const shown = { view: 0, step: 0, file: null };
 
 const verdict = (name) => element("span", { class: `verdict ${name}` }, name);
@@ -72,7 +75,7 @@ function traceOf({ violation, steps }) {
     element("div", { id: "lanes", role: "listbox", tabindex: 0, "aria-label": "Steps" },
       element("div", { class: "row titles" }, threads.map((thread) => element("div", { class: "lane" }, threadName(thread)))), steps.map(row)),
     element("h2", {}, "Variables"), element("div", { id: "variables" }), element("h2", {}, "Heap"), element("div", { id: "heap" })],
-    section("Inputs", table(inputs))];
+    section("Inputs", table(inputs)), section("A client that shows it", violation.client ? [element("pre", { id: "client" }, violation.client)] : [])];
 }
 
 function checksOf({ checks, covered }) {
@@ -102,11 +105,30 @@ function remarkList(remarks) {
   return remarks.map((remark) => element("p", {}, remark.message, " ", placeLink(remark.location), remark.help && element("span", { class: "faint" }, ` (${remark.help})`)));
 }
 
+function indexOf({ alarms, files, preconditions }) {
+  const link = (name) => element("button", { class: "place", click: () => showView(views.findIndex((view) => view.part.name === name)) }, name);
+  const alarm = (own) => [cell(own.kind, "whole"), cell(placeLink(own.location)), cell(own.entries.map((name) => [link(name), " "]))];
+  const file = (own) => [cell(placeLink({ file: own.file, line: 0, function: own.file })), cell(`${own.proved} of ${own.checks} checks proved`, "whole"),
+    cell(own.lines > 0 && `${own.covered} of ${own.lines} lines covered`, "whole")];
+  const entry = (part) => [cell(verdict(part.verdict), "whole"), cell(link(part.name), "whole"), cell((part.violations[0] ?? part.reasons.at(-1))?.message, "faint")];
+  return [section("Alarms", table(alarms.map(alarm))), section("Files", table(files.map(file))),
+    section("Preconditions to review", table(preconditions.map((own) => [cell(link(own.function), "whole"), cell(own.condition, "value")]))),
+    section("Entries", table(data.parts.map(entry)))];
+}
+
+function showIndex(index) {
+  const counts = ["safe", "unsafe", "unknown", "error"].map((name) => [data.parts.filter((part) => part.verdict === name).length, name]);
+  refill("heading", element("h1", {}, verdict(data.verdict), counts.filter(([count]) => count).map((count) => count.join(" ")).join(", ")));
+  refill("details", indexOf(index));
+  showFile(index.alarms[0]?.location.file ?? index.files[0]?.file ?? sources.keys().next().value);
+}
+
 function showView(at) {
   shown.view = (at + views.length) % views.length;
   const view = views[shown.view], { part, violation } = view;
-  refill("choices", views.length > 1 && views.map((other, at) => element("button", { "aria-current": at === shown.view, click: () => showView(at) },
+  refill("choices", views.length > 1 && views.map((other, at) => (views.length <= MOST_CHOICES || other.isIndex) && element("button", { "aria-current": at === shown.view, click: () => showView(at) },
     verdict(other.part.verdict), other.violation ? `${other.part.name}: ${other.violation.kind} at ${placeText(other.violation.location)}` : other.part.name)));
+  if (view.isIndex) return showIndex(part);
   refill("heading", element("h1", {}, verdict(part.verdict), violation?.message ?? part.summary),
     element("p", { class: "faint" }, violation ? [`${violation.kind} (CWE-${violation.cwe}) in ${violation.location.function}, at `, placeLink(violation.location)] : `checked: ${part.checked.join(", ")}`));
   refill("details", violation ? traceOf(view) : findingsOf(part), section("Warnings", remarkList(part.warnings)), section("Assumptions", remarkList(part.assumptions)));
@@ -123,4 +145,4 @@ document.addEventListener("keydown", (event) => {
   if (Object.hasOwn(actions, event.key) && !(event.ctrlKey || event.metaKey || event.altKey)) event.preventDefault(), actions[event.key]();
 });
 document.title = `cinch: ${data.verdict}`;
-showView(Math.max(0, views.findIndex((view) => view.violation)));
+showView(views.length > MOST_CHOICES && data.index ? -1 : Math.max(0, views.findIndex((view) => view.violation)));

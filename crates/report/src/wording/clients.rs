@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cinch_ir::Kind;
+use cinch_verdict::StopReason;
 
 use super::{Limits, Wording};
 use crate::model::{Precondition, Remark};
@@ -59,7 +60,7 @@ impl Remark {
     }
 
     /// For a function whose turn has not come.
-    pub(crate) fn out_of_time(limits: Limits) -> Self {
-        Wording { module: None, assume: "", limits }.reason(&cinch_verdict::StopReason::Timeout.into())
+    pub fn of_limit(reason: StopReason, limits: Limits) -> Self {
+        Wording { module: None, assume: "", limits }.reason(&reason.into())
     }
 }
