@@ -14,11 +14,17 @@ const KEY: &str = "requires";
 pub fn accept(path: &Path, report: &Report) -> Result<usize, Error> {
     let bad = |problem: String| Error::BadProjectFile { path: path.to_owned(), problem };
     let text = if path.exists() { read_text(path)? } else { String::new() };
-    let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| bad(error.to_string()))?;
+    let mut document: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| bad(error.to_string()))?;
     let mut added = 0;
     for (harness, precondition) in report.preconditions_by_harness() {
-        let mut harnesses = document.get_mut("harness").and_then(Item::as_array_of_tables_mut).into_iter().flat_map(|all| all.iter_mut());
-        let own = harnesses.position(|table| harness.is_some() && table.get("name").and_then(Item::as_str) == harness);
+        let mut harnesses = document
+            .get_mut("harness")
+            .and_then(Item::as_array_of_tables_mut)
+            .into_iter()
+            .flat_map(|all| all.iter_mut());
+        let own = harnesses
+            .position(|table| harness.is_some() && table.get("name").and_then(Item::as_str) == harness);
         drop(harnesses);
         let table = match own {
             Some(position) => &mut document["harness"][position],
@@ -40,7 +46,10 @@ pub fn accept(path: &Path, report: &Report) -> Result<usize, Error> {
     }
     if added > 0 {
         let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        out_folder::write_whole(path, document.to_string().replace("\r\n", "\n").replace('\n', line_end).as_bytes())?;
+        out_folder::write_whole(
+            path,
+            document.to_string().replace("\r\n", "\n").replace('\n', line_end).as_bytes(),
+        )?;
     }
     Ok(added)
 }

@@ -82,8 +82,9 @@ impl Options {
     /// Runs the verifier on threads of its own. It prints and writes nothing but its cache, and handles no signal. The limit
     /// on memory is one for the whole process.
     pub fn check(&self) -> Report {
-        let report = CheckArguments::of_words(&self.files, &self.options)
-            .and_then(|arguments| check::check(&arguments, Setting { shard: arguments.shard, ..Setting::QUIET }));
+        let report = CheckArguments::of_words(&self.files, &self.options).and_then(|arguments| {
+            check::check(&arguments, Setting { shard: arguments.shard, ..Setting::QUIET })
+        });
         Report(report.unwrap_or_else(|error| error.report()))
     }
 }

@@ -479,9 +479,12 @@ fn binding(text: &str) -> Result<(String, String), String> {
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
-    let parts = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse::<u16>().ok()));
+    let parts =
+        text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse::<u16>().ok()));
     let shard = parts.map(|(index, count)| Shard { index, count: count.into() });
-    shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected I/N, with I from 1 to N, such as 2/8")
+    shard
+        .filter(|shard| (1..=shard.count).contains(&shard.index))
+        .ok_or("expected I/N, with I from 1 to N, such as 2/8")
 }
 
 fn work(text: &str) -> Result<u64, &'static str> {

@@ -46,7 +46,8 @@ pub fn baseline_of(arguments: &CheckArguments) -> Result<Baseline, Error> {
 pub fn check(arguments: &CheckArguments, setting: Setting) -> Result<Report, Error> {
     let timeout = arguments.timeout().min(setting.timeout.unwrap_or(Duration::MAX));
     let mut supervisor = Supervisor::new(timeout, arguments.memory.map(u64::from));
-    let ((plan, warning), baseline) = (Plan::new(&arguments.program, &arguments.api)?, Arc::new(baseline_of(arguments)?));
+    let ((plan, warning), baseline) =
+        (Plan::new(&arguments.program, &arguments.api)?, Arc::new(baseline_of(arguments)?));
     let seeds = Seeds::read(arguments)?;
     if let Some(path) = &arguments.dump_queries {
         std::fs::create_dir_all(path).map_err(|source| Error::Unwritable { path: path.clone(), source })?;
@@ -56,11 +57,17 @@ pub fn check(arguments: &CheckArguments, setting: Setting) -> Result<Report, Err
     }
     let jobs = setting.jobs.or(arguments.jobs()).unwrap_or_else(every_core);
     let (checked, wishes) = (plan.semantics.checked, Wishes::of(arguments));
-    let mut loader = [supervisor.start(timeout, move |results, deliver| deliver(Loaded::of(plan, &wishes, jobs, results)))];
+    let mut loader =
+        [supervisor
+            .start(timeout, move |results, deliver| deliver(Loaded::of(plan, &wishes, jobs, results)))];
     let mut report = match supervisor.wait(&mut loader, Stage::Compiling).1 {
         Some(Ok(loaded)) => {
             let (limits, started) = (supervisor.limits, supervisor.started());
-            loaded.check(supervisor, &Shared { arguments, baseline, seeds, jobs, limits, started }, setting.shard)?
+            loaded.check(
+                supervisor,
+                &Shared { arguments, baseline, seeds, jobs, limits, started },
+                setting.shard,
+            )?
         }
         Some(Err(error)) if !loader[0].results.is_cancelled() => return Err(error),
         _ => {
@@ -87,30 +94,56 @@ impl Loaded {
         }
         let mut program = Program::load(plan, jobs, results.interrupt())?;
         let is_table = program.entries_form_a_table();
-        Ok(Self { surface: Surface::take_from(&mut program, wishes, jobs)?, program: Some(program), is_table })
+        Ok(Self {
+            surface: Surface::take_from(&mut program, wishes, jobs)?,
+            program: Some(program),
+            is_table,
+        })
     }
 
     /// The same for all shards of one check.
     fn digest(&self) -> String {
-        let sources = self.program.iter().map(|own| &own.sources).chain(self.surface.iter().map(|own| &own.library().sources));
+        let sources = self
+            .program
+            .iter()
+            .map(|own| &own.sources)
+            .chain(self.surface.iter().map(|own| &own.library().sources));
         let parts: Vec<&str> = sources.flatten().map(|source| source.digest.as_str()).collect();
-        let count = self.program.iter().map(|own| own.entries.len()).chain(self.surface.iter().map(Surface::count)).sum::<usize>();
+        let count = self
+            .program
+            .iter()
+            .map(|own| own.entries.len())
+            .chain(self.surface.iter().map(Surface::count))
+            .sum::<usize>();
         digests::digest(format!("{count} {parts:?}").as_bytes())
     }
 
-    fn check(mut self, mut supervisor: Supervisor, shared: &Shared, shard: Option<Shard>) -> Result<Report, Error> {
+    fn check(
+        mut self,
+        mut supervisor: Supervisor,
+        shared: &Shared,
+        shard: Option<Shard>,
+    ) -> Result<Report, Error> {
         let (digest, is_table) = (self.digest(), self.is_table || shard.is_some());
         if let Some(shard) = shard {
             let before = self.program.as_ref().map_or(0, |program| program.entries.len());
             self.surface.iter_mut().for_each(|surface| surface.keep_share(shard, before));
-            self.program.iter_mut().for_each(|program| program.entries = shard.share_of(std::mem::take(&mut program.entries)));
+            self.program
+                .iter_mut()
+                .for_each(|program| program.entries = shard.share_of(std::mem::take(&mut program.entries)));
         }
         let (program, others) = (self.program.map(Arc::new), self.surface.as_ref().map_or(0, Surface::count));
         let (mut reports, mut work) = (Vec::new(), shared.arguments.max_work.unwrap_or(u64::MAX));
         if let Some(program) = program.clone().filter(|program| !program.entries.is_empty()) {
             let count = program.entries.len();
-            let budget = Budget { time: shared.time_left(), work }.share(count as f64 / (count + others) as f64);
-            reports = search::entries(&mut supervisor, &Run { shared, program, manner: Manner::of(shared), jobs: shared.jobs }, budget, is_table);
+            let budget =
+                Budget { time: shared.time_left(), work }.share(count as f64 / (count + others) as f64);
+            reports = search::entries(
+                &mut supervisor,
+                &Run { shared, program, manner: Manner::of(shared), jobs: shared.jobs },
+                budget,
+                is_table,
+            );
             work -= if work == u64::MAX { 0 } else { budget.work };
         }
         drop(supervisor);

@@ -13,14 +13,17 @@ use cinch_verdict::StopReason;
 use clap::{CommandFactory, Parser};
 
 use crate::allocator::LastWords;
-use crate::arguments::{self, Arguments, CheckArguments, Command, FailOn, Format, MergeArguments, OutputArguments};
+use crate::arguments::{
+    self, Arguments, CheckArguments, Command, FailOn, Format, MergeArguments, OutputArguments,
+};
 use crate::check::{self, Setting};
 use crate::error::{Error, read_text};
 use crate::load::every_core;
 use crate::progress::colour_for;
 use crate::project_file::{self, ProjectFile};
 use crate::{
-    accept, digests, allocator, doctor, evidence, harnesses, memory, out_folder, replay, show, supervisor, test_suite,
+    accept, allocator, digests, doctor, evidence, harnesses, memory, out_folder, replay, show, supervisor,
+    test_suite,
 };
 
 pub fn run_command_line() -> ExitCode {
@@ -64,7 +67,8 @@ fn run(command: Command) -> Result<u8, Error> {
             return Ok(run_check(*arguments).unwrap_or_else(|error| print(&error.report(), format, true)));
         }
         Command::Merge(arguments) => {
-            return Ok(merge(&arguments).unwrap_or_else(|error| print(&error.report(), arguments.output.format, true)));
+            return Ok(merge(&arguments)
+                .unwrap_or_else(|error| print(&error.report(), arguments.output.format, true)));
         }
         Command::Test(arguments) => {
             supervisor::catch_signals()?;
@@ -106,13 +110,18 @@ fn man_page(name: Option<&str>) -> Result<Vec<u8>, Error> {
 fn project_path(arguments: &CheckArguments) -> Option<PathBuf> {
     let program = &arguments.program;
     let names_program = !program.files.is_empty() || program.project.is_some();
-    arguments.config.clone().or_else(|| project_file::find().filter(|_| !names_program || !arguments.api.is_empty()))
+    arguments
+        .config
+        .clone()
+        .or_else(|| project_file::find().filter(|_| !names_program || !arguments.api.is_empty()))
 }
 
 fn project_for(arguments: CheckArguments) -> Result<ProjectFile, Error> {
     let names_program = !arguments.program.files.is_empty() || arguments.program.project.is_some();
     match project_path(&arguments) {
-        Some(path) if arguments.config.is_none() && names_program => ProjectFile::load_rules(&path, arguments),
+        Some(path) if arguments.config.is_none() && names_program => {
+            ProjectFile::load_rules(&path, arguments)
+        }
         Some(path) => {
             ProjectFile::load(&path, &arguments, &std::env::args_os().skip(2).collect::<Vec<OsString>>())
         }
@@ -155,7 +164,10 @@ fn run_check(given: CheckArguments) -> Result<u8, Error> {
     }
     if arguments.accept_preconditions && !report.is_error() {
         saved = saved.and(accept::accept(&project, &report).map(|added| {
-            report.note(Remark::new("preconditions", format!("{added} added to `{}`, for you to review", project.display())));
+            report.note(Remark::new(
+                "preconditions",
+                format!("{added} added to `{}`, for you to review", project.display()),
+            ));
         }));
     }
     Ok(publish(&report, &arguments.output, saved))

@@ -141,9 +141,12 @@ impl Error {
             }
             Self::NoEntry(_) => remark("no-entry")
                 .with_help("add the file that defines it, or name another function with `--entry`"),
-            Self::NothingDeclared(_) => remark("no-entry").with_help("name the library's C files too, or give `-p`"),
+            Self::NothingDeclared(_) => {
+                remark("no-entry").with_help("name the library's C files too, or give `-p`")
+            }
             Self::NotDeclared(_) => remark("no-entry"),
-            Self::Rule(_) | Self::BadRule(_) => remark("usage").with_help("check `requires` and `parameter`, in the command and in `cinch.toml`"),
+            Self::Rule(_) | Self::BadRule(_) => remark("usage")
+                .with_help("check `requires` and `parameter`, in the command and in `cinch.toml`"),
             Self::Merge(_) => remark("report").with_help("run each shard with `--shard I/N --format json`"),
             Self::NothingToCheck => remark("usage").with_help("take a kind off `--no-check`"),
             Self::Report(Unusable::Damaged(_) | Unusable::TooOld) | Self::NotRepeated { .. } => {

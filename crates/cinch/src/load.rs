@@ -88,10 +88,13 @@ pub struct Library {
 impl Library {
     pub fn load(plan: Plan, options: cinch_front::Options) -> Result<Self, Error> {
         let options = cinch_front::Options { declared: Some(plan.entries.clone()), ..options };
-        let translated = (plan.project.is_some() || !plan.files.is_empty()).then(|| translate(&plan, &options));
+        let translated =
+            (plan.project.is_some() || !plan.files.is_empty()).then(|| translate(&plan, &options));
         let (module, units) = translated.transpose()?.unzip();
         let mut semantics = Dialect::Native.settle(&plan);
-        semantics.stubs.extend(module.iter().flat_map(|module| removed_functions(module, &plan.removed_bodies)));
+        semantics
+            .stubs
+            .extend(module.iter().flat_map(|module| removed_functions(module, &plan.removed_bodies)));
         let sources = module.as_ref().map(|module| digests::sources_of(&plan, module)).unwrap_or_default();
         Ok(Self { plan, options, semantics, sources, module, units: units.unwrap_or_default() })
     }
@@ -112,7 +115,12 @@ impl Library {
     }
 
     /// For a module that has a client linked in.
-    pub fn program(&self, mut module: Module, entry: &str, includer: Option<&Includer>) -> Result<Program, Error> {
+    pub fn program(
+        &self,
+        mut module: Module,
+        entry: &str,
+        includer: Option<&Includer>,
+    ) -> Result<Program, Error> {
         cinch_front::keep_reached(&mut module, entry);
         let entries = find_entries(&module, &[entry.to_owned()])?;
         complete(&mut module, &entries, &self.semantics, &self.options)?;
@@ -147,7 +155,8 @@ impl Program {
             return Library::load(plan, options)?.with_stored_client(&text);
         }
         options.entries.clone_from(&plan.entries);
-        options.whole_program = (plan.has_earlier_calls && !plan.entries.is_empty()).then(Arc::<OnceLock<_>>::default);
+        options.whole_program =
+            (plan.has_earlier_calls && !plan.entries.is_empty()).then(Arc::<OnceLock<_>>::default);
         let (mut module, units) = translate(&plan, &options)?;
         let entries = find_entries(&module, &plan.entries)?;
         let dialect = Dialect::of(&plan, &module);
@@ -162,7 +171,19 @@ impl Program {
         complete(&mut module, &entries, &semantics, &options)?;
         let clang_time = options.clang_clock.elapsed();
         let client_flags = Vec::new();
-        Ok(Self { plan, module, units, sources, semantics, entries, clang_time, dialect, client_flags, options, whole })
+        Ok(Self {
+            plan,
+            module,
+            units,
+            sources,
+            semantics,
+            entries,
+            clang_time,
+            dialect,
+            client_flags,
+            options,
+            whole,
+        })
     }
 
     /// A pattern gives a table even if one function matches, so that scripts see one shape.
@@ -190,9 +211,16 @@ impl Program {
 
     /// The C file that defines the function.
     pub fn unit_of(&self, function: FunctionId) -> Option<LinkedFile> {
-        let path = cinch_report::path_named(&self.module.files[self.module.functions[function].place?.file].path);
-        let is_home = |unit: &&LinkedFile| unit.0.canonicalize().is_ok_and(|own| path.canonicalize().is_ok_and(|path| own == path));
-        self.units.iter().find(is_home).filter(|unit| unit.0.extension().is_some_and(|extension| extension == "c")).cloned()
+        let path =
+            cinch_report::path_named(&self.module.files[self.module.functions[function].place?.file].path);
+        let is_home = |unit: &&LinkedFile| {
+            unit.0.canonicalize().is_ok_and(|own| path.canonicalize().is_ok_and(|path| own == path))
+        };
+        self.units
+            .iter()
+            .find(is_home)
+            .filter(|unit| unit.0.extension().is_some_and(|extension| extension == "c"))
+            .cloned()
     }
 
     /// The entry's counterpart in the whole program.
@@ -312,10 +340,12 @@ fn find_entries(module: &Module, wanted: &[String]) -> Result<Vec<FunctionId>, E
     for name in wanted {
         let (entry, before) = (Entry::new(name), entries.len());
         if entry.is_pattern() {
-            let found = defined().filter(|(_, own)| own.linkage != Linkage::Internal && entry.matches(&own.name));
+            let found =
+                defined().filter(|(_, own)| own.linkage != Linkage::Internal && entry.matches(&own.name));
             let (in_tests, mut found): (Vec<_>, Vec<_>) = found.partition(|(_, own)| is_in_program(own));
             found = if found.is_empty() { in_tests } else { found };
-            entries.extend(found.into_iter().sorted_by_key(|&(_, function)| &function.name).map(|(id, _)| id));
+            entries
+                .extend(found.into_iter().sorted_by_key(|&(_, function)| &function.name).map(|(id, _)| id));
         } else {
             entries.extend(named(name));
         }

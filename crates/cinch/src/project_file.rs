@@ -98,7 +98,9 @@ impl Words {
                 }
                 "include" => self.options.push(with_path("-I=")),
                 "compile-commands" => self.options.push(with_path("-p=")),
-                "out" | "baseline" | "corpus" | "dict" | "api" => self.options.push(with_path(&format!("--{key}="))),
+                "out" | "baseline" | "corpus" | "dict" | "api" => {
+                    self.options.push(with_path(&format!("--{key}=")))
+                }
                 "property" if text.ends_with(".prp") => self.options.push(with_path("--property=")),
                 _ => self.options.push(format!("--{key}={text}").into()),
             }
@@ -108,7 +110,8 @@ impl Words {
 }
 
 fn table_of(path: &Path) -> Result<Table, Error> {
-    let bad = |error: toml::de::Error| Error::BadProjectFile { path: path.to_owned(), problem: error.to_string() };
+    let bad =
+        |error: toml::de::Error| Error::BadProjectFile { path: path.to_owned(), problem: error.to_string() };
     read_text(path)?.parse().map_err(bad)
 }
 

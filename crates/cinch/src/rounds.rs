@@ -43,7 +43,11 @@ pub struct Budget {
 impl Budget {
     /// No limit on work stays none.
     pub fn share(self, fraction: f64) -> Self {
-        let work = if self.work == u64::MAX || fraction == 1.0 { self.work } else { (self.work as f64 * fraction) as u64 };
+        let work = if self.work == u64::MAX || fraction == 1.0 {
+            self.work
+        } else {
+            (self.work as f64 * fraction) as u64
+        };
         Self { time: self.time.mul_f64(fraction), work }
     }
 }

@@ -91,11 +91,18 @@ struct Running {
 }
 
 impl Running {
-    fn new(Run { shared, program, manner, .. }: &Run, position: usize, started: Duration, share: Budget) -> Self {
+    fn new(
+        Run { shared, program, manner, .. }: &Run,
+        position: usize,
+        started: Duration,
+        share: Budget,
+    ) -> Self {
         let entry = program.entries[position];
         let may_reuse = program.may_reuse_addresses() && shared.arguments.program.memory_model.is_none();
         let file_parameter = FileParameter::of(&program.module, entry);
-        let scripts = file_parameter.iter().flat_map(|own| shared.seeds.inputs.iter().map(|bytes| own.script_of(bytes)));
+        let scripts = file_parameter
+            .iter()
+            .flat_map(|own| shared.seeds.inputs.iter().map(|bytes| own.script_of(bytes)));
         Self {
             corpus: scripts.collect(),
             file_parameter,
@@ -116,7 +123,12 @@ impl Running {
     }
 
     /// Absent if there is another round to make. Also tells whether this one has run out of memory.
-    fn end_round(&mut self, run: &Run, worker: &Worker<()>, result: Option<Result<(), Error>>) -> (Option<Result<Outcome, Error>>, bool) {
+    fn end_round(
+        &mut self,
+        run: &Run,
+        worker: &Worker<()>,
+        result: Option<Result<(), Error>>,
+    ) -> (Option<Result<Outcome, Error>>, bool) {
         let task = self.task.get().cloned();
         if self.rounds.current.is_main() {
             self.corpus.extend(worker.results.corpus());
@@ -125,7 +137,9 @@ impl Running {
         let is_out_of_memory = findings.stops.iter().any(|stop| stop.reason == StopReason::MemoryLimit);
         let outcome = match result {
             Some(Err(error)) if findings.violations.is_empty() => Some(Err(error)),
-            _ => self.rounds.advance(&run.program, Outcome { findings, task }, run.manner.keeps_going).map(Ok),
+            _ => {
+                self.rounds.advance(&run.program, Outcome { findings, task }, run.manner.keeps_going).map(Ok)
+            }
         };
         (outcome, is_out_of_memory)
     }
@@ -136,7 +150,8 @@ impl Running {
 pub fn alone(run: &Run, budget: Budget, corpus: &mut Vec<Script>) -> Result<(Outcome, Semantics), Error> {
     let mut supervisor = Supervisor::new(budget.time, Some(run.shared.limits.memory_mb));
     supervisor.hide_progress();
-    let mut search = Running { corpus: std::mem::take(corpus), ..Running::new(run, 0, Duration::ZERO, budget) };
+    let mut search =
+        Running { corpus: std::mem::take(corpus), ..Running::new(run, 0, Duration::ZERO, budget) };
     loop {
         let mut worker = [search.start_round(&supervisor, run)];
         let result = supervisor.wait(&mut worker, Stage::Searching).1;
@@ -148,7 +163,12 @@ pub fn alone(run: &Run, budget: Budget, corpus: &mut Vec<Script>) -> Result<(Out
 }
 
 /// Searches `jobs` entries at a time. Each gets an equal share of the time and the work that are left when it starts.
-pub fn entries(supervisor: &mut Supervisor, run: &Run, budget: Budget, is_table: bool) -> Vec<(String, Report)> {
+pub fn entries(
+    supervisor: &mut Supervisor,
+    run: &Run,
+    budget: Budget,
+    is_table: bool,
+) -> Vec<(String, Report)> {
     let Run { ref program, jobs, .. } = *run;
     let (translation_time, count) = (supervisor.elapsed(), program.entries.len());
     let mut waiting = 0..count;
@@ -159,7 +179,8 @@ pub fn entries(supervisor: &mut Supervisor, run: &Run, budget: Budget, is_table:
             && let Some(position) = waiting.next()
         {
             let (started, parts) = (supervisor.elapsed(), (count - position).div_ceil(jobs) as u32);
-            let share = Budget { time: deadline.saturating_sub(started) / parts, work: work_left / u64::from(parts) };
+            let share =
+                Budget { time: deadline.saturating_sub(started) / parts, work: work_left / u64::from(parts) };
             let mut search = Running::new(run, position, started, share);
             search.started = if count == 1 { Duration::ZERO } else { started };
             workers.push(search.start_round(supervisor, run));
@@ -181,7 +202,9 @@ pub fn entries(supervisor: &mut Supervisor, run: &Run, budget: Budget, is_table:
                 findings.statistics.search_time = supervisor.elapsed() - search.started.max(translation_time);
                 let elapsed = supervisor.elapsed() - search.started;
                 match &task {
-                    Some(task) => report_of(run, (task, program.entries[search.position]), &mut findings, elapsed),
+                    Some(task) => {
+                        report_of(run, (task, program.entries[search.position]), &mut findings, elapsed)
+                    }
                     None => Report::new(&findings, None, supervisor.limits, elapsed),
                 }
             }
@@ -207,7 +230,8 @@ fn complete(report: &mut Report, Run { program, shared, .. }: &Run, search: &Run
     } else if !semantics.equalities.is_empty() || semantics.address_reuse != program.semantics.address_reuse {
         report.add_own_recipe(recipe);
     }
-    let file = program.module.functions[entry].place.map(|place| program.module.files[place.file].path.as_str());
+    let file =
+        program.module.functions[entry].place.map(|place| program.module.files[place.file].path.as_str());
     report.set_entry(program.name_of(entry), file);
     match &search.file_parameter {
         Some(parameter) if shared.arguments.output.out.is_some() => {
@@ -224,7 +248,12 @@ fn complete(report: &mut Report, Run { program, shared, .. }: &Run, search: &Run
     }
 }
 
-pub fn report_of(run: &Run, (task, entry): (&Task, FunctionId), findings: &mut Findings, elapsed: Duration) -> Report {
+pub fn report_of(
+    run: &Run,
+    (task, entry): (&Task, FunctionId),
+    findings: &mut Findings,
+    elapsed: Duration,
+) -> Report {
     let Shared { arguments, ref baseline, limits, .. } = *run.shared;
     let exhibits = arguments.output.out.as_ref().map(|_| evidence::exhibits(task, findings));
     let assume = run.program.dialect.assume_in(&task.module);
@@ -247,7 +276,8 @@ fn start_search(
     (entry, round): (FunctionId, Round),
     running: &Running,
 ) -> Worker<()> {
-    let CheckArguments { seed, show_states, no_matching, no_reduction, no_mutation, panic_in, .. } = **arguments;
+    let CheckArguments { seed, show_states, no_matching, no_reduction, no_mutation, panic_in, .. } =
+        **arguments;
     let (jobs, keep_going) = ((jobs / program.entries.len()).max(1), round.is_main() && manner.keeps_going);
     let (engines, slices, is_passed_over) = (manner.engines, manner.slices, manner.is_passed_over.clone());
     let (program, baseline, dump_queries) =
@@ -274,7 +304,7 @@ fn start_search(
                 keep_going,
                 is_suppressed: Some(Arc::new(move |module, violation| {
                     is_passed_over.as_ref().is_some_and(|test| test(module, violation))
- || baseline.suppresses(module, violation).is_some()
+                        || baseline.suppresses(module, violation).is_some()
                 })),
                 seed,
                 corpus,

@@ -281,7 +281,11 @@ impl Function {
     /// Each with the position of its slot.
     pub(crate) fn handles(&self) -> impl Iterator<Item = (usize, &Handle)> {
         let slots = self.slots.iter().enumerate();
-        slots.filter_map(|(position, slot)| if let Role::Handle(handle) = &slot.role { Some((position, handle)) } else { None })
+        slots.filter_map(
+            |(position, slot)| {
+                if let Role::Handle(handle) = &slot.role { Some((position, handle)) } else { None }
+            },
+        )
     }
 
     pub fn takes_handles(&self) -> bool {
@@ -311,8 +315,12 @@ impl Function {
     pub fn promises(&self) -> Vec<String> {
         let promise = |Slot { name, role, nullness, .. }: &Slot| {
             let what = match role {
-                Role::Handle(_) => "comes from the library's own functions, and has not been destroyed".to_owned(),
-                Role::Block(Block { contents: Contents::Text | Contents::Path, .. }) => "is a string".to_owned(),
+                Role::Handle(_) => {
+                    "comes from the library's own functions, and has not been destroyed".to_owned()
+                }
+                Role::Block(Block { contents: Contents::Text | Contents::Path, .. }) => {
+                    "is a string".to_owned()
+                }
                 Role::Block(Block { contents: Contents::Cookie, .. }) | Role::Fixed(_) => return None,
                 Role::Block(Block { counts, .. }) if counts.is_empty() => "points to one object".to_owned(),
                 Role::Block(Block { counts, .. }) => format!("points to `{}` elements", counts.join(" * ")),
@@ -321,7 +329,10 @@ impl Function {
                 Role::Number(_) | Role::Record | Role::Arguments => return None,
             };
             let is_kept = matches!(role, Role::Block(Block { life: Life::Kept, .. }));
-            let (null, kept) = (if *nullness == Nullness::Never { "" } else { "is null or " }, if is_kept { ", and stays valid" } else { "" });
+            let (null, kept) = (
+                if *nullness == Nullness::Never { "" } else { "is null or " },
+                if is_kept { ", and stays valid" } else { "" },
+            );
             Some(format!("`{name}` {null}{what}{kept}"))
         };
         self.slots.iter().filter_map(promise).collect()
@@ -334,14 +345,21 @@ impl Api {
         let mut groups: Vec<Group> = Vec::new();
         for (position, function) in self.functions.iter().enumerate() {
             let mut own = Group { functions: vec![position], families: function.families().collect() };
-            let is_namesake = |&other: &usize| self.functions[other].name == function.name && !function.name.is_empty();
+            let is_namesake =
+                |&other: &usize| self.functions[other].name == function.name && !function.name.is_empty();
             let is_alike = |&other: &usize| {
-                let (other, shared) = (&self.functions[other], function.reach.intersection(&self.functions[other].reach).count());
+                let (other, shared) = (
+                    &self.functions[other],
+                    function.reach.intersection(&self.functions[other].reach).count(),
+                );
                 let is_plain = function.families().chain(other.families()).next().is_none();
-                is_plain && shared >= FEWEST_SHARED_FUNCTIONS && 2 * shared > function.reach.len().max(other.reach.len())
+                is_plain
+                    && shared >= FEWEST_SHARED_FUNCTIONS
+                    && 2 * shared > function.reach.len().max(other.reach.len())
             };
             let is_related = |group: &mut Group| {
-                group.functions.iter().any(|other| is_namesake(other) || is_alike(other)) || function.families().any(|family| group.families.contains(&family))
+                group.functions.iter().any(|other| is_namesake(other) || is_alike(other))
+                    || function.families().any(|family| group.families.contains(&family))
             };
             for group in groups.extract_if(.., is_related) {
                 own.functions.extend(group.functions);
@@ -357,7 +375,8 @@ impl Api {
 
     /// The other functions that can change the globals which these read, or which those read in turn.
     pub fn changers(&self, functions: &[usize]) -> Vec<usize> {
-        let mut read: BTreeSet<GlobalId> = functions.iter().flat_map(|&own| self.functions[own].reads.clone()).collect();
+        let mut read: BTreeSet<GlobalId> =
+            functions.iter().flat_map(|&own| self.functions[own].reads.clone()).collect();
         loop {
             let changes_read = |&own: &usize| !self.functions[own].changes.is_disjoint(&read);
             let changers: Vec<usize> = (0..self.functions.len()).filter(changes_read).collect();
@@ -384,7 +403,8 @@ impl Api {
     pub fn gap_in_globals(&self, functions: &[usize]) -> Option<String> {
         self.changers(functions).into_iter().map(|own| &self.functions[own]).find_map(|changer| {
             let name = &changer.name;
-            let cause = changer.obstacle.as_ref().or(changer.gap.as_ref()).map(|cause| format!(", and {cause}"));
+            let cause =
+                changer.obstacle.as_ref().or(changer.gap.as_ref()).map(|cause| format!(", and {cause}"));
             let cause = cause.or(changer.takes_handles().then(String::new))?;
             Some(format!("`{name}` changes the globals that it reads{cause}"))
         })
@@ -394,9 +414,11 @@ impl Api {
     pub fn members_of(&self, family: usize) -> (Vec<usize>, Vec<usize>) {
         let mut families = vec![family];
         loop {
-            let is_member = |&own: &usize| self.functions[own].families().any(|family| families.contains(&family));
+            let is_member =
+                |&own: &usize| self.functions[own].families().any(|family| families.contains(&family));
             let functions: Vec<usize> = (0..self.functions.len()).filter(is_member).collect();
-            let wider: Vec<usize> = functions.iter().flat_map(|&own| self.functions[own].families()).sorted().dedup().collect();
+            let wider: Vec<usize> =
+                functions.iter().flat_map(|&own| self.functions[own].families()).sorted().dedup().collect();
             if wider.len() <= families.len() {
                 return (functions, families);
             }
@@ -407,7 +429,10 @@ impl Api {
     /// Why no general client reaches every state of the family's handles.
     pub fn gap_in_family(&self, family: usize) -> Option<String> {
         let (functions, families) = self.members_of(family);
-        families.iter().find_map(|&own| self.families[own].gap.clone()).or_else(|| self.gap_in_globals(&functions))
+        families
+            .iter()
+            .find_map(|&own| self.families[own].gap.clone())
+            .or_else(|| self.gap_in_globals(&functions))
     }
 
     /// The function that sets up what these read, if clients are taken to call one first.

@@ -74,8 +74,10 @@ fn expression(text: &str) -> Result<String, Invalid> {
         depth += i32::from(matches!(token.text, "(" | "[")) - i32::from(matches!(token.text, ")" | "]"));
         depth >= 0 && token.before.chars().all(|letter| letter == ' ') && token.text != "_Pragma"
     });
-    let has_statement = text.contains([';', '{', '}', '#', '\\', '"']) || text.contains("<%") || text.contains("??");
-    let is_valid = is_plain && depth == 0 && !text.is_empty() && !has_statement && !text.contains(char::is_control);
+    let has_statement =
+        text.contains([';', '{', '}', '#', '\\', '"']) || text.contains("<%") || text.contains("??");
+    let is_valid =
+        is_plain && depth == 0 && !text.is_empty() && !has_statement && !text.contains(char::is_control);
     is_valid.then(|| text.to_owned()).ok_or_else(|| Invalid::Expression(text.to_owned()))
 }
 
@@ -87,7 +89,8 @@ impl FromStr for Precondition {
     type Err = Invalid;
 
     fn from_str(text: &str) -> Result<Self, Invalid> {
-        let (function, condition) = text.split_once(':').filter(|parts| is_name(parts.0.trim())).ok_or(Invalid::Precondition)?;
+        let (function, condition) =
+            text.split_once(':').filter(|parts| is_name(parts.0.trim())).ok_or(Invalid::Precondition)?;
         Ok(Self { function: function.trim().to_owned(), condition: expression(condition)? })
     }
 }
@@ -145,7 +148,8 @@ mod tests {
     fn a_condition_stays_an_expression() {
         let is_valid = |text: &str| format!("f: {text}").parse::<Precondition>().is_ok();
         assert_eq!(["i < size(v)", "a ? b[0] : c != ','"].map(is_valid), [true; 2]);
-        let others = ["", "1) {", "1); exit(0", "1\n#include <x>", "1 // x", "1 /* x */", "_Pragma(x)", "a) || (b"];
+        let others =
+            ["", "1) {", "1); exit(0", "1\n#include <x>", "1 // x", "1 /* x */", "_Pragma(x)", "a) || (b"];
         assert_eq!(others.map(is_valid), [false; 8]);
     }
 }

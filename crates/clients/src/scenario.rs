@@ -49,7 +49,12 @@ impl Given {
 
 impl Scenario {
     /// `is_client` tells the file of the program from the library's.
-    pub fn of(api: &Api, (program, goal): (&Program, &Goal), stimuli: &[Stimulus], is_client: impl Fn(cinch_ir::FileId) -> bool) -> Self {
+    pub fn of(
+        api: &Api,
+        (program, goal): (&Program, &Goal),
+        stimuli: &[Stimulus],
+        is_client: impl Fn(cinch_ir::FileId) -> bool,
+    ) -> Self {
         let (mut scenario, mut written, mut strings) = (Self::default(), Vec::new(), 0);
         // A cautious client asks for no path.
         let is_general = !matches!(goal, Goal::Sequences(_));
@@ -82,7 +87,11 @@ impl Scenario {
     fn note(&mut self, api: &Api, site: &Site, (ty, bits): (Type, u128), written: Vec<u8>) {
         if let Site::Step(functions) = site {
             let function = functions.get(bits as usize).copied().filter(|&own| own < api.functions.len());
-            let call = |function: usize| Call { function, givens: api.functions[function].slots.iter().map(Given::of).collect(), destination: 0 };
+            let call = |function: usize| Call {
+                function,
+                givens: api.functions[function].slots.iter().map(Given::of).collect(),
+                destination: 0,
+            };
             return self.calls.extend(function.map(call));
         }
         let Some(call) = self.calls.last_mut() else { return };
@@ -92,7 +101,9 @@ impl Scenario {
             Site::Destination => call.destination = bits as i128,
             Site::Number(slot) => {
                 call.givens[slot].number = match (&api.functions[call.function].slots[slot].role, ty) {
-                    (Role::Number(number), Type::Int(width)) if number.is_signed => (bits << (128 - width)) as i128 >> (128 - width),
+                    (Role::Number(number), Type::Int(width)) if number.is_signed => {
+                        (bits << (128 - width)) as i128 >> (128 - width)
+                    }
                     _ => bits as i128,
                 }
             }

@@ -14,7 +14,8 @@ pub fn function_in<'a, 't>(item: &'a [Tree<'t>]) -> Option<(&'a Tree<'t>, &'a [T
         return None;
     }
     item.windows(2).find_map(|pair| {
-        let parameters = pair[1].inside("(").filter(|inner| !inner.first().is_some_and(|first| first.is("*")))?;
+        let parameters =
+            pair[1].inside("(").filter(|inner| !inner.first().is_some_and(|first| first.is("*")))?;
         let name = match pair[0].inside("(") {
             Some([name]) => name,
             _ => &pair[0],
@@ -30,9 +31,13 @@ pub fn function_in<'a, 't>(item: &'a [Tree<'t>]) -> Option<(&'a Tree<'t>, &'a [T
 pub fn declared_name<'t>(declaration: &[Tree<'t>]) -> Option<&'t str> {
     let mut groups = declaration.iter().filter_map(|tree| tree.inside("("));
     if let Some(inner) = groups.find(|inner| inner.first().is_some_and(|first| first.is("*"))) {
-        return inner.iter().rfind(|tree| tree.is_word() && !is_listed(QUALIFIERS, tree.text)).map(|tree| tree.text);
+        return inner
+            .iter()
+            .rfind(|tree| tree.is_word() && !is_listed(QUALIFIERS, tree.text))
+            .map(|tree| tree.text);
     }
-    let is_plain = |tree: &&Tree| tree.is_word() && !takes_constants(tree.text) && !is_listed(QUALIFIERS, tree.text);
+    let is_plain =
+        |tree: &&Tree| tree.is_word() && !takes_constants(tree.text) && !is_listed(QUALIFIERS, tree.text);
     let words: Vec<&str> = declaration.iter().filter(is_plain).map(|tree| tree.text).collect();
     words.last().copied().filter(|last| words.len() > 1 && !is_listed(TYPE_WORDS, last))
 }

@@ -22,7 +22,9 @@ impl Entry {
     /// Those of a library that the files export, or those that the user gave, or the default.
     pub fn all(options: &Options, has_main: bool, is_exported: impl Fn(&str) -> bool) -> Vec<Self> {
         match (&options.declared, &options.entries[..]) {
-            (Some(names), _) => names.iter().filter(|name| is_exported(name)).map(|name| Self::new(name)).collect(),
+            (Some(names), _) => {
+                names.iter().filter(|name| is_exported(name)).map(|name| Self::new(name)).collect()
+            }
             (None, []) => vec![Self::new(if has_main { "main" } else { FUZZ_TARGET })],
             (None, given) => given.iter().map(|text| Self::new(text)).collect(),
         }

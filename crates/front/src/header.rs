@@ -29,14 +29,16 @@ pub fn includes_of(headers: &[PathBuf]) -> Result<String, Error> {
     let (mut before, mut after) = (String::new(), String::new());
     for path in headers {
         let name = path.to_str().filter(|name| !name.contains(['"', '\n', '\r']));
-        let line = format!("#include \"{}\"\n", name.ok_or_else(|| Error::HeaderName { path: path.clone() })?);
+        let line =
+            format!("#include \"{}\"\n", name.ok_or_else(|| Error::HeaderName { path: path.clone() })?);
         match path.extension().is_some_and(|extension| extension == "c") {
             // It may define feature macros.
             true => before += &format!("#define main unused_main\n{line}#undef main\n"),
             false => after += &line,
         }
     }
-    let usual = ["stdarg", "stdint", "stdio", "stdlib", "string"].map(|name| format!("#include <{name}.h>\n"));
+    let usual =
+        ["stdarg", "stdint", "stdio", "stdlib", "string"].map(|name| format!("#include <{name}.h>\n"));
     Ok(before + &usual.concat() + &after)
 }
 
@@ -59,17 +61,22 @@ impl Includer {
     pub fn read(&self, headers: &[PathBuf], options: &Options) -> Result<(Declarations, Client), Error> {
         let includes = includes_of(headers)?;
         let of_header = |error: Error| match error.rejection() {
-            Some(diagnostics) => Error::BadHeader { paths: headers.to_vec(), diagnostics: diagnostics.into() },
+            Some(diagnostics) => {
+                Error::BadHeader { paths: headers.to_vec(), diagnostics: diagnostics.into() }
+            }
             None => error,
         };
         let clang = options.find_clang()?;
-        let (text, _) = clang.preprocess(&self.source(&includes), &["-dD"]).map_err(|error| of_header(error.into()))?;
+        let (text, _) =
+            clang.preprocess(&self.source(&includes), &["-dD"]).map_err(|error| of_header(error.into()))?;
         let parsed = Preprocessed::new(&text);
         let mut functions = functions_in(&parsed, headers);
         let input = loop {
             // Each probe is in a file of its own name, so that the location of an error tells which has failed.
             let probe = |(name, _): &(String, Spelling)| {
-                format!("#undef {name}\n#line 1 \"<{name}>\"\n__typeof__({name}) *{PROBE_PREFIX}{name} = {name};\n")
+                format!(
+                    "#undef {name}\n#line 1 \"<{name}>\"\n__typeof__({name}) *{PROBE_PREFIX}{name} = {name};\n"
+                )
             };
             let probes: String = functions.iter().map(probe).collect();
             let error = match Input::compile(self.source(&(includes.clone() + &probes)), options) {
@@ -77,7 +84,8 @@ impl Includer {
                 Err(error) => error,
             };
             let places = messages::errors(error.rejection().unwrap_or_default()).map(|error| error.location);
-            let failed: Vec<String> = places.map(|place| place.map(|place| place.path).unwrap_or_default()).collect();
+            let failed: Vec<String> =
+                places.map(|place| place.map(|place| place.path).unwrap_or_default()).collect();
             let count = functions.len();
             functions.retain(|function| !failed.contains(&format!("<{}>", function.0)));
             if functions.len() == count {
@@ -114,7 +122,8 @@ impl Client {
         };
         let is_public = |linkage| linkage != Linkage::Internal;
         let functions = library.functions.values().filter(|own| own.body.is_some() && is_public(own.linkage));
-        let globals = library.globals.values().filter(|own| own.initializer.is_some() && is_public(own.linkage));
+        let globals =
+            library.globals.values().filter(|own| own.initializer.is_some() && is_public(own.linkage));
         let defined: FxHashSet<&str> =
             functions.map(|own| own.name.as_str()).chain(globals.map(|own| own.name.as_str())).collect();
         let mut unit = self.0.translate(self.1, Some(&defined), options)?;
@@ -148,15 +157,17 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
         let Some((name, parameters)) = function_in(item) else { continue };
         let path = PathBuf::from(parsed.location(parsed.start(name)).path);
         let is_own = headers.iter().any(|header| path.ends_with(header.strip_prefix(".").unwrap_or(header)));
-        let is_private =
-            item.iter().any(|tree| tree.is("static")) && path.extension().is_some_and(|extension| extension == "c");
+        let is_private = item.iter().any(|tree| tree.is("static"))
+            && path.extension().is_some_and(|extension| extension == "c");
         let is_foreign = system.contains(&path) || name.text.starts_with("__") || name.is("unused_main");
         if is_private || is_foreign && !(is_own && system.contains(&path)) {
             continue;
         }
         let has = |words: &[&str]| item.iter().any(|tree| tree.is_any(words));
         statics.extend(has(&["static"]).then_some(name.text));
-        holds_implementation |= matches!(kind, Item::Function) && !has(&["static", "inline", "__inline", "__inline__"]) && !statics.contains(name.text);
+        holds_implementation |= matches!(kind, Item::Function)
+            && !has(&["static", "inline", "__inline", "__inline__"])
+            && !statics.contains(name.text);
         let owned = |(name, arguments): (&str, Vec<&str>)| {
             (name.to_owned(), arguments.into_iter().map(str::to_owned).collect())
         };
@@ -168,7 +179,13 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
             }
             None => {
                 let parameters = parameters.split(|tree| tree.is(",")).map(parameter_of).collect();
-                let spelling = Spelling { parameters, attributes, is_own, is_internal: name.text.starts_with('_'), is_hidden: macros.contains(name.text) };
+                let spelling = Spelling {
+                    parameters,
+                    attributes,
+                    is_own,
+                    is_internal: name.text.starts_with('_'),
+                    is_hidden: macros.contains(name.text),
+                };
                 functions.push((name.text.to_owned(), spelling));
             }
         }
@@ -179,7 +196,8 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
 }
 
 fn counter_of<'t>(declaration: &[Tree<'t>]) -> Option<&'t str> {
-    let mut counters = attributes(declaration).into_iter().filter(|own| matches!(own.0, "counted_by" | "sized_by"));
+    let mut counters =
+        attributes(declaration).into_iter().filter(|own| matches!(own.0, "counted_by" | "sized_by"));
     counters.next()?.1.first().copied()
 }
 

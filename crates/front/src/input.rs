@@ -179,7 +179,9 @@ impl Input {
         functions: Vec<(String, Spelling)>,
         options: &Options,
     ) -> Result<Declarations, Error> {
-        self.in_context(None, options, |context| Ok(read_declarations(self.reader(data_model)?, context, functions)))
+        self.in_context(None, options, |context| {
+            Ok(read_declarations(self.reader(data_model)?, context, functions))
+        })
     }
 
     fn in_context<T>(
@@ -200,7 +202,12 @@ impl Input {
         })
     }
 
-    fn translate_in(&self, data_model: DataModel, context: &Context, options: &Options) -> Result<Unit, Error> {
+    fn translate_in(
+        &self,
+        data_model: DataModel,
+        context: &Context,
+        options: &Options,
+    ) -> Result<Unit, Error> {
         options.check_interrupt()?;
         let mut unit = lower(self.reader(data_model)?, context).map_err(|error| self.unreadable(error))?;
         match &self.compilation {

@@ -76,7 +76,8 @@ impl Declarations {
     /// The declaration of a variable, with each `const` that is not its own.
     pub fn declare(&self, ty: CTypeId, declarator: &str) -> String {
         match self.module.types[ty] {
-            CType::Pointer(target) if self.pointers_to_const.contains(&ty) => match self.module.types[target] {
+            CType::Pointer(target) if self.pointers_to_const.contains(&ty) => match self.module.types[target]
+            {
                 CType::Pointer(_) => self.declare(target, &format!("const *{declarator}")),
                 _ => format!("const {}", self.declare(target, &format!("*{declarator}"))),
             },

@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use crate::model::{Alarm, Checks, EntryReport, FileSummary, Lines, Location, Precondition, Remark, Report, Stats, Verdict, Violation};
+use crate::model::{
+    Alarm, Checks, EntryReport, FileSummary, Lines, Location, Precondition, Remark, Report, Stats, Verdict,
+    Violation,
+};
 use crate::standing::PARAMETER;
 
 impl Report {
@@ -25,7 +28,7 @@ impl Report {
                 (&mut sum.notes, &report.notes),
             ] {
                 let is_new = |remark: &&Remark| remark.code != PARAMETER && !all.contains(remark);
- all.extend(own.iter().filter(is_new).cloned().collect_vec());
+                all.extend(own.iter().filter(is_new).cloned().collect_vec());
             }
             if sum.checked.is_empty() {
                 sum.checked.clone_from(&report.checked);
@@ -72,7 +75,9 @@ impl Report {
 
     pub(crate) fn count_by_file(&mut self) {
         let mut files: BTreeMap<&str, FileSummary> = BTreeMap::new();
-        for (check, is_proved) in self.checks.iter().flat_map(Checks::iter).filter(|check| check.0.location.line > 0) {
+        for (check, is_proved) in
+            self.checks.iter().flat_map(Checks::iter).filter(|check| check.0.location.line > 0)
+        {
             let own = files.entry(&check.location.file).or_default();
             (own.checks, own.proved) = (own.checks + 1, own.proved + usize::from(is_proved));
         }
@@ -80,14 +85,18 @@ impl Report {
             let own = files.entry(file).or_default();
             (own.lines, own.covered) = (lines.len(), lines.values().filter(|&&was_run| was_run).count());
         }
-        self.files = files.into_iter().map(|(file, own)| FileSummary { file: file.to_owned(), ..own }).collect();
+        self.files =
+            files.into_iter().map(|(file, own)| FileSummary { file: file.to_owned(), ..own }).collect();
     }
 
     /// Each with the name of its harness, if the project has any.
     pub fn preconditions_by_harness(&self) -> impl Iterator<Item = (Option<&str>, &Precondition)> {
         self.parts().into_iter().flat_map(|(name, report)| {
             let harness = name.rsplit_once('/').map_or(name, |parts| parts.0);
-            report.preconditions.iter().map(move |own| (Some(harness).filter(|&harness| harness != own.function), own))
+            report
+                .preconditions
+                .iter()
+                .map(move |own| (Some(harness).filter(|&harness| harness != own.function), own))
         })
     }
 
@@ -122,14 +131,19 @@ impl Violation {
     /// A client that loses a block is not where that is the library's fault.
     fn faulting_line(&self) -> &Location {
         let elsewhere = self.related.iter().map(|related| &related.location).chain(&self.stack);
-        [&self.location].into_iter().chain(elsewhere).find(|own| !own.file.starts_with('<')).unwrap_or(&self.location)
+        [&self.location]
+            .into_iter()
+            .chain(elsewhere)
+            .find(|own| !own.file.starts_with('<'))
+            .unwrap_or(&self.location)
     }
 }
 
 impl Alarm {
     pub(crate) fn is_of(&self, violation: &Violation) -> bool {
         let location = violation.faulting_line();
-        (self.kind, &self.location.file, self.location.line) == (violation.kind, &location.file, location.line)
+        (self.kind, &self.location.file, self.location.line)
+            == (violation.kind, &location.file, location.line)
     }
 }
 

@@ -108,7 +108,8 @@ impl Page {
         for related in &violation.related {
             marks.push((AnnotationKind::Context, &related.location, &related.message));
         }
-        let reached = (!entries.is_empty()).then(|| printable(&format!("reached from: {}", entries.join(", "))));
+        let reached =
+            (!entries.is_empty()).then(|| printable(&format!("reached from: {}", entries.join(", "))));
         let steps = client(violation).or_else(|| trace(violation));
         let notes = [reached, inputs(violation), call_stack(violation), schedule(violation), steps];
         let notes = notes.into_iter().flatten().map(|note| (Level::NOTE.no_name(), note)).collect();
@@ -205,7 +206,11 @@ impl Page {
         if whole.is_of_clients {
             let heading = ["file", "checks proved", "lines covered"].map(str::to_owned).to_vec();
             let row = |own: &FileSummary| {
-                vec![printable(&own.file), format!("{} of {}", own.proved, own.checks), format!("{} of {}", own.covered, own.lines)]
+                vec![
+                    printable(&own.file),
+                    format!("{} of {}", own.proved, own.checks),
+                    format!("{} of {}", own.covered, own.lines),
+                ]
             };
             let rows = [heading].into_iter().chain(whole.files.iter().map(row)).collect_vec();
             self.text += &format!("\n{}\n", cinch_util::aligned(&rows, |column| column > 0).join("\n"));
@@ -239,10 +244,16 @@ impl Page {
             self.text += &printable(&format!("  assumed: {}{help}\n", assumption.message));
         }
         if let reused @ 1.. = report.parts().iter().filter(|part| part.1.is_reused).count() {
-            self.text += &format!("  reused: {} of an earlier run (`--no-reuse` searches again)\n", count(reused, "verdict"));
+            self.text += &format!(
+                "  reused: {} of an earlier run (`--no-reuse` searches again)\n",
+                count(reused, "verdict")
+            );
         }
         if let (found @ 1.., false) = (report.preconditions.len(), report.entries.is_empty()) {
-            self.text += &format!("  to review: {} (`--accept-preconditions` writes them into `cinch.toml`)\n", count(found, "precondition"));
+            self.text += &format!(
+                "  to review: {} (`--accept-preconditions` writes them into `cinch.toml`)\n",
+                count(found, "precondition")
+            );
         }
         for note in &report.notes {
             self.text += &format!("  note: {}\n", note.message);
@@ -296,7 +307,10 @@ fn client(violation: &Violation) -> Option<String> {
         Some((end, _)) => format!("\n  {}...", &line[..end]),
         None => format!("\n  {line}"),
     };
-    Some(printable(&format!("a client that shows it (`--out` writes it whole):{}", text[start..].lines().map(line).join(""))))
+    Some(printable(&format!(
+        "a client that shows it (`--out` writes it whole):{}",
+        text[start..].lines().map(line).join("")
+    )))
 }
 
 fn call_stack(violation: &Violation) -> Option<String> {

@@ -32,16 +32,24 @@ impl Report {
         let mut shards: Vec<(String, Shard, Self)> = Vec::new();
         for (path, text) in texts {
             let parsed = serde_json::from_str::<Self>(text.leak());
-            let mut report = parsed.map_err(|error| Unmergeable::Damaged { path: path.clone(), problem: error.to_string() })?;
+            let mut report = parsed
+                .map_err(|error| Unmergeable::Damaged { path: path.clone(), problem: error.to_string() })?;
             let cause = report.reasons().next().filter(|_| report.is_error()).map(str::to_owned);
-            let shard = report.shard.take().ok_or_else(|| Unmergeable::NoShard { path: path.clone(), cause })?;
-            if let Some(first) = shards.first().filter(|first| (first.1.count, &first.1.digest) != (shard.count, &shard.digest)) {
+            let shard =
+                report.shard.take().ok_or_else(|| Unmergeable::NoShard { path: path.clone(), cause })?;
+            if let Some(first) = shards
+                .first()
+                .filter(|first| (first.1.count, &first.1.digest) != (shard.count, &shard.digest))
+            {
                 return Err(Unmergeable::Unrelated(first.0.clone(), path));
             }
             shards.push((path, shard, report));
         }
         shards.sort_by_key(|shard| shard.1.index);
-        let (indices, count) = (shards.iter().map(|shard| shard.1.index).collect_vec(), shards.first().map_or(1, |first| first.1.count));
+        let (indices, count) = (
+            shards.iter().map(|shard| shard.1.index).collect_vec(),
+            shards.first().map_or(1, |first| first.1.count),
+        );
         if let Some(&index) = indices.iter().duplicates().next() {
             return Err(Unmergeable::Repeated(index));
         }
@@ -49,14 +57,20 @@ impl Report {
             return Err(Unmergeable::Missing(index, count));
         }
         let seconds = shards.iter().map(|shard| shard.2.stats.seconds).fold(0.0, f64::max);
-        let (mut entries, mut checks, mut lines, mut recipe) = (Vec::new(), Some(Vec::new()), Vec::new(), None);
+        let (mut entries, mut checks, mut lines, mut recipe) =
+            (Vec::new(), Some(Vec::new()), Vec::new(), None);
         for (_, shard, report) in shards {
             let open = report.checks.map(|own| own.open.into_iter().map(|check| (check, false)));
             let proved = shard.proved.into_iter().map(|check| (check, true));
-            checks = checks.zip(open).map(|(known, open)| known.into_iter().chain(open).chain(proved).collect());
+            checks =
+                checks.zip(open).map(|(known, open)| known.into_iter().chain(open).chain(proved).collect());
             lines.push(shard.lines);
             for mut entry in report.entries {
-                entry.report.violations.iter_mut().for_each(|own| own.program = own.program.take().or(report.program.clone()));
+                entry
+                    .report
+                    .violations
+                    .iter_mut()
+                    .for_each(|own| own.program = own.program.take().or(report.program.clone()));
                 entries.push((entry.name, entry.report));
             }
             recipe = recipe.or(report.program);

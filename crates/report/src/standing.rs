@@ -69,13 +69,18 @@ impl Standing {
     /// The report's runs must include those of every legal call. It says nothing of the kinds that it has not checked.
     pub fn note_checks(&mut self, report: &Report, is_own: impl Fn(&Location) -> bool) {
         let Some(checks) = &report.checks else { return };
-        let mut own: Vec<(Check, bool)> =
-            checks.iter().filter(|check| is_own(&check.0.location)).map(|(check, is_proved)| (check.clone(), is_proved)).collect();
+        let mut own: Vec<(Check, bool)> = checks
+            .iter()
+            .filter(|check| is_own(&check.0.location))
+            .map(|(check, is_proved)| (check.clone(), is_proved))
+            .collect();
         own.sort();
         match &mut self.checks {
             None => self.checks = Some(own),
             Some(known) => {
-                for (check, is_proved) in known.iter_mut().filter(|known| report.checked.contains(&known.0.kind)) {
+                for (check, is_proved) in
+                    known.iter_mut().filter(|known| report.checked.contains(&known.0.kind))
+                {
                     *is_proved |= own.binary_search(&(check.clone(), false)).is_err();
                 }
             }
@@ -83,13 +88,19 @@ impl Standing {
     }
 
     pub fn note_search(&mut self, report: &Report, is_own: impl Fn(&Location) -> bool) {
-        let is_about_it = |remark: &&Remark| remark.location.as_ref().is_none_or(&is_own) && remark.code != "suppressed";
+        let is_about_it =
+            |remark: &&Remark| remark.location.as_ref().is_none_or(&is_own) && remark.code != "suppressed";
         let own = |remarks: &[Remark]| remarks.iter().filter(is_about_it).cloned().collect();
         self.stats.decided_by = report.stats.decided_by;
         self.search = Some(Report {
             reasons: own(&report.reasons),
             warnings: own(&report.warnings),
-            assumptions: report.assumptions.iter().filter(|own| own.code != "set-up-succeeds").cloned().collect(),
+            assumptions: report
+                .assumptions
+                .iter()
+                .filter(|own| own.code != "set-up-succeeds")
+                .cloned()
+                .collect(),
             invariants: report.invariants.iter().filter(|own| is_own(&own.location)).cloned().collect(),
             ..Report::default()
         });
@@ -108,7 +119,10 @@ impl Standing {
             let is_covered = self.is_proved || run.get(file).is_some_and(|own| own.contains_key(&line));
             self.lines.entry(file.to_owned()).or_default().insert(line, is_covered);
         }
-        if self.doubts.is_empty() && self.search.as_ref().is_none_or(|search| search.reasons.is_empty()) && self.needs.is_empty() {
+        if self.doubts.is_empty()
+            && self.search.as_ref().is_none_or(|search| search.reasons.is_empty())
+            && self.needs.is_empty()
+        {
             self.doubts.push(otherwise);
         }
     }
@@ -128,7 +142,8 @@ impl Standing {
         checks.iter_mut().for_each(|check| check.1 |= self.is_proved);
         for alarm in self.alarms {
             let failing = alarm.violations.iter().chain(&alarm.suppressed);
-            checks.extend(failing.map(|own| (Check { location: own.location.clone(), kind: own.kind }, false)));
+            checks
+                .extend(failing.map(|own| (Check { location: own.location.clone(), kind: own.kind }, false)));
             report.violations.extend(alarm.violations);
             report.suppressed.extend(alarm.suppressed);
             report.reasons.extend(alarm.reasons.into_iter().filter(|own| own.code == "suppressed"));
@@ -141,6 +156,12 @@ impl Standing {
         };
         report.assumptions.extend(promises.into_iter().map(|promise| Remark::new(PARAMETER, promise)));
         report.stats = Stats { decided_by: self.stats.decided_by.filter(|_| is_safe), ..self.stats };
-        Report { checks: Some(Checks::of(checks.into_iter())), coverage: self.lines, preconditions: self.preconditions, is_reused: self.is_reused, ..report }
+        Report {
+            checks: Some(Checks::of(checks.into_iter())),
+            coverage: self.lines,
+            preconditions: self.preconditions,
+            is_reused: self.is_reused,
+            ..report
+        }
     }
 }

@@ -57,7 +57,8 @@ impl Mark {
 /// The library's function that the client has called. Empty if the fault shows in the client.
 pub fn called_function<'m>(module: &'m Module, violation: &Violation) -> &'m str {
     let stack = [&violation.location].into_iter().chain(&violation.callers).filter_map(|call| call.function);
-    let mut own = stack.filter(|&function| !is_client(module, function) && !module.functions[function].in_runtime);
+    let mut own =
+        stack.filter(|&function| !is_client(module, function) && !module.functions[function].in_runtime);
     own.next_back().map_or("", |function| &module.functions[function].name)
 }
 
@@ -71,7 +72,9 @@ pub fn fault_of(module: &Module, violation: &Violation) -> Fault {
         needs_failure: violation.inputs.iter().any(|input| matches!(input.source, InputSource::Failure(_))),
         is_subscript: matches!(violation.fault, found::Fault::Subscript { .. }),
         object_bytes: match &violation.fault {
-            found::Fault::Access { problem: AccessProblem::OutOfBounds { object, .. }, .. } => Some(object.size_bytes),
+            found::Fault::Access { problem: AccessProblem::OutOfBounds { object, .. }, .. } => {
+                Some(object.size_bytes)
+            }
             _ => None,
         },
     }
@@ -80,11 +83,20 @@ pub fn fault_of(module: &Module, violation: &Violation) -> Fault {
 /// MemorySanitizer reports no value that is only computed with, and none in a function that is marked for it to skip.
 pub fn shows_natively(module: &Module, violation: &Violation) -> bool {
     let found::Fault::Unwritten { used_as, .. } = violation.fault else { return true };
-    let is_marked = violation.location.function.and_then(|function| module.functions[function].place).is_some_and(|start| {
-        let text = read_text(&cinch_report::path_named(&module.files[start.file].path)).unwrap_or_default();
-        let mut head = text.lines().take(start.line as usize).skip((start.line as usize).saturating_sub(LINES_OF_A_HEAD));
-        head.any(|line| line.to_lowercase().contains("no_sanitize") && line.to_lowercase().contains("memory"))
-    });
+    let is_marked =
+        violation.location.function.and_then(|function| module.functions[function].place).is_some_and(
+            |start| {
+                let text =
+                    read_text(&cinch_report::path_named(&module.files[start.file].path)).unwrap_or_default();
+                let mut head = text
+                    .lines()
+                    .take(start.line as usize)
+                    .skip((start.line as usize).saturating_sub(LINES_OF_A_HEAD));
+                head.any(|line| {
+                    line.to_lowercase().contains("no_sanitize") && line.to_lowercase().contains("memory")
+                })
+            },
+        );
     used_as != UnwrittenUse::Operand && !is_marked
 }
 
@@ -96,7 +108,9 @@ fn manner_for(mark: &Mark, needs_failure: bool) -> Manner {
         slices: false,
         keeps_going: false,
         has_head_start: !needs_failure,
-        is_passed_over: Some(Arc::new(move |module, violation| needs_failure && Mark::of(module, violation) != mark)),
+        is_passed_over: Some(Arc::new(move |module, violation| {
+            needs_failure && Mark::of(module, violation) != mark
+        })),
     }
 }
 
@@ -113,7 +127,11 @@ pub struct Prober<'a> {
 impl Probe for Prober<'_> {
     fn load(&mut self, text: &str) -> bool {
         self.program = self.view.program(self.library, text).ok();
-        for program in self.program.iter_mut().filter(|program| !self.needs_failure && program.semantics.malloc_may_fail()) {
+        for program in self
+            .program
+            .iter_mut()
+            .filter(|program| !self.needs_failure && program.semantics.malloc_may_fail())
+        {
             program.semantics.allocation = Allocation::Succeeds;
         }
         self.program.is_some()
@@ -124,9 +142,15 @@ impl Probe for Prober<'_> {
         let bytes = knobs.iter().flat_map(|knob| knob.to_le_bytes()).collect();
         let variable = program.module.globals.values_mut().find(|global| global.name == KNOBS)?;
         variable.initializer = Some(Initializer { pieces: vec![(0, Piece::Bytes(bytes))] });
-        let run = Run { shared: self.shared, program: Arc::new(program), manner: manner_for(&self.mark, self.needs_failure), jobs: 1 };
+        let run = Run {
+            shared: self.shared,
+            program: Arc::new(program),
+            manner: manner_for(&self.mark, self.needs_failure),
+            jobs: 1,
+        };
         let time = PROBE.time.min(self.shared.time_left());
-        let Outcome { findings, task } = search::alone(&run, Budget { time, ..PROBE }, &mut Vec::new()).ok()?.0;
+        let Outcome { findings, task } =
+            search::alone(&run, Budget { time, ..PROBE }, &mut Vec::new()).ok()?.0;
         self.work += findings.statistics.work;
         Some(Mark::of(&task?.module, findings.violations.first()?) == self.mark)
     }
@@ -134,9 +158,19 @@ impl Probe for Prober<'_> {
 
 impl Alarm {
     /// Runs the client as a user would. Absent if it does not have the fault.
-    pub fn confirm(&mut self, library: &Library, view: &View, shared: &Shared) -> Result<Option<Report>, Error> {
+    pub fn confirm(
+        &mut self,
+        library: &Library,
+        view: &View,
+        shared: &Shared,
+    ) -> Result<Option<Report>, Error> {
         let program = Arc::new(view.program(library, &self.client)?);
-        let run = Run { shared, program: program.clone(), manner: manner_for(&self.mark, self.needs_failure), jobs: 1 };
+        let run = Run {
+            shared,
+            program: program.clone(),
+            manner: manner_for(&self.mark, self.needs_failure),
+            jobs: 1,
+        };
         let (Outcome { mut findings, task }, semantics) = search::alone(&run, CONFIRMATION, &mut Vec::new())?;
         let Some(task) = task else { return Ok(None) };
         for violations in [&mut findings.violations, &mut findings.suppressed] {

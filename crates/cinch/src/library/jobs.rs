@@ -72,7 +72,11 @@ impl Job {
     /// Small functions come first, in case the time ends. The sequences find the preconditions that an invariant needs.
     pub fn stage(&self, api: &Api) -> u8 {
         match self.goal {
-            Goal::Call(own) | Goal::LaterCall(own) if api.functions[own].reach.len() > MOST_FUNCTIONS_OF_A_SMALL_CALL => Self::LAST_STAGE,
+            Goal::Call(own) | Goal::LaterCall(own)
+                if api.functions[own].reach.len() > MOST_FUNCTIONS_OF_A_SMALL_CALL =>
+            {
+                Self::LAST_STAGE
+            }
             Goal::Call(_) | Goal::LaterCall(_) => u8::from(self.is_concrete),
             Goal::Sequences(_) => 2,
             Goal::Invariant(_) => 3,
@@ -81,7 +85,12 @@ impl Job {
 }
 
 /// For those of its functions that are entries. The jobs get their numbers later.
-pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), is_entry: impl Fn(usize) -> bool) -> Vec<Job> {
+pub fn jobs_of(
+    api: &Api,
+    module: &Module,
+    (position, group): (usize, &Group),
+    is_entry: impl Fn(usize) -> bool,
+) -> Vec<Job> {
     let job = |goal, functions: Vec<usize>| Job {
         number: 0,
         goal,
@@ -96,7 +105,12 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         open_checks: None,
         corpus: Vec::new(),
     };
-    let callable = group.functions.iter().copied().filter(|&own| is_entry(own) && api.functions[own].obstacle.is_none()).collect_vec();
+    let callable = group
+        .functions
+        .iter()
+        .copied()
+        .filter(|&own| is_entry(own) && api.functions[own].obstacle.is_none())
+        .collect_vec();
     let mut jobs = Vec::new();
     for &function in callable.iter().filter(|&&own| api.functions[own].takes_any_state()) {
         let (own, globals) = (&api.functions[function], api.changing_globals(function));
@@ -109,19 +123,37 @@ pub fn jobs_of(api: &Api, module: &Module, (position, group): (usize, &Group), i
         if is_general && !api.stores_blocks_in_globals(function) {
             jobs.push(Job { arbitrary_globals: globals, ..job(Goal::Call(function), vec![function]) });
         }
-        jobs.push(Job { is_general: is_general && !has_gap, is_concrete, ..job(Goal::LaterCall(function), vec![function]) });
+        jobs.push(Job {
+            is_general: is_general && !has_gap,
+            is_concrete,
+            ..job(Goal::LaterCall(function), vec![function])
+        });
     }
     jobs.retain(|job| job.is_general || job.is_concrete);
     for &family in group.families.iter().filter(|&&family| api.gap_in_family(family).is_none()) {
-        let users = callable.iter().copied().filter(|&own| api.functions[own].family() == Some(family) && api.functions[own].gap.is_none());
-        jobs.push(Job { engines: Engines::Only(Method::ABSINT), ..job(Goal::Invariant(family), users.collect()) });
+        let users = callable
+            .iter()
+            .copied()
+            .filter(|&own| api.functions[own].family() == Some(family) && api.functions[own].gap.is_none());
+        jobs.push(Job {
+            engines: Engines::Only(Method::ABSINT),
+            ..job(Goal::Invariant(family), users.collect())
+        });
     }
-    let reached: BTreeSet<&String> = group.functions.iter().flat_map(|&own| &api.functions[own].reach).collect();
-    let bodies = module.functions.values().filter(|own| reached.contains(&own.name)).flat_map(|own| &own.body);
+    let reached: BTreeSet<&String> =
+        group.functions.iter().flat_map(|&own| &api.functions[own].reach).collect();
+    let bodies =
+        module.functions.values().filter(|own| reached.contains(&own.name)).flat_map(|own| &own.body);
     let is_large = bodies.map(|body| body.blocks.len()).sum::<usize>() > MOST_BLOCKS_FOR_ALL_ENGINES;
     let engines = if is_large { Engines::Only(Method::FUZZ) } else { Engines::All };
-    let users = callable.into_iter().filter(|&own| is_large || api.functions[own].takes_handles()).collect_vec();
-    jobs.push(Job { is_general: false, is_concrete: true, engines, ..job(Goal::Sequences(group.functions.clone()), users) });
+    let users =
+        callable.into_iter().filter(|&own| is_large || api.functions[own].takes_handles()).collect_vec();
+    jobs.push(Job {
+        is_general: false,
+        is_concrete: true,
+        engines,
+        ..job(Goal::Sequences(group.functions.clone()), users)
+    });
     jobs.retain(|job| !job.functions.is_empty());
     jobs
 }

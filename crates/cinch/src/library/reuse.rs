@@ -23,7 +23,13 @@ pub struct Kept {
 }
 
 /// Absent if nothing is to be kept. `goals` are the group's.
-pub fn memo_of(library: &Library, view: &View, shared: &Shared, group: &Group, goals: &[&Goal]) -> Option<Memo> {
+pub fn memo_of(
+    library: &Library,
+    view: &View,
+    shared: &Shared,
+    group: &Group,
+    goals: &[&Goal],
+) -> Option<Memo> {
     let arguments = shared.arguments;
     let executable = std::env::current_exe().and_then(std::fs::metadata).ok()?;
     if std::env::var_os("CINCH_RUNTIME_DIR").is_some() {
@@ -34,11 +40,26 @@ pub fn memo_of(library: &Library, view: &View, shared: &Shared, group: &Group, g
     let names = functions.iter().map(|own| own.name.as_str()).filter(|name| !name.is_empty()).collect_vec();
     let code = cinch_front::digest_of_reached(&view.whole, &names);
     let clients = view.api.program(goals.iter().copied().enumerate(), &view.rules).text;
-    let described = functions.iter().map(|own| (&own.name, view.entries.contains(&own.name), &own.obstacle, &own.gap)).collect_vec();
+    let described = functions
+        .iter()
+        .map(|own| (&own.name, view.entries.contains(&own.name), &own.obstacle, &own.gap))
+        .collect_vec();
     let gaps = group.families.iter().map(|&family| view.api.gap_in_family(family)).collect_vec();
-    let limits = (shared.limits.timeout, arguments.memory, arguments.max_work, arguments.shard.map(|shard| shard.count), shared.jobs);
-    let search = (format!("{:?} {:?}", library.semantics, arguments.engine), arguments.seed, arguments.no_slice, shared.keeps_going());
-    let tool = (executable.len(), executable.modified().ok()?, &library.plan.clang_arguments, &shared.seeds.tokens);
+    let limits = (
+        shared.limits.timeout,
+        arguments.memory,
+        arguments.max_work,
+        arguments.shard.map(|shard| shard.count),
+        shared.jobs,
+    );
+    let search = (
+        format!("{:?} {:?}", library.semantics, arguments.engine),
+        arguments.seed,
+        arguments.no_slice,
+        shared.keeps_going(),
+    );
+    let tool =
+        (executable.len(), executable.modified().ok()?, &library.plan.clang_arguments, &shared.seeds.tokens);
     Memo::new(&library.options, (code, clients, described, gaps, limits, search, tool))
 }
 

@@ -34,7 +34,14 @@ impl View {
         cinch_passes::simplify(&mut whole, &library.semantics);
         let includes = cinch_front::includes_of(&headers)?;
         let api = Api::infer(includes, &declarations, (&whole, &library.semantics), &wishes.corrections);
-        Ok(Self { api, entries: Vec::new(), rules: Rules::accepting(&wishes.preconditions), whole, headers, includer })
+        Ok(Self {
+            api,
+            entries: Vec::new(),
+            rules: Rules::accepting(&wishes.preconditions),
+            whole,
+            headers,
+            includer,
+        })
     }
 
     /// The library with this client.
@@ -55,12 +62,15 @@ impl View {
 }
 
 pub fn is_client(module: &Module, function: FunctionId) -> bool {
-    module.functions[function].place.is_some_and(|place| module.files[place.file].path == cinch_front::CLIENT_FILE)
+    module.functions[function]
+        .place
+        .is_some_and(|place| module.files[place.file].path == cinch_front::CLIENT_FILE)
 }
 
 /// Sends the library's own calls of a function through the assertion of its preconditions.
 pub fn check_own_calls(module: &mut Module) {
-    let checker = |id: FunctionId| function_named(module, &format!("{CHECKED_PREFIX}{}", module.functions[id].name));
+    let checker =
+        |id: FunctionId| function_named(module, &format!("{CHECKED_PREFIX}{}", module.functions[id].name));
     if module.functions.values().all(|function| !function.name.starts_with(CHECKED_PREFIX)) {
         return;
     }
@@ -69,9 +79,11 @@ pub fn check_own_calls(module: &mut Module) {
         let blocks = module.functions[id].body.iter_mut().flat_map(|body| body.blocks.values_mut());
         for instruction in blocks.flat_map(|block| &mut block.instructions) {
             if let Op::Call(call) = &mut instruction.op
-                && let Some(checker) = call.direct_callee().and_then(|callee| checkers[callee.as_u32() as usize])
+                && let Some(checker) =
+                    call.direct_callee().and_then(|callee| checkers[callee.as_u32() as usize])
             {
-                call.callee = Operand::Constant(Constant::Address { symbol: Symbol::Function(checker), offset: 0 });
+                call.callee =
+                    Operand::Constant(Constant::Address { symbol: Symbol::Function(checker), offset: 0 });
             }
         }
     }

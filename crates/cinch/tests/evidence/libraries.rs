@@ -54,15 +54,26 @@ fn a_precondition_keeps_its_function_unknown_until_it_is_accepted() {
     folder.write("cinch.toml", "# Ours.\r\ntimeout = 9\r\n");
     let (code, report) = folder.json(&format!("{CHECK} {RIGHT} --accept-preconditions"));
     assert_eq!((code, with_verdict(&report, "unknown")), (Some(3), vec!["vector_get"]), "{report:#}");
-    assert_eq!(report["preconditions"], json!([{"function": "vector_get", "condition": "index < vector_size(v)"}]));
-    let written = "# Ours.\r\ntimeout = 9\r\nrequires = [\r\n  \"vector_get: index < vector_size(v)\",\r\n]\r\n";
+    assert_eq!(
+        report["preconditions"],
+        json!([{"function": "vector_get", "condition": "index < vector_size(v)"}])
+    );
+    let written =
+        "# Ours.\r\ntimeout = 9\r\nrequires = [\r\n  \"vector_get: index < vector_size(v)\",\r\n]\r\n";
     assert_eq!(folder.read("cinch.toml"), written);
 
     let (code, report) = folder.json(&format!("{CHECK} {RIGHT} --accept-preconditions"));
-    assert_eq!((code, with_verdict(&report, "safe").len(), folder.read("cinch.toml")), (Some(0), 7, written.into()));
+    assert_eq!(
+        (code, with_verdict(&report, "safe").len(), folder.read("cinch.toml")),
+        (Some(0), 7, written.into())
+    );
 
     let (code, report) = folder.json(&format!("{CHECK} -DLIMIT=4 -DEMPTY=0"));
-    assert_eq!((code, with_verdict(&report, "unknown").contains(&"vector_first")), (Some(3), true), "{report:#}");
+    assert_eq!(
+        (code, with_verdict(&report, "unknown").contains(&"vector_first")),
+        (Some(3), true),
+        "{report:#}"
+    );
 }
 
 #[test]
@@ -71,9 +82,16 @@ fn the_evidence_is_a_client_that_fails_natively_and_replays() {
     let flags = "-DLIMIT=5 '-DEMPTY=!v->count' --entry vector_push --out out";
     let (code, report) = folder.json(&format!("{CHECK} {flags}"));
     let alarm = &report["alarms"][0];
-    assert_eq!((code, &alarm["kind"], &alarm["location"]["line"]), (Some(1), &json!("invalid-deref"), &json!(10)));
+    assert_eq!(
+        (code, &alarm["kind"], &alarm["location"]["line"]),
+        (Some(1), &json!("invalid-deref"), &json!(10))
+    );
     let client = folder.read("out/client.c");
-    assert_eq!((client.matches("vector_new(").count(), client.matches("vector_push(").count()), (1, 5), "{client}");
+    assert_eq!(
+        (client.matches("vector_new(").count(), client.matches("vector_push(").count()),
+        (1, 5),
+        "{client}"
+    );
     assert!(!client.contains("cinch"), "{client}");
     let native = folder.sh("sh out/reproduce.sh");
     assert!(native.code != Some(0) && native.err.contains("heap-buffer-overflow"), "{}", native.err);
@@ -92,9 +110,16 @@ fn alarms_on_one_line_are_one_with_all_their_entries() {
         ),
     ]);
     let (_, report) = folder.json("cinch check two.c --api two.h");
-    assert_eq!((report["alarms"].as_array().unwrap().len(), &report["alarms"][0]["entries"]), (1, &json!(["first", "second"])));
+    assert_eq!(
+        (report["alarms"].as_array().unwrap().len(), &report["alarms"][0]["entries"]),
+        (1, &json!(["first", "second"]))
+    );
     let text = folder.sh("cinch check two.c --api two.h").out;
-    assert_eq!((text.matches("error[invalid-deref]").count(), text.contains("reached from: first, second")), (1, true), "{text}");
+    assert_eq!(
+        (text.matches("error[invalid-deref]").count(), text.contains("reached from: first, second")),
+        (1, true),
+        "{text}"
+    );
 }
 
 #[test]
@@ -102,7 +127,10 @@ fn a_second_run_searches_only_what_has_changed() {
     let (folder, command) = (library(), format!("CINCH_CACHE_DIR=cache {CHECK} {RIGHT}"));
     let reused = |more: &str| {
         let report = folder.json(&format!("{command} {more}")).1;
-        (entries_where(&report, |entry| entry["reused"] == true).len(), with_verdict(&report, "unsafe").join(" "))
+        (
+            entries_where(&report, |entry| entry["reused"] == true).len(),
+            with_verdict(&report, "unsafe").join(" "),
+        )
     };
     assert_eq!([reused(""), reused("")], [(0, String::new()), (7, String::new())]);
     folder.write("vector.c", SOURCE.replace("sum += *text++", "sum += *text, text += 2"));
@@ -119,9 +147,14 @@ fn shards_merge_into_the_whole() {
     folder.sh(&format!("for i in 1 2 3; do {CHECK} {RIGHT} --shard $i/3 --format json > $i.json; done"));
     let (code, merged) = folder.json("cinch merge 3.json 1.json 2.json --out out");
     assert_eq!((code, with_verdict(&merged, "safe").len()), (Some(3), 6));
-    assert_eq!(["checks", "files", "preconditions"].map(|key| &merged[key]), ["checks", "files", "preconditions"].map(|key| &whole[key]));
+    assert_eq!(
+        ["checks", "files", "preconditions"].map(|key| &merged[key]),
+        ["checks", "files", "preconditions"].map(|key| &whole[key])
+    );
     assert!(folder.has("out/report.html"));
-    folder.sh(&format!("{CHECK} {RIGHT} --format json > whole.json; {CHECK} {RIGHT} --shard 1/2 --format json > half.json"));
+    folder.sh(&format!(
+        "{CHECK} {RIGHT} --format json > whole.json; {CHECK} {RIGHT} --shard 1/2 --format json > half.json"
+    ));
     for (reports, cause) in [
         ("1.json 2.json", "shard 3 of 3 is missing"),
         ("1.json 1.json", "shard 1 is given twice"),
@@ -147,7 +180,11 @@ fn a_header_or_a_rule_that_cannot_be_used_is_an_error() {
         ("--api vector.h --requires 'nothing: 1'", "usage", "no function `nothing`"),
         ("--api vector.h --requires 'vector_get: idx < 1'", "usage", "undeclared identifier 'idx'"),
         ("--api vector.h --requires 'vector_get: 1); exit(0'", "usage", "not an expression"),
-        ("--api vector.h --parameter 'vector_get.nothing: string'", "usage", "no parameter `vector_get.nothing`"),
+        (
+            "--api vector.h --parameter 'vector_get.nothing: string'",
+            "usage",
+            "no parameter `vector_get.nothing`",
+        ),
     ] {
         let (exit, report) = folder.json(&format!("cinch check vector.c {RIGHT} {flags}"));
         assert_eq!((exit, codes(&report["reasons"])), (Some(2), vec![code]), "{report:#}");

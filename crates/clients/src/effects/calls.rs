@@ -8,7 +8,8 @@ use super::flow::Flow;
 use super::value::{Offset, Region, Value, positions};
 use super::{Summary, Use};
 
-const ALLOCATORS: &str = "strdup strndup aligned_alloc memalign valloc reallocarray fopen fdopen tmpfile opendir mmap";
+const ALLOCATORS: &str =
+    "strdup strndup aligned_alloc memalign valloc reallocarray fopen fdopen tmpfile opendir mmap";
 const TAKERS_OF_PATHS: &str = "fopen fopen64 open open64 creat opendir stat unlink remove mkdir access";
 /// Besides those whose names start with `str`, but not with `strn`.
 const TAKERS_OF_STRINGS: &str = "atoi atol atoll atof puts fputs getenv sscanf";
@@ -28,7 +29,10 @@ impl Flow<'_> {
         }
         // A callback may fill a buffer, or allocate.
         if call.direct_callee().is_none() {
-            arguments.iter().filter(|_| !call.results.is_empty()).for_each(|argument| self.may_write(argument));
+            arguments
+                .iter()
+                .filter(|_| !call.results.is_empty())
+                .for_each(|argument| self.may_write(argument));
             if call.results.iter().any(|&result| self.body.values[result] == Type::Pointer) {
                 self.summary.allocates = true;
                 result.include(&Value::pointing(Region::Fresh, Offset::At(0)));
@@ -44,7 +48,11 @@ impl Flow<'_> {
             Region::Beyond(position) => self.beyond(&argument(position)),
             // The callee cannot know what this call has stored there.
             Region::BeyondGlobals => {
-                let globals = self.summary.written.iter().filter(|region| region.global().is_some_and(|id| self.effects.leads_to_data(id)));
+                let globals = self
+                    .summary
+                    .written
+                    .iter()
+                    .filter(|region| region.global().is_some_and(|id| self.effects.leads_to_data(id)));
                 let mut all = Value::pointing(region, Offset::Vague);
                 all.targets.extend(globals.map(|&global| (global, Offset::Vague)));
                 self.beyond(&all)
@@ -60,7 +68,10 @@ impl Flow<'_> {
         }
         callee.written.iter().for_each(|&region| self.may_write(&mapped(self, region)));
         callee.read.iter().for_each(|&region| self.summary.read.extend(mapped(self, region).targets.keys()));
-        callee.freed.iter().for_each(|&region| self.summary.freed.extend(mapped(self, region).targets.keys()));
+        callee
+            .freed
+            .iter()
+            .for_each(|&region| self.summary.freed.extend(mapped(self, region).targets.keys()));
         self.summary.allocates |= callee.allocates;
         for (theirs, argument) in callee.uses.iter().zip(arguments) {
             self.pass(theirs, argument, arguments);
@@ -105,7 +116,8 @@ impl Flow<'_> {
 
     fn call_bodyless(&mut self, id: FunctionId, call: &Call, arguments: &[Value]) -> Value {
         let (function, spec) = (&self.effects.module.functions[id], self.effects.callees[id]);
-        let (fresh, first) = (Value::pointing(Region::Fresh, Offset::At(0)), arguments.first().cloned().unwrap_or_default());
+        let (fresh, first) =
+            (Value::pointing(Region::Fresh, Offset::At(0)), arguments.first().cloned().unwrap_or_default());
         if spec.control == ControlEffect::Frees {
             self.may_write(&first);
             self.summary.freed.extend(first.targets.keys());
@@ -125,7 +137,9 @@ impl Flow<'_> {
                 self.copy(target, None, length);
                 first
             }
-            _ if matches!(spec.control, ControlEffect::Frees | ControlEffect::NeverReturns) => Value::default(),
+            _ if matches!(spec.control, ControlEffect::Frees | ControlEffect::NeverReturns) => {
+                Value::default()
+            }
             // The checks that the translation adds are no use of a pointer.
             _ if function.name.starts_with("__cinch_") => Value::default(),
             _ => self.call_by_prototype(function, call, arguments),
@@ -140,7 +154,8 @@ impl Flow<'_> {
             || is_listed(TAKERS_OF_PATHS, name)
             || is_printer;
         let lengths = arguments.iter().filter(|_| is_listed(TAKERS_OF_RANGES, name)).skip(1);
-        let lengths = lengths.filter(|length| length.targets.is_empty()).fold(0, |mask, length| mask | length.numbers);
+        let lengths =
+            lengths.filter(|length| length.targets.is_empty()).fold(0, |mask, length| mask | length.numbers);
         for (index, (argument, operand)) in arguments.iter().zip(call.actuals()).enumerate() {
             if self.body.type_of(operand) != Type::Pointer {
                 continue;
@@ -163,7 +178,8 @@ impl Flow<'_> {
             result.include(&argument.moved(Offset::Vague));
         }
         // Of a function with no source, and of one that runs the program's own, nothing is known.
-        let is_code = |&argument| matches!(cinch_ir::uses::symbol_of(argument), Some(cinch_ir::Symbol::Function(_)));
+        let is_code =
+            |&argument| matches!(cinch_ir::uses::symbol_of(argument), Some(cinch_ir::Symbol::Function(_)));
         if !function.is_library || call.arguments.iter().any(is_code) {
             arguments.iter().for_each(|argument| self.may_write(&self.beyond(argument)));
             self.summary.written.extend(function.is_library.then_some(Region::Unknown));

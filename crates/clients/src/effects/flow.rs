@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use cinch_ir::{
-    BlockId, Body, CastOp, Check, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand, Place, SecondaryMap,
-    Storage, Symbol, Terminator, Type, ValueId,
+    BlockId, Body, CastOp, Check, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand, Place,
+    SecondaryMap, Storage, Symbol, Terminator, Type, ValueId,
 };
 use rustc_hash::FxHashSet;
 
@@ -59,7 +59,8 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
     let control = ControlFlow::of(body);
     // The last sweep sees the final values, and its notes stay.
     while std::mem::take(&mut flow.has_changed) {
-        flow.summary = Summary { uses: vec![Use::default(); function.parameters.len()], ..Summary::default() };
+        flow.summary =
+            Summary { uses: vec![Use::default(); function.parameters.len()], ..Summary::default() };
         control.order().iter().for_each(|&block| flow.sweep(block));
     }
     let is_outer = |region: &Region| !matches!(region, Region::Local(_) | Region::Fixed);
@@ -67,18 +68,30 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
     for (holder, targets) in flow.contents.into_iter().filter(|stored| is_outer(&stored.0)) {
         summary.links.extend(targets.into_keys().filter(is_outer).map(|target| (holder, target)));
     }
-    [&mut summary.written, &mut summary.read, &mut summary.freed].into_iter().for_each(|set| set.retain(is_outer));
+    [&mut summary.written, &mut summary.read, &mut summary.freed]
+        .into_iter()
+        .for_each(|set| set.retain(is_outer));
     let Value { mut targets, constants, .. } = summary.result;
-    targets.retain(|region, _| !matches!(region, Region::Local(_)) && function.results.contains(&Type::Pointer));
-    targets.values_mut().filter(|offset| !keeps_offsets && **offset != Offset::Vague).for_each(|offset| *offset = Offset::Varying);
+    targets
+        .retain(|region, _| !matches!(region, Region::Local(_)) && function.results.contains(&Type::Pointer));
+    targets
+        .values_mut()
+        .filter(|offset| !keeps_offsets && **offset != Offset::Vague)
+        .for_each(|offset| *offset = Offset::Varying);
     Summary { result: Value { targets, constants, ..Value::default() }, ..summary }
 }
 
 fn demands_of(body: &Body) -> FxHashSet<Operand> {
-    let checked = body.ops().filter_map(|op| if let &Op::Check(Check::Holds { condition, .. }) = op { Some(condition) } else { None });
+    let checked = body.ops().filter_map(|op| {
+        if let &Op::Check(Check::Holds { condition, .. }) = op { Some(condition) } else { None }
+    });
     let is_dead_end = |block: BlockId| body.blocks[block].terminator == Terminator::Unreachable;
     let asserted = body.blocks.values().filter_map(|block| match block.terminator {
-        Terminator::Branch { condition, if_true, if_false } if is_dead_end(if_true) || is_dead_end(if_false) => Some(condition),
+        Terminator::Branch { condition, if_true, if_false }
+            if is_dead_end(if_true) || is_dead_end(if_false) =>
+        {
+            Some(condition)
+        }
         _ => None,
     });
     checked.chain(asserted).collect()
@@ -104,7 +117,9 @@ impl Flow<'_> {
                 Value::pointing(Region::Global(id), Offset::Varying)
             }
             Operand::Constant(Constant::Address { .. }) => Value::pointing(Region::Fixed, Offset::Varying),
-            Operand::Constant(_) => Value { constants: constant_of(operand).into_iter().collect(), ..Value::default() },
+            Operand::Constant(_) => {
+                Value { constants: constant_of(operand).into_iter().collect(), ..Value::default() }
+            }
         }
     }
 
@@ -129,7 +144,8 @@ impl Flow<'_> {
                 self.note_comparison(&self.value(*operand), cases.iter().any(|case| case.0 == 0));
             }
             &Terminator::Branch { condition: Operand::Value(condition), if_true, if_false } => {
-                let on_null = self.null_tests[condition].map(|is_true| if is_true { if_true } else { if_false });
+                let on_null =
+                    self.null_tests[condition].map(|is_true| if is_true { if_true } else { if_false });
                 self.summary.failures.extend(on_null.and_then(|block| self.constant_returned_from(block)));
             }
             Terminator::Unsupported(_) => _ = self.summary.written.insert(Region::Unknown),
@@ -164,8 +180,12 @@ impl Flow<'_> {
                 let value = self.value(value);
                 self.has_changed |= self.locals[local].include(&value);
             }
-            Op::AddressOf { result, local } => self.define(result, &Value::pointing(Region::Local(local), Offset::Varying)),
-            Op::StackAllocate { result, .. } => self.define(result, &Value::pointing(Region::Fresh, Offset::Vague)),
+            Op::AddressOf { result, local } => {
+                self.define(result, &Value::pointing(Region::Local(local), Offset::Varying))
+            }
+            Op::StackAllocate { result, .. } => {
+                self.define(result, &Value::pointing(Region::Fresh, Offset::Vague))
+            }
             Op::VaArg { result, .. } => self.define(result, &Value::pointing(Region::Unknown, Offset::Vague)),
             Op::Member { result, base, offset_bytes, .. } => {
                 self.define(result, &self.value(base).moved(Offset::At(offset_bytes as i64)));
@@ -236,7 +256,8 @@ impl Flow<'_> {
 
     fn index(&mut self, result: ValueId, base: Operand, index: Operand, scale_bytes: u64) {
         let distance = constant_of(index).map(|index| Offset::At(index.wrapping_mul(scale_bytes as i64)));
-        let (mut address, index) = (self.value(base).moved(distance.unwrap_or(Offset::Varying)), self.value(index));
+        let (mut address, index) =
+            (self.value(base).moved(distance.unwrap_or(Offset::Varying)), self.value(index));
         for (position, offset) in address.parameters() {
             let own = &mut self.summary.uses[position];
             own.lengths |= index.bounds;
@@ -260,9 +281,12 @@ impl Flow<'_> {
             let (value, theirs) = (self.value(own), self.value(other));
             if other == Operand::Constant(Constant::NULL) {
                 self.null_tests[result] = Some(op == CompareOp::Eq);
-                for (position, _) in value.parameters().filter(|_| !self.demands.contains(&Operand::Value(result))) {
+                for (position, _) in
+                    value.parameters().filter(|_| !self.demands.contains(&Operand::Value(result)))
+                {
                     let own = &mut self.summary.uses[position];
-                    (own.is_tested_here, own.is_tested_first) = (true, own.is_tested_first || !own.is_accessed());
+                    (own.is_tested_here, own.is_tested_first) =
+                        (true, own.is_tested_first || !own.is_accessed());
                 }
             } else if self.body.type_of(own) == Type::Pointer {
                 for (position, _) in value.parameters() {
@@ -275,7 +299,8 @@ impl Flow<'_> {
                 if let Operand::Value(id) = own
                     && let Some(counter) = self.sources[id].filter(|_| value.numbers == 0)
                 {
-                    self.has_changed |= self.locals[counter].include(&Value { bounds: theirs.numbers, ..Value::default() });
+                    self.has_changed |=
+                        self.locals[counter].include(&Value { bounds: theirs.numbers, ..Value::default() });
                 }
             }
         }
@@ -283,7 +308,8 @@ impl Flow<'_> {
 
     /// With no source, it fills the target.
     pub fn copy(&mut self, target: Operand, source: Option<Operand>, length: Operand) {
-        let (target, source) = (self.value(target), source.map(|source| self.value(source)).unwrap_or_default());
+        let (target, source) =
+            (self.value(target), source.map(|source| self.value(source)).unwrap_or_default());
         self.read(&source, constant_of(length));
         self.write(&target, constant_of(length));
         self.store(&target, &self.loaded_from(&source));
@@ -319,7 +345,8 @@ impl Flow<'_> {
                 (Offset::At(start), Some(size)) => Some(start..start.saturating_add(size)),
                 _ => None,
             };
-            let is_written = range.as_ref().map_or(own.writes.varies, |range| own.writes.overlaps_fixed(range));
+            let is_written =
+                range.as_ref().map_or(own.writes.varies, |range| own.writes.overlaps_fixed(range));
             let bytes = if writes { &mut own.writes } else { &mut own.reads_first };
             match range {
                 _ if is_written && !writes => {}

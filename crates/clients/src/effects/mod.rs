@@ -12,7 +12,9 @@ use std::ops::Range;
 
 use cinch_ir::graph::Graph;
 use cinch_ir::uses::{address_taken_functions, calls};
-use cinch_ir::{CType, CTypeId, Call, EntityRef, FunctionId, GlobalId, Module, SecondaryMap, Symbol, bare, holds_pointers};
+use cinch_ir::{
+    CType, CTypeId, Call, EntityRef, FunctionId, GlobalId, Module, SecondaryMap, Symbol, bare, holds_pointers,
+};
 use cinch_semantics::{Callees, Semantics};
 use itertools::Itertools;
 
@@ -120,7 +122,9 @@ impl Summary {
     pub fn forget_pointers_in(&mut self, position: usize) {
         let beyond = Region::Beyond(position);
         self.links.retain(|link| link.0.parameter() != Some(position) && link.1 != beyond);
-        self.result.targets.retain(|&region, offset| region != beyond && (region, *offset) != (Region::Parameter(position), value::Offset::Vague));
+        self.result.targets.retain(|&region, offset| {
+            region != beyond && (region, *offset) != (Region::Parameter(position), value::Offset::Vague)
+        });
     }
 
     pub fn returned_constants(&self) -> &BTreeSet<i64> {
@@ -161,12 +165,12 @@ impl<'m> Effects<'m> {
             let mut has_changed = false;
             for id in members.iter().map(|&member| FunctionId::new(member)) {
                 let Some(body) = &self.module.functions[id].body else { continue };
-                let mut summary = flow::summary_of(self, &self.module.functions[id], body, round < ROUNDS_WITH_OFFSETS);
+                let mut summary =
+                    flow::summary_of(self, &self.module.functions[id], body, round < ROUNDS_WITH_OFFSETS);
                 // Evidence depends on the order of events, so it need not settle.
                 if round > 2 * ROUNDS_WITH_OFFSETS {
                     summary.uses.clone_from(&self.summaries[id].uses);
                 }
-                if std::env::var("SUM").is_ok_and(|n| n.split(',').any(|n| n == "all" || n == self.module.functions[id].name)) { eprintln!("{} W{:?} F{:?} L{:?} R{:?} U{:?}", self.module.functions[id].name, summary.written, summary.freed, summary.links, summary.returned().collect_vec(), summary.uses.iter().map(|u| (u.reads_first.varies, u.writes.varies, u.lengths, u.is_text, u.is_tested_here)).collect_vec()); } // TRACE
                 has_changed |= summary != self.summaries[id];
                 self.summaries[id] = summary;
             }
@@ -184,7 +188,8 @@ impl<'m> Effects<'m> {
             types.eq(call.arguments.iter().map(|&argument| body.type_of(argument)))
                 && results.eq(self.module.functions[id].results.iter().copied())
         };
-        call.direct_callee().map_or_else(|| self.address_taken.iter().copied().filter(fits).collect(), |id| vec![id])
+        call.direct_callee()
+            .map_or_else(|| self.address_taken.iter().copied().filter(fits).collect(), |id| vec![id])
     }
 
     /// Whether the variable can hold a pointer to anything but a function.
@@ -198,7 +203,8 @@ impl<'m> Effects<'m> {
             }
         }
         // An array of bytes may be a pool for anything.
-        let is_pool = |ty| matches!(bare(self.module, ty), CType::Array { .. }) && !holds_pointers(self.module, ty);
+        let is_pool =
+            |ty| matches!(bare(self.module, ty), CType::Array { .. }) && !holds_pointers(self.module, ty);
         self.module.globals[id].ty.is_none_or(|ty| holds_data(self.module, ty) || is_pool(ty))
     }
 
@@ -212,11 +218,18 @@ impl<'m> Effects<'m> {
         while let Some(next) = pending.pop() {
             let Some(body) = &self.module.functions[next].body else { continue };
             for call in calls(body) {
-                let is_library = call.direct_callee().is_some_and(|id| self.module.functions[id].body.is_none());
+                let is_library =
+                    call.direct_callee().is_some_and(|id| self.module.functions[id].body.is_none());
                 let handed = call.arguments.iter().filter(|_| is_library).filter_map(|&argument| {
-                    if let Symbol::Function(id) = cinch_ir::uses::symbol_of(argument)? { Some(id) } else { None }
+                    if let Symbol::Function(id) = cinch_ir::uses::symbol_of(argument)? {
+                        Some(id)
+                    } else {
+                        None
+                    }
                 });
-                pending.extend(self.targets_of(body, call).into_iter().chain(handed).filter(|&id| reached.insert(id)));
+                pending.extend(
+                    self.targets_of(body, call).into_iter().chain(handed).filter(|&id| reached.insert(id)),
+                );
             }
         }
         reached.into_iter().collect()
@@ -224,7 +237,8 @@ impl<'m> Effects<'m> {
 
     /// The variables whose addresses are kept somewhere, so that any pointer from memory may lead to them.
     pub fn exposed_globals(&self) -> BTreeSet<GlobalId> {
-        let linked = self.summaries.values().flat_map(|summary| &summary.links).filter_map(|link| link.1.global());
+        let linked =
+            self.summaries.values().flat_map(|summary| &summary.links).filter_map(|link| link.1.global());
         let named = self.module.globals.values().flat_map(|global| global.initial_symbols());
         let named = named.filter_map(|symbol| if let Symbol::Global(id) = symbol { Some(id) } else { None });
         linked.chain(named).filter(|&id| !self.module.globals[id].read_only).collect()

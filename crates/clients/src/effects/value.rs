@@ -101,7 +101,8 @@ impl Value {
         self.numbers |= other.numbers;
         self.bounds |= other.bounds;
         self.bytes |= other.bytes;
-        self.constants.extend(other.constants.iter().take(MOST_CONSTANTS.saturating_sub(self.constants.len())));
+        self.constants
+            .extend(other.constants.iter().take(MOST_CONSTANTS.saturating_sub(self.constants.len())));
         include(&mut self.targets, other.targets.clone())
             | (before != (self.numbers, self.bounds, self.bytes, self.constants.len()))
     }

@@ -43,7 +43,11 @@ pub fn range_of(declarations: &Declarations, field: &Field) -> Range<i64> {
 pub fn key_of(declarations: &Declarations, ty: CTypeId) -> Option<Key> {
     let &CType::Pointer(target) = declarations.bare(ty) else { return None };
     match declarations.bare(target) {
-        CType::Record { name, .. } if ["struct _IO_FILE", "struct __va_list_tag"].contains(&name.as_str()) => None,
+        CType::Record { name, .. }
+            if ["struct _IO_FILE", "struct __va_list_tag"].contains(&name.as_str()) =>
+        {
+            None
+        }
         CType::Record { .. } => Some(declarations.bare_id(target)),
         CType::Opaque { .. } => None,
         _ => matches!(declarations.module.types[ty], CType::Typedef { .. }).then_some(ty),
@@ -67,12 +71,16 @@ impl<'a> Handles<'a> {
             let kin = |is_in_place, initializers, stem| Kin { key, ty, is_in_place, initializers, stem };
             let initializers = handles.initializers_among(key, &takers);
             let has_maker = subjects.iter().any(|subject| handles.makes_on_the_heap(subject, key));
-            if has_maker || initializers.is_empty() && subjects.iter().any(|subject| handles.yields(subject, key)) {
+            if has_maker
+                || initializers.is_empty() && subjects.iter().any(|subject| handles.yields(subject, key))
+            {
                 handles.kins.push(kin(false, Vec::new(), Vec::new()));
             } else if !initializers.is_empty() {
                 let protocols = handles.protocols(&initializers, &takers);
                 handles.kins.extend(protocols.into_iter().map(|(stem, own)| kin(true, own, stem)));
-            } else if subjects.iter().any(|subject| handles.returns_by_value(subject, key)) || handles.starts_as_zeros(key, &takers) {
+            } else if subjects.iter().any(|subject| handles.returns_by_value(subject, key))
+                || handles.starts_as_zeros(key, &takers)
+            {
                 handles.kins.push(kin(true, Vec::new(), Vec::new()));
             }
         }
@@ -88,7 +96,10 @@ impl<'a> Handles<'a> {
         subject.parameters.iter().find(|parameter| {
             let &CType::Pointer(target) = self.declarations.bare(parameter.ty) else { return false };
             let use_ = &parameter.use_;
-            key_of(self.declarations, target) == Some(key) && use_.reads_first.is_empty() && !use_.writes.is_empty() && !use_.writes.varies
+            key_of(self.declarations, target) == Some(key)
+                && use_.reads_first.is_empty()
+                && !use_.writes.is_empty()
+                && !use_.writes.varies
         })
     }
 
@@ -98,7 +109,8 @@ impl<'a> Handles<'a> {
 
     /// A struct that only has numbers is plain data.
     pub fn returns_by_value(&self, subject: &Subject, key: Key) -> bool {
-        self.declarations.bare_id(subject.prototype.signature.result) == key && holds_pointers(&self.declarations.module, key)
+        self.declarations.bare_id(subject.prototype.signature.result) == key
+            && holds_pointers(&self.declarations.module, key)
     }
 
     /// A function that gives back what it was given makes nothing.
@@ -109,7 +121,9 @@ impl<'a> Handles<'a> {
     }
 
     fn makes_on_the_heap(&self, subject: &Subject, key: Key) -> bool {
-        let stores_block = |out: &Variable| out.regions().any(|holder| subject.summary.links.contains(&(holder, Region::Fresh)));
+        let stores_block = |out: &Variable| {
+            out.regions().any(|holder| subject.summary.links.contains(&(holder, Region::Fresh)))
+        };
         let is_untyped = |&target: &CTypeId| *self.declarations.bare(target) == CType::Void;
         // `typedef void *pointer` is often no more than a way to write it.
         let is_general = matches!(self.declarations.bare(key), CType::Pointer(target) if is_untyped(target))
@@ -123,7 +137,8 @@ impl<'a> Handles<'a> {
         if self.fields_of(key).is_empty() {
             return Vec::new();
         }
-        let writers = takers.iter().unique_by(|taker| taker.0).filter(|taker| !taker.1.use_.writes.is_empty());
+        let writers =
+            takers.iter().unique_by(|taker| taker.0).filter(|taker| !taker.1.use_.writes.is_empty());
         let rank = |taker: &(usize, &Variable)| names::rank_as_initializer(self.subjects[taker.0].name());
         let best = writers.clone().filter_map(rank).min();
         let readers = || takers.iter().map(|taker| &taker.1.use_.reads_first).filter(|read| !read.is_empty());
@@ -141,18 +156,31 @@ impl<'a> Handles<'a> {
     }
 
     /// `deflateInit` and `inflateInit` start two protocols on one type. An initializer with no users of its own serves all.
-    fn protocols(&self, initializers: &[usize], takers: &[(usize, &Variable)]) -> Vec<(Vec<String>, Vec<usize>)> {
+    fn protocols(
+        &self,
+        initializers: &[usize],
+        takers: &[(usize, &Variable)],
+    ) -> Vec<(Vec<String>, Vec<usize>)> {
         let name = |own: usize| self.subjects[own].name();
         let named = initializers.iter().filter(|&&own| names::rank_as_initializer(name(own)).is_some());
         let has_users = |stem: &Vec<String>| {
-            takers.iter().any(|taker| !initializers.contains(&taker.0) && names::starts_with(name(taker.0), stem))
+            takers
+                .iter()
+                .any(|taker| !initializers.contains(&taker.0) && names::starts_with(name(taker.0), stem))
         };
-        let stems: Vec<Vec<String>> = named.map(|&own| names::stem_of(name(own))).unique().filter(has_users).collect();
+        let stems: Vec<Vec<String>> =
+            named.map(|&own| names::stem_of(name(own))).unique().filter(has_users).collect();
         if stems.len() < 2 {
             return vec![(Vec::new(), initializers.to_vec())];
         }
-        let belongs = |own: usize, stem| longest_stem(name(own), stems.iter()).is_none_or(|longest| longest == stem);
-        stems.iter().map(|stem| (stem.clone(), initializers.iter().copied().filter(|&own| belongs(own, stem)).collect())).collect()
+        let belongs =
+            |own: usize, stem| longest_stem(name(own), stems.iter()).is_none_or(|longest| longest == stem);
+        stems
+            .iter()
+            .map(|stem| {
+                (stem.clone(), initializers.iter().copied().filter(|&own| belongs(own, stem)).collect())
+            })
+            .collect()
     }
 
     fn starts_as_zeros(&self, key: Key, takers: &[(usize, &Variable)]) -> bool {
@@ -163,10 +191,16 @@ impl<'a> Handles<'a> {
             || takers.iter().any(|taker| names::is_state(&spelt(taker.1.ty)));
         let stores_block = |taker: &(usize, &Variable)| {
             let links = &self.subjects[taker.0].summary.links;
-            taker.1.position.is_some_and(|position| links.contains(&(Region::Parameter(position), Region::Fresh)))
+            taker
+                .1
+                .position
+                .is_some_and(|position| links.contains(&(Region::Parameter(position), Region::Fresh)))
         };
-        let is_updated = |taker: &(usize, &Variable)| !taker.1.use_.reads_first.is_empty() && !taker.1.use_.writes.is_empty();
-        let has_only_own_pointers = !holds_pointers(&self.declarations.module, key) || takers.iter().any(stores_block);
+        let is_updated = |taker: &(usize, &Variable)| {
+            !taker.1.use_.reads_first.is_empty() && !taker.1.use_.writes.is_empty()
+        };
+        let has_only_own_pointers =
+            !holds_pointers(&self.declarations.module, key) || takers.iter().any(stores_block);
         is_private && has_only_own_pointers && takers.iter().any(is_updated)
     }
 
@@ -175,24 +209,36 @@ impl<'a> Handles<'a> {
         let key = key_of(self.declarations, ty);
         let fitting = || self.kins.iter().enumerate().filter(move |kin| Some(kin.1.key) == key);
         let longest = longest_stem(self.subjects[subject].name(), fitting().map(|kin| &kin.1.stem));
-        fitting().filter(|kin| longest.is_none_or(|longest| *longest == kin.1.stem)).map(|kin| kin.0).collect()
+        fitting()
+            .filter(|kin| longest.is_none_or(|longest| *longest == kin.1.stem))
+            .map(|kin| kin.0)
+            .collect()
     }
 
     pub fn fate_of(&self, subject: &Subject, parameter: &Variable, kin: &Kin) -> Fate {
         let (summary, use_) = (&subject.summary, &parameter.use_);
-        let returns_it = parameter.position.is_some_and(|position| subject.returned().contains(&Region::Parameter(position)));
+        let returns_it = parameter
+            .position
+            .is_some_and(|position| subject.returned().contains(&Region::Parameter(position)));
         let may_move = use_.is_freed || returns_it && subject.returned().contains(&Region::Fresh);
         let frees_parts = parameter.regions().any(|region| summary.freed.contains(&region));
         // `list_delete(list, index)` deletes an element.
         let is_only_about_it = subject.parameters.iter().all(|other| {
-            other.name == parameter.name || matches!(self.declarations.bare(other.ty), CType::Pointer(_)) && !frees_parts
+            other.name == parameter.name
+                || matches!(self.declarations.bare(other.ty), CType::Pointer(_)) && !frees_parts
         });
-        let sounds_final = names::is_destructor(subject.name()) && is_only_about_it && subject.may_change(parameter);
+        let sounds_final =
+            names::is_destructor(subject.name()) && is_only_about_it && subject.may_change(parameter);
         let is_void = *self.declarations.bare(subject.prototype.signature.result) == CType::Void;
-        let holds_pointers = self.fields_of(kin.key).is_empty() && matches!(self.declarations.module.types[kin.key], CType::Record { .. })
-            || self.fields_of(kin.key).iter().any(|field| holds_pointers(&self.declarations.module, field.ty));
+        let holds_pointers = self.fields_of(kin.key).is_empty()
+            && matches!(self.declarations.module.types[kin.key], CType::Record { .. })
+            || self
+                .fields_of(kin.key)
+                .iter()
+                .any(|field| holds_pointers(&self.declarations.module, field.ty));
         let is_shared = summary.links.iter().any(|&(holder, target)| {
-            let is_its_own = holder.parameter() == parameter.position || holder == Region::Fresh && !self.gives_away_blocks(subject, parameter);
+            let is_its_own = holder.parameter() == parameter.position
+                || holder == Region::Fresh && !self.gives_away_blocks(subject, parameter);
             let is_reached = matches!(target, Region::Parameter(_)) || holds_pointers;
             let is_plain_result = self.is_plain_result(subject, holder);
             target.parameter() == parameter.position && is_reached && !is_its_own && !is_plain_result
@@ -201,9 +247,21 @@ impl<'a> Handles<'a> {
             _ if parameter.claims.contains(&Claim::Borrowed) => Fate::Used,
             _ if parameter.claims.contains(&Claim::Destroyed) => Fate::Destroyed,
             _ if self.returns(subject, kin.key) && may_move && !kin.is_in_place => Fate::Replaced,
-            _ if is_shared || parameter.claims.contains(&Claim::Taken) || parameter.claims.contains(&Claim::Kept) => Fate::Shared,
-            _ if use_.is_freed && (is_void || sounds_final || subject.parameters.len() == 1) => Fate::Destroyed,
-            _ if frees_parts && kin.is_in_place && (sounds_final || is_void && use_.writes.is_empty() && is_only_about_it) => Fate::Destroyed,
+            _ if is_shared
+                || parameter.claims.contains(&Claim::Taken)
+                || parameter.claims.contains(&Claim::Kept) =>
+            {
+                Fate::Shared
+            }
+            _ if use_.is_freed && (is_void || sounds_final || subject.parameters.len() == 1) => {
+                Fate::Destroyed
+            }
+            _ if frees_parts
+                && kin.is_in_place
+                && (sounds_final || is_void && use_.writes.is_empty() && is_only_about_it) =>
+            {
+                Fate::Destroyed
+            }
             _ if use_.is_freed || sounds_final => Fate::PerhapsEnded,
             _ => Fate::Used,
         }
@@ -212,16 +270,22 @@ impl<'a> Handles<'a> {
     /// Whether new blocks can end up anywhere but in this parameter.
     fn gives_away_blocks(&self, subject: &Subject, parameter: &Variable) -> bool {
         let is_elsewhere = |&(holder, target): &(Region, Region)| {
-            target == Region::Fresh && holder != Region::Fresh && holder.parameter() != parameter.position && !self.is_plain_result(subject, holder)
+            target == Region::Fresh
+                && holder != Region::Fresh
+                && holder.parameter() != parameter.position
+                && !self.is_plain_result(subject, holder)
         };
         let result = super::lengths::pointee(self.declarations, subject.prototype.signature.result);
-        let returns_numbers = result.is_some_and(|ty| crate::write::number_of(self.declarations, ty).is_some());
-        subject.returned().contains(&Region::Fresh) && !returns_numbers || subject.summary.links.iter().any(is_elsewhere)
+        let returns_numbers =
+            result.is_some_and(|ty| crate::write::number_of(self.declarations, ty).is_some());
+        subject.returned().contains(&Region::Fresh) && !returns_numbers
+            || subject.summary.links.iter().any(is_elsewhere)
     }
 
     /// Whether it is the client's variable for a result that is no handle.
     pub fn is_plain_result(&self, subject: &Subject, holder: Region) -> bool {
-        let mut parameters = subject.parameters.iter().filter(|own| own.regions().any(|region| region == holder));
+        let mut parameters =
+            subject.parameters.iter().filter(|own| own.regions().any(|region| region == holder));
         parameters.next().is_some_and(|own| !self.kins.iter().any(|kin| self.mentions(own.ty, kin.key)))
     }
 
@@ -234,11 +298,15 @@ impl<'a> Handles<'a> {
             }
             match &self.declarations.module.types[next] {
                 _ if !seen.insert(next) => {}
-                &(CType::Pointer(inner) | CType::Array { element: inner, .. } | CType::Typedef { target: inner, .. }) => pending.push(inner),
+                &(CType::Pointer(inner)
+                | CType::Array { element: inner, .. }
+                | CType::Typedef { target: inner, .. }) => pending.push(inner),
                 // A member of another handle is the library's.
                 CType::Record { .. } if self.kins.iter().any(|kin| kin.key == next) => {}
                 CType::Record { fields, .. } => pending.extend(fields.iter().map(|field| field.ty)),
-                _ => pending.extend(self.declarations.signatures.get(&next).into_iter().flat_map(|own| &own.parameters)),
+                _ => pending.extend(
+                    self.declarations.signatures.get(&next).into_iter().flat_map(|own| &own.parameters),
+                ),
             }
         }
         false

@@ -41,22 +41,40 @@ impl Api {
         corrections: &[Correction],
     ) -> Self {
         let effects = &Effects::of(module, semantics);
-        let subjects = declarations.prototypes.iter().filter(|own| !own.spelling.is_internal).filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
+        let subjects = declarations
+            .prototypes
+            .iter()
+            .filter(|own| !own.spelling.is_internal)
+            .filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
         let subjects = &subjects.collect::<Vec<_>>();
         let handles = Handles::of(declarations, subjects);
-        let inference = Inference { declarations, module, effects, subjects, handles, exposed_globals: effects.exposed_globals() };
+        let inference = Inference {
+            declarations,
+            module,
+            effects,
+            subjects,
+            handles,
+            exposed_globals: effects.exposed_globals(),
+        };
         let mut described: Vec<(Option<usize>, Function)> = Vec::new();
         for (position, subject) in subjects.iter().enumerate() {
-            let choices = subject.parameters.iter().map(|own| inference.handles.families_for(position, own.ty));
+            let choices =
+                subject.parameters.iter().map(|own| inference.handles.families_for(position, own.ty));
             let protocols = choices.max_by_key(Vec::len).filter(|families| !families.is_empty());
             let protocols = protocols.map_or(vec![None], |families| families.into_iter().map(Some).collect());
-            described.extend(protocols.into_iter().map(|protocol| (Some(position), inference.describe(position, protocol))));
+            described.extend(
+                protocols
+                    .into_iter()
+                    .map(|protocol| (Some(position), inference.describe(position, protocol))),
+            );
         }
         for (family, kin) in inference.handles.kins.iter().enumerate() {
-            let is_made = described.iter().any(|own| own.1.made.as_ref().is_some_and(|made| made.family == family));
+            let is_made =
+                described.iter().any(|own| own.1.made.as_ref().is_some_and(|made| made.family == family));
             described.extend((kin.is_in_place && !is_made).then(|| (None, inference.zeroed(family))));
         }
-        let families = (0..inference.handles.kins.len()).map(|family| inference.family(family, &described)).collect();
+        let families =
+            (0..inference.handles.kins.len()).map(|family| inference.family(family, &described)).collect();
         let mut functions: Vec<Function> = described.into_iter().map(|own| own.1).collect();
         // A library that needs no call first has none to come last.
         if functions.iter().all(|function| function.stage != Stage::First) {
@@ -70,18 +88,28 @@ impl Api {
     /// Whether the function has such a parameter.
     pub fn knows(&self, Correction { function, parameter, .. }: &Correction) -> bool {
         let named = self.functions.iter().filter(|own| function == "*" || own.name == *function);
-        named.flat_map(|own| &own.slots).any(|slot| slot.name.trim_end_matches('_') == parameter.trim_end_matches('_'))
+        named
+            .flat_map(|own| &own.slots)
+            .any(|slot| slot.name.trim_end_matches('_') == parameter.trim_end_matches('_'))
     }
 
     /// No client can call a function whose handles no client can make.
     fn note_unmade_handles(&mut self) {
         let mut made: BTreeSet<usize> = BTreeSet::new();
-        let has_handles = |own: &Function, made: &BTreeSet<usize>| own.handles().all(|handle| made.contains(&handle.1.family));
+        let has_handles = |own: &Function, made: &BTreeSet<usize>| {
+            own.handles().all(|handle| made.contains(&handle.1.family))
+        };
         loop {
-            let is_optional = |own: &Function| own.handles().all(|handle| own.slots[handle.0].nullness == Nullness::Expected);
-            let is_start = |own: &&Function| own.obstacle.is_none() && (has_handles(own, &made) || is_optional(own));
+            let is_optional = |own: &Function| {
+                own.handles().all(|handle| own.slots[handle.0].nullness == Nullness::Expected)
+            };
+            let is_start =
+                |own: &&Function| own.obstacle.is_none() && (has_handles(own, &made) || is_optional(own));
             let yielded = |own: &Function| {
-                let replaced = own.handles().find(|handle| handle.1.fate == Fate::Replaced).map(|handle| handle.1.family);
+                let replaced = own
+                    .handles()
+                    .find(|handle| handle.1.fate == Fate::Replaced)
+                    .map(|handle| handle.1.family);
                 own.made.as_ref().map(|made| made.family).or(replaced)
             };
             let wider: BTreeSet<usize> = self.functions.iter().filter(is_start).filter_map(yielded).collect();
@@ -92,7 +120,10 @@ impl Api {
         }
         for (position, family) in self.families.iter_mut().enumerate().filter(|own| !made.contains(&own.0)) {
             family.gap = Some(format!("no function that a client can call makes a `{}`", family.ty));
-            let takers = self.functions.iter_mut().filter(|own| own.handles().any(|handle| handle.1.family == position));
+            let takers = self
+                .functions
+                .iter_mut()
+                .filter(|own| own.handles().any(|handle| handle.1.family == position));
             takers.for_each(|own| own.needs_clients = false);
         }
     }
@@ -123,30 +154,51 @@ impl Inference<'_> {
             taken.push(index);
             if made.is_none() && kin.initializers.contains(&position) {
                 let storage = self.add_storage(&mut supplier, parameter, kin);
-                made = Some(Made { family, value: parameter.name.clone(), is_owned: true, storage: Some(storage) });
+                made = Some(Made {
+                    family,
+                    value: parameter.name.clone(),
+                    is_owned: true,
+                    storage: Some(storage),
+                });
             } else {
                 changes_handles |= subject.may_change(parameter);
                 self.add_handle(&mut supplier, subject, parameter, family);
             }
         }
         supplier.supply(&subject.parameters, &|index| taken.contains(&index), None, 0);
-        let callee = if prototype.spelling.is_hidden { format!("({})", prototype.name) } else { prototype.name.clone() };
+        let callee = if prototype.spelling.is_hidden {
+            format!("({})", prototype.name)
+        } else {
+            prototype.name.clone()
+        };
         let mut call = format!("{callee}({})", subject.parameters.iter().map(|own| &own.name).join(", "));
         let forwarding = self.forwarding(subject, &call);
         let mut result = self.outcome(subject);
-        if let Some(family) = self.handles.kins.iter().position(|kin| kin.is_in_place && self.handles.returns_by_value(subject, kin.key)) {
+        if let Some(family) = self
+            .handles
+            .kins
+            .iter()
+            .position(|kin| kin.is_in_place && self.handles.returns_by_value(subject, kin.key))
+        {
             let variable = Variable::new("made".to_owned(), "", self.handles.kins[family].ty);
             let size_bytes = size_of(&self.declarations.module, self.handles.kins[family].key).unwrap_or(0);
             let storage = supplier.add(&variable, None, Role::Block(block(Contents::Unwritten, size_bytes)));
             made = Some(Made { family, value: variable.name, is_owned: true, storage: Some(storage) });
             (call, result) = (format!("*made = {call}"), None);
         }
-        if supplier.slots.iter().any(|slot| matches!(&slot.role, Role::Callback(own) if own.cautious.contains("client_answer"))) {
+        if supplier
+            .slots
+            .iter()
+            .any(|slot| matches!(&slot.role, Role::Callback(own) if own.cautious.contains("client_answer")))
+        {
             supplier.add_hidden("answer".to_owned(), Purpose::Answer);
         }
         let Supplier { slots, mut obstacle, mut gap, caveat, needs_clients, .. } = supplier;
-        obstacle = obstacle.or(subject.is_mismatched.then(|| "its definition has other parameters than the header declares".to_owned()));
-        let has_general_callbacks = slots.iter().all(|slot| !matches!(&slot.role, Role::Callback(own) if !own.is_complete));
+        obstacle = obstacle.or(subject
+            .is_mismatched
+            .then(|| "its definition has other parameters than the header declares".to_owned()));
+        let has_general_callbacks =
+            slots.iter().all(|slot| !matches!(&slot.role, Role::Callback(own) if !own.is_complete));
         gap = gap.or(prototype.signature.is_variadic.then(|| "it takes any arguments".to_owned()));
         let (reads, changes) = self.globals_of(subject);
         let summary = &subject.summary;
@@ -154,9 +206,16 @@ impl Inference<'_> {
             name: prototype.name.clone(),
             is_own: prototype.spelling.is_own,
             gap,
-            reach: self.effects.reach_of(subject.id).into_iter().map(|id| self.module.functions[id].name.clone()).collect(),
+            reach: self
+                .effects
+                .reach_of(subject.id)
+                .into_iter()
+                .map(|id| self.module.functions[id].name.clone())
+                .collect(),
             can_leak: summary.allocates || !summary.freed.is_empty() || self.may_overwrite_pointers(subject),
-            caveat: caveat.or(subject.has_attribute("deprecated").then(|| "more than its parameters say, and is deprecated".to_owned())),
+            caveat: caveat.or(subject
+                .has_attribute("deprecated")
+                .then(|| "more than its parameters say, and is deprecated".to_owned())),
             needs_clients: needs_clients && obstacle.is_none() || !taken.is_empty(),
             has_general_callbacks,
             obstacle,
@@ -180,7 +239,8 @@ impl Inference<'_> {
 
     fn forwarding(&self, subject: &Subject, call: &str) -> Option<(String, String)> {
         let signature = &subject.prototype.signature;
-        let parameters = subject.parameters.iter().map(|own| self.declarations.declare(own.ty, &own.name)).join(", ");
+        let parameters =
+            subject.parameters.iter().map(|own| self.declarations.declare(own.ty, &own.name)).join(", ");
         let head = self.declarations.declare(signature.result, &format!("NAME({parameters})"));
         (!signature.is_variadic).then(|| (head, call.to_owned()))
     }
@@ -192,9 +252,16 @@ impl Inference<'_> {
         let contents = if read.is_empty() { Contents::Unwritten } else { Contents::Zeros };
         let slot = supplier.add(parameter, None, Role::Block(block(contents, size_bytes)));
         let is_setting = |field: &Field| {
-            read.overlaps_fixed(&range_of(self.declarations, field)) && self.declarations.signature_behind(field.ty).is_some()
+            read.overlaps_fixed(&range_of(self.declarations, field))
+                && self.declarations.signature_behind(field.ty).is_some()
         };
-        supplier.supply_members(&Variable { is_kept: false, ..parameter.clone() }, (kin.key, "->"), slot, 0, &is_setting);
+        supplier.supply_members(
+            &Variable { is_kept: false, ..parameter.clone() },
+            (kin.key, "->"),
+            slot,
+            0,
+            &is_setting,
+        );
         slot
     }
 
@@ -202,17 +269,28 @@ impl Inference<'_> {
     fn is_clients_member(&self, kin: &Kin, field: &Field) -> bool {
         let range = range_of(self.declarations, field);
         let takers = self.subjects.iter().enumerate().flat_map(|(position, subject)| {
-            let own = subject.parameters.iter().filter(|own| key_of(self.declarations, own.ty) == Some(kin.key));
+            let own =
+                subject.parameters.iter().filter(|own| key_of(self.declarations, own.ty) == Some(kin.key));
             own.map(move |own| (position, subject, own))
         });
-        let is_initializer = |position| self.handles.kins.iter().any(|other| other.key == kin.key && other.initializers.contains(&position));
+        let is_initializer = |position| {
+            self.handles
+                .kins
+                .iter()
+                .any(|other| other.key == kin.key && other.initializers.contains(&position))
+        };
         let named = |subject: &Subject| names::rank_as_initializer(subject.name()).is_some();
-        let is_set_up = takers.clone().any(|own| is_initializer(own.0) && named(own.1) && own.2.use_.writes.may_overlap(&range));
+        let is_set_up = takers
+            .clone()
+            .any(|own| is_initializer(own.0) && named(own.1) && own.2.use_.writes.may_overlap(&range));
         let is_written = takers.clone().any(|own| own.2.use_.writes.may_overlap(&range));
-        let is_buffer = pointee(self.declarations, field.ty).is_some_and(|ty| size_of(&self.declarations.module, ty) == Some(1));
+        let is_buffer = pointee(self.declarations, field.ty)
+            .is_some_and(|ty| size_of(&self.declarations.module, ty) == Some(1));
         let has_named_initializer = takers.clone().any(|own| is_initializer(own.0) && named(own.1));
         let is_number = crate::write::number_of(self.declarations, field.ty).is_some();
-        kin.is_in_place && (is_buffer && has_named_initializer && !is_set_up && self.has_length(kin, field) || is_number && !is_written)
+        kin.is_in_place
+            && (is_buffer && has_named_initializer && !is_set_up && self.has_length(kin, field)
+                || is_number && !is_written)
     }
 
     fn has_length(&self, kin: &Kin, field: &Field) -> bool {
@@ -226,37 +304,67 @@ impl Inference<'_> {
         let earlier = subject.parameters.iter().take_while(|other| other.name != parameter.name);
         let mut alike = earlier.filter(|other| key_of(self.declarations, other.ty) == Some(kin.key));
         let compared = &parameter.use_.compared_with;
-        let may_equal = alike.find(|other| other.position.is_some_and(|position| compared.contains(&Region::Parameter(position))));
-        let mut others = subject.parameters.iter().filter(|other| other.name != parameter.name && key_of(self.declarations, other.ty) == Some(kin.key));
-        let is_part = others.any(|other| other.position.is_some_and(|position| compared.contains(&Region::Beyond(position))));
+        let may_equal = alike.find(|other| {
+            other.position.is_some_and(|position| compared.contains(&Region::Parameter(position)))
+        });
+        let mut others = subject.parameters.iter().filter(|other| {
+            other.name != parameter.name && key_of(self.declarations, other.ty) == Some(kin.key)
+        });
+        let is_part = others
+            .any(|other| other.position.is_some_and(|position| compared.contains(&Region::Beyond(position))));
         if is_part && subject.may_change(parameter) {
-            supplier.obstacle.get_or_insert_with(|| format!("`{}` must be a part of another handle", parameter.name));
+            supplier
+                .obstacle
+                .get_or_insert_with(|| format!("`{}` must be a part of another handle", parameter.name));
         }
-        let is_replaceable = matches!(fate, Fate::Used | Fate::PerhapsEnded) && !self.overwrites_pointers(subject, parameter);
+        let is_replaceable =
+            matches!(fate, Fate::Used | Fate::PerhapsEnded) && !self.overwrites_pointers(subject, parameter);
         let handle = Handle {
             family,
             fate,
             is_constant: self.declarations.points_to_const(parameter.ty),
-            any_size: self.size_of_any(kin).filter(|_| is_replaceable && !parameter.use_.is_freed).map(|size| size.to_string()),
+            any_size: self
+                .size_of_any(kin)
+                .filter(|_| is_replaceable && !parameter.use_.is_freed)
+                .map(|size| size.to_string()),
             may_equal: may_equal.map(|other| other.name.clone()),
         };
         let slot = supplier.add(parameter, None, Role::Handle(handle));
-        let is_read = |field: &Field| parameter.use_.reads_first.overlaps_fixed(&range_of(self.declarations, field));
+        let is_read =
+            |field: &Field| parameter.use_.reads_first.overlaps_fixed(&range_of(self.declarations, field));
         let is_wanted = |field: &Field| is_read(field) && self.is_clients_member(kin, field);
-        if !self.declarations.points_to_const(parameter.ty) && self.handles.fields_of(kin.key).iter().any(is_wanted) {
+        if !self.declarations.points_to_const(parameter.ty)
+            && self.handles.fields_of(kin.key).iter().any(is_wanted)
+        {
             // The library may read any of its buffers once it reads one.
             let is_buffer = |field: &Field| pointee(self.declarations, field.ty).is_some();
-            let reads_buffer = self.handles.fields_of(kin.key).iter().any(|field| is_buffer(field) && is_wanted(field));
-            let is_given = |field: &Field| is_wanted(field) || reads_buffer && is_buffer(field) && self.is_clients_member(kin, field);
-            supplier.supply_members(&Variable { is_kept: false, ..parameter.clone() }, (kin.key, "->"), slot, 0, &is_given);
+            let reads_buffer =
+                self.handles.fields_of(kin.key).iter().any(|field| is_buffer(field) && is_wanted(field));
+            let is_given = |field: &Field| {
+                is_wanted(field) || reads_buffer && is_buffer(field) && self.is_clients_member(kin, field)
+            };
+            supplier.supply_members(
+                &Variable { is_kept: false, ..parameter.clone() },
+                (kin.key, "->"),
+                slot,
+                0,
+                &is_given,
+            );
         }
     }
 
     /// The library's own definition of the struct, where the header hides it.
     fn definition_of(&self, kin: &Kin) -> Option<&CType> {
-        let CType::Record { name, size_bytes, .. } = &self.declarations.module.types[kin.key] else { return None };
-        let is_complete = |ty: &&CType| matches!(ty, CType::Record { name: own, size_bytes: 1.., .. } if own == name);
-        if *size_bytes > 0 { Some(&self.declarations.module.types[kin.key]) } else { self.module.types.values().find(is_complete) }
+        let CType::Record { name, size_bytes, .. } = &self.declarations.module.types[kin.key] else {
+            return None;
+        };
+        let is_complete =
+            |ty: &&CType| matches!(ty, CType::Record { name: own, size_bytes: 1.., .. } if own == name);
+        if *size_bytes > 0 {
+            Some(&self.declarations.module.types[kin.key])
+        } else {
+            self.module.types.values().find(is_complete)
+        }
     }
 
     fn size_of_any(&self, kin: &Kin) -> Option<u64> {
@@ -265,21 +373,31 @@ impl Inference<'_> {
 
     /// Arbitrary bytes hold no block, so they would hide that a write loses one.
     fn overwrites_pointers(&self, subject: &Subject, parameter: &Variable) -> bool {
-        let Some(kin) = self.handles.kins.iter().find(|kin| Some(kin.key) == key_of(self.declarations, parameter.ty)) else { return false };
-        let Some(CType::Record { fields, size_bytes, .. }) = self.definition_of(kin) else { return subject.may_change(parameter) };
-        let is_public = matches!(self.declarations.module.types[kin.key], CType::Record { size_bytes: 1.., .. });
+        let Some(kin) =
+            self.handles.kins.iter().find(|kin| Some(kin.key) == key_of(self.declarations, parameter.ty))
+        else {
+            return false;
+        };
+        let Some(CType::Record { fields, size_bytes, .. }) = self.definition_of(kin) else {
+            return subject.may_change(parameter);
+        };
+        let is_public =
+            matches!(self.declarations.module.types[kin.key], CType::Record { size_bytes: 1.., .. });
         let module = if is_public { &self.declarations.module } else { self.module };
-        let (writes, is_vague) = (&parameter.use_.writes, parameter.use_.writes.is_empty() && subject.may_change(parameter));
+        let (writes, is_vague) =
+            (&parameter.use_.writes, parameter.use_.writes.is_empty() && subject.may_change(parameter));
         let is_overwritten = |field: &Field| {
             let start = (field.offset_bits / 8) as i64;
             is_vague || writes.may_overlap(&(start..start + size_of(module, field.ty).unwrap_or(0) as i64))
         };
-        writes.end() > *size_bytes as i64 || fields.iter().any(|field| holds_pointers(module, field.ty) && is_overwritten(field))
+        writes.end() > *size_bytes as i64
+            || fields.iter().any(|field| holds_pointers(module, field.ty) && is_overwritten(field))
     }
 
     fn may_overwrite_pointers(&self, subject: &Subject) -> bool {
         let is_far = |region: &Region| !matches!(region, Region::Parameter(_));
-        subject.summary.written.iter().any(is_far) || subject.parameters.iter().any(|own| self.overwrites_pointers(subject, own))
+        subject.summary.written.iter().any(is_far)
+            || subject.parameters.iter().any(|own| self.overwrites_pointers(subject, own))
     }
 
     fn outcome(&self, subject: &Subject) -> Option<Outcome> {
@@ -295,7 +413,8 @@ impl Inference<'_> {
     }
 
     fn made_by(&self, subject: &Subject, function: &Function) -> Option<Made> {
-        let gives_back = subject.returned().iter().all(|region| matches!(region, Region::Parameter(_))) && function.takes_handles();
+        let gives_back = subject.returned().iter().all(|region| matches!(region, Region::Parameter(_)))
+            && function.takes_handles();
         let is_replacement = gives_back || function.handles().any(|handle| handle.1.fate == Fate::Replaced);
         self.handles.kins.iter().enumerate().find_map(|(family, kin)| {
             if self.handles.returns(subject, kin.key) && !is_replacement {
@@ -320,7 +439,13 @@ impl Inference<'_> {
                     Region::Beyond(_) | Region::Unknown => globals.extend(&self.exposed_globals),
                     // What a global leads to is a part of its state.
                     Region::BeyondGlobals => {
-                        globals.extend(summary.read.iter().filter_map(|region| region.global()).chain(self.exposed_globals.iter().copied()));
+                        globals.extend(
+                            summary
+                                .read
+                                .iter()
+                                .filter_map(|region| region.global())
+                                .chain(self.exposed_globals.iter().copied()),
+                        );
                     }
                     Region::Parameter(_) | Region::Fresh | Region::Local(_) | Region::Fixed => {}
                 }
@@ -338,8 +463,17 @@ impl Inference<'_> {
     fn stage_of(&self, function: &Function) -> Stage {
         let starts_as_zeros = |&id: &GlobalId| self.module.globals[id].initial_symbols().next().is_none();
         match () {
-            _ if function.families().next().is_some() || function.changes.is_empty() || function.obstacle.is_some() => Stage::Any,
-            _ if names::rank_as_initializer(&function.name) == Some(0) && function.changes.iter().all(starts_as_zeros) => Stage::First,
+            _ if function.families().next().is_some()
+                || function.changes.is_empty()
+                || function.obstacle.is_some() =>
+            {
+                Stage::Any
+            }
+            _ if names::rank_as_initializer(&function.name) == Some(0)
+                && function.changes.iter().all(starts_as_zeros) =>
+            {
+                Stage::First
+            }
             _ if names::is_destructor(&function.name) && function.slots.is_empty() => Stage::Last,
             _ => Stage::Any,
         }
@@ -362,16 +496,22 @@ impl Inference<'_> {
         let spelt = spell_type(&self.declarations.module, kin.ty).to_lowercase();
         let word = cinch_csyntax::words(&spelt).last().unwrap_or("handle").trim_end_matches("_t");
         let lends_constant = |subject: &Subject| {
-            self.handles.returns(subject, kin.key) && self.declarations.points_to_const(subject.prototype.signature.result)
+            self.handles.returns(subject, kin.key)
+                && self.declarations.points_to_const(subject.prototype.signature.result)
         };
-        let is_linked = self.handles.fields_of(kin.key).iter().any(|field| self.handles.mentions(field.ty, kin.key));
-        let gaps = described.iter().filter_map(|(position, function)| self.gap_from(family, &self.subjects[(*position)?], function));
+        let is_linked =
+            self.handles.fields_of(kin.key).iter().any(|field| self.handles.mentions(field.ty, kin.key));
+        let gaps = described
+            .iter()
+            .filter_map(|(position, function)| self.gap_from(family, &self.subjects[(*position)?], function));
         Family {
             name: format!("{word}_{}", family + 1),
             is_in_place: kin.is_in_place,
             measures: self.measures_of(family, described),
             has_constant_parts: self.subjects.iter().any(lends_constant),
-            gap: gaps.chain(is_linked.then(|| format!("a client can follow the links from one `{ty}` to another"))).next(),
+            gap: gaps
+                .chain(is_linked.then(|| format!("a client can follow the links from one `{ty}` to another")))
+                .next(),
             ty,
         }
     }
@@ -382,11 +522,19 @@ impl Inference<'_> {
             let returns_number = own.result.as_ref().is_some_and(|result| result.kind == Returned::Number);
             own.slots.len() == 1 && own.family() == Some(family) && returns_number && !own.changes_handles
         };
-        let getters = described.iter().map(|own| &own.1).filter(is_getter).map(|own| (&own.name, format!("{}(@)", own.name)));
+        let getters = described
+            .iter()
+            .map(|own| &own.1)
+            .filter(is_getter)
+            .map(|own| (&own.name, format!("{}(@)", own.name)));
         let fields = self.handles.fields_of(self.handles.kins[family].key).iter();
         let members = fields.filter(|own| crate::write::number_of(self.declarations, own.ty).is_some());
         let all = getters.chain(members.map(|own| (&own.name, format!("@->{}", own.name))));
-        let measures = all.filter(|own| cinch_semantics::pairing::is_measure(own.0) || own.0.ends_with("avail") || own.0.ends_with("alloc"));
+        let measures = all.filter(|own| {
+            cinch_semantics::pairing::is_measure(own.0)
+                || own.0.ends_with("avail")
+                || own.0.ends_with("alloc")
+        });
         measures.sorted_by_key(|own| names::is_capacity(own.0)).map(|own| own.1).collect()
     }
 
@@ -395,28 +543,41 @@ impl Inference<'_> {
         let (kin, name) = (&self.handles.kins[family], &function.name);
         let made = function.made.as_ref().filter(|made| made.family == family);
         let is_member = function.families().any(|own| own == family);
-        let is_hidden = |ty| key_of(self.declarations, ty) != Some(kin.key) && self.handles.mentions(ty, kin.key);
-        let is_known = |own: &Variable| made.is_some() && self.handles.out_parameter(subject, kin.key).is_some_and(|out| out.name == own.name);
+        let is_hidden =
+            |ty| key_of(self.declarations, ty) != Some(kin.key) && self.handles.mentions(ty, kin.key);
+        let is_known = |own: &Variable| {
+            made.is_some()
+                && self.handles.out_parameter(subject, kin.key).is_some_and(|out| out.name == own.name)
+        };
         let passes_on = is_hidden(subject.prototype.signature.result) && made.is_none()
             || subject.parameters.iter().any(|own| {
                 let is_callback = self.declarations.signature_behind(own.ty).is_some();
                 is_hidden(own.ty) && !is_known(own) && !is_callback && subject.may_change(own)
             });
         let is_registered = |&(holder, target): &(Region, Region)| {
-            let is_handle = |own: &Variable| key_of(self.declarations, own.ty).is_some() && own.regions().any(|region| region == target);
-            matches!(holder, Region::Global(_) | Region::BeyondGlobals) && (target == Region::Fresh || subject.parameters.iter().any(is_handle))
+            let is_handle = |own: &Variable| {
+                key_of(self.declarations, own.ty).is_some() && own.regions().any(|region| region == target)
+            };
+            matches!(holder, Region::Global(_) | Region::BeyondGlobals)
+                && (target == Region::Fresh || subject.parameters.iter().any(is_handle))
         };
         let cause = function.obstacle.as_ref().or(function.gap.as_ref());
         match () {
             _ if passes_on => Some(format!("`{name}` passes handles inside other values")),
             _ if !is_member => None,
             _ if made.is_some_and(|made| !made.is_owned) => Some(format!("`{name}` lends out a handle")),
-            _ if function.handles().any(|own| own.1.fate == Fate::Shared) => Some(format!("`{name}` makes one handle point to another")),
-            _ if subject.summary.links.iter().any(is_registered) => Some(format!("`{name}` keeps handles in globals")),
+            _ if function.handles().any(|own| own.1.fate == Fate::Shared) => {
+                Some(format!("`{name}` makes one handle point to another"))
+            }
+            _ if subject.summary.links.iter().any(is_registered) => {
+                Some(format!("`{name}` keeps handles in globals"))
+            }
             _ if function.changes_handles && function.handles().any(|own| own.1.may_equal.is_some()) => {
                 Some(format!("`{name}` can be given one handle twice"))
             }
-            _ => cause.filter(|_| function.changes_handles || made.is_some()).map(|cause| format!("`{name}` changes them, and {cause}")),
+            _ => cause
+                .filter(|_| function.changes_handles || made.is_some())
+                .map(|cause| format!("`{name}` changes them, and {cause}")),
         }
     }
 }

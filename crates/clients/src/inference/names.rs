@@ -4,13 +4,17 @@ use cinch_csyntax::is_listed;
 use cinch_semantics::pairing::words;
 
 /// The likelier come first.
-const STARTS: [&str; 3] = ["init initialize initialise initializer", "create new make open construct", "setup start starts begin"];
+const STARTS: [&str; 3] =
+    ["init initialize initialise initializer", "create new make open construct", "setup start starts begin"];
 const ENDS: &str = "free destroy delete del release close end finish final finalize fini deinit uninit cleanup clean \
     dispose unref decref done term terminate shutdown teardown drop discard kill exit";
 
 /// Without the digits that tell versions apart, as in `init2`.
 fn plain_words(name: &str) -> Vec<String> {
-    words(name).into_iter().map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned()).collect()
+    words(name)
+        .into_iter()
+        .map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned())
+        .collect()
 }
 
 pub fn has_word(name: &str, list: &str) -> bool {
@@ -25,7 +29,8 @@ pub fn rank_as_initializer(name: &str) -> Option<usize> {
 
 pub fn is_destructor(name: &str) -> bool {
     let words = plain_words(name);
-    let is_joined = ["free", "close", "destroy"].iter().any(|end| words.iter().any(|word| word.ends_with(end)));
+    let is_joined =
+        ["free", "close", "destroy"].iter().any(|end| words.iter().any(|word| word.ends_with(end)));
     let is_question = has_word(name, "is has get at count size length");
     (is_joined || has_word(name, ENDS)) && !is_question
 }

@@ -45,7 +45,18 @@ pub struct Variable {
 impl Variable {
     pub fn new(name: String, word: &str, ty: CTypeId) -> Self {
         let (position, use_, count, is_nonnull, is_kept, width_bits, claims) = Default::default();
-        Self { name, words: [word.to_owned(), word.to_owned()], ty, position, use_, count, is_nonnull, is_kept, width_bits, claims }
+        Self {
+            name,
+            words: [word.to_owned(), word.to_owned()],
+            ty,
+            position,
+            use_,
+            count,
+            is_nonnull,
+            is_kept,
+            width_bits,
+            claims,
+        }
     }
 
     pub fn regions(&self) -> impl Iterator<Item = Region> {
@@ -56,7 +67,9 @@ impl Variable {
 /// The definition's name for each parameter, and its first position in the IR, where a struct can take several.
 fn defined_parameters(module: &Module, id: FunctionId, count: usize) -> Option<Vec<(String, usize)>> {
     let function = &module.functions[id];
-    let name = |position| name_of(module, function, position).split(['.', '[']).next().unwrap_or_default().to_owned();
+    let name = |position| {
+        name_of(module, function, position).split(['.', '[']).next().unwrap_or_default().to_owned()
+    };
     let all = (0..function.parameters.len()).map(|position| (name(position), position));
     let mut all: Vec<_> = all.dedup_by(|first, second| first.0 == second.0).collect();
     // A large result is returned through a first parameter.
@@ -68,15 +81,25 @@ fn defined_parameters(module: &Module, id: FunctionId, count: usize) -> Option<V
 
 impl<'a> Subject<'a> {
     /// Absent if the function has no body.
-    pub fn of((declarations, prototype): (&Declarations, &'a Prototype), module: &Module, effects: &Effects, corrections: &[Correction]) -> Option<Self> {
+    pub fn of(
+        (declarations, prototype): (&Declarations, &'a Prototype),
+        module: &Module,
+        effects: &Effects,
+        corrections: &[Correction],
+    ) -> Option<Self> {
         let is_named = |own: &(_, &cinch_ir::Function)| own.1.name == prototype.name && own.1.body.is_some();
         // A header's `static` function may have copies, which are all alike.
-        let (id, _) = module.functions.iter().filter(is_named).min_by_key(|own| own.1.linkage == cinch_ir::Linkage::Internal)?;
+        let (id, _) = module
+            .functions
+            .iter()
+            .filter(is_named)
+            .min_by_key(|own| own.1.linkage == cinch_ir::Linkage::Internal)?;
         let (mut summary, types) = (effects.summary(id).clone(), &prototype.signature.parameters);
         let defined = defined_parameters(module, id, types.len());
         for (&ty, own) in types.iter().zip(defined.iter().flatten()) {
             // A `typedef` of such a pointer may be a handle with a header in front of it.
-            if matches!(declarations.module.types[ty], CType::Pointer(target) if number_of(declarations, target).is_some()) {
+            if matches!(declarations.module.types[ty], CType::Pointer(target) if number_of(declarations, target).is_some())
+            {
                 summary.forget_pointers_in(own.1);
             }
         }
@@ -86,8 +109,11 @@ impl<'a> Subject<'a> {
             let (theirs, position) = defined.as_ref().map(|all| all[index].clone()).unzip();
             let theirs = theirs.filter(|name| !name.contains(' '));
             let word = spelt.name.or(theirs.clone()).unwrap_or_else(|| format!("parameter{}", index + 1));
-            let is_taken = TAKEN_NAMES.contains(&word.as_str()) || parameters.iter().any(|other| other.name == word);
-            let is_about = |own: &&Correction| own.parameter == word && ["*", &prototype.name].contains(&own.function.as_str());
+            let is_taken =
+                TAKEN_NAMES.contains(&word.as_str()) || parameters.iter().any(|other| other.name == word);
+            let is_about = |own: &&Correction| {
+                own.parameter == word && ["*", &prototype.name].contains(&own.function.as_str())
+            };
             let is_kept = |&(holder, target): &(Region, Region)| {
                 Some(target) == position.map(Region::Parameter) && holder.parameter() != position
             };
@@ -114,7 +140,9 @@ impl<'a> Subject<'a> {
             match (name.as_str(), &listed[..]) {
                 ("nonnull", []) => self.parameters.iter_mut().for_each(|own| own.is_nonnull = true),
                 ("nonnull", _) => listed.iter().for_each(|&index| self.parameters[index].is_nonnull = true),
-                ("access", &[pointer, length]) => self.parameters[pointer].count = Some(self.parameters[length].words[0].clone()),
+                ("access", &[pointer, length]) => {
+                    self.parameters[pointer].count = Some(self.parameters[length].words[0].clone())
+                }
                 _ => {}
             }
         }
@@ -136,14 +164,16 @@ impl<'a> Subject<'a> {
     pub fn may_change(&self, parameter: &Variable) -> bool {
         let Summary { written, freed, .. } = &self.summary;
         parameter.position.is_none()
-            || parameter.regions().chain([Region::Unknown]).any(|region| written.contains(&region) || freed.contains(&region))
+            || parameter
+                .regions()
+                .chain([Region::Unknown])
+                .any(|region| written.contains(&region) || freed.contains(&region))
     }
 
     /// Whether nothing but the result leads to the blocks that it allocates.
     pub fn returns_own_block(&self) -> bool {
-        let is_put_away = |&(holder, target): &(Region, Region)| {
-            target == Region::Fresh && holder.parameter().is_some()
-        };
+        let is_put_away =
+            |&(holder, target): &(Region, Region)| target == Region::Fresh && holder.parameter().is_some();
         self.summary.returns_only_fresh() && !self.summary.links.iter().any(is_put_away)
     }
 
@@ -153,7 +183,9 @@ impl<'a> Subject<'a> {
         let both = |condition| Success { surely: condition, perhaps: condition };
         match declarations.bare(self.prototype.signature.result) {
             CType::Pointer(_) => both("result"),
-            CType::Integer { name, .. } if name == "_Bool" => Success { surely: "result", perhaps: if failures.contains(&0) { "result" } else { "1" } },
+            CType::Integer { name, .. } if name == "_Bool" => {
+                Success { surely: "result", perhaps: if failures.contains(&0) { "result" } else { "1" } }
+            }
             CType::Integer { .. } if constants.len() < 2 => Success::default(),
             CType::Integer { .. } if constants.contains(&0) && constants.iter().any(|&code| code < 0) => {
                 Success { surely: "result == 0", perhaps: "result >= 0" }
@@ -162,7 +194,9 @@ impl<'a> Subject<'a> {
             CType::Integer { .. } if failures.iter().eq([&0]) => both("result"),
             CType::Integer { .. } if !failures.is_empty() && !failures.contains(&0) => both("result == 0"),
             // A function that cannot fail for lack of memory mostly answers a question, or rejects its arguments.
-            CType::Integer { .. } if constants.iter().eq([&0, &1]) => Success { surely: "result", perhaps: "1" },
+            CType::Integer { .. } if constants.iter().eq([&0, &1]) => {
+                Success { surely: "result", perhaps: "1" }
+            }
             CType::Integer { .. } => Success { surely: "result == 0", perhaps: "1" },
             _ => Success::default(),
         }

@@ -69,9 +69,16 @@ impl Writer<'_> {
         self.put_at(Site::Step(vec![function]), "cinch_any_range(0, 0);");
         for (position, handle) in own.handles() {
             let slot = &own.slots[position];
-            self.put(&format!("void *block{position} = cinch_any_buffer({});", handle.any_size.as_deref().unwrap_or("0")));
+            self.put(&format!(
+                "void *block{position} = cinch_any_buffer({});",
+                handle.any_size.as_deref().unwrap_or("0")
+            ));
             let null = if slot.nullness == Nullness::Never { "" } else { "cinch_any_bool() ? NULL : " };
-            let same = handle.may_equal.iter().map(|other| format!("cinch_any_bool() ? (void *){other} : ")).join("");
+            let same = handle
+                .may_equal
+                .iter()
+                .map(|other| format!("cinch_any_bool() ? (void *){other} : "))
+                .join("");
             self.put(&format!("{} = {null}{same}block{position};", slot.declaration));
         }
         self.set_up(function, values, None);
@@ -90,8 +97,10 @@ impl Writer<'_> {
     /// Each family gets a function that returns a handle in any state. It calls itself where a call needs a second one.
     pub(super) fn all_calls(&mut self, entry: &str, family: usize) {
         let (members, families) = self.api.members_of(family);
-        let members = members.into_iter().filter(|&own| self.api.functions[own].obstacle.is_none()).collect_vec();
-        let (initializers, changers) = (self.api.initializers(&members), self.usable(&self.api.changers(&members)));
+        let members =
+            members.into_iter().filter(|&own| self.api.functions[own].obstacle.is_none()).collect_vec();
+        let (initializers, changers) =
+            (self.api.initializers(&members), self.usable(&self.api.changers(&members)));
         let changers = changers.into_iter().filter(|own| !members.contains(own)).collect_vec();
         self.helpers(&[&initializers[..], &changers, &members].concat(), true);
         for &own in &families {
@@ -113,15 +122,21 @@ impl Writer<'_> {
         let mut steps = changers.iter().map(|&changer| (changer, Part::None)).collect_vec();
         for &function in members {
             let own = &self.api.functions[function];
-            steps.extend(own.made.iter().filter(|made| made.family == family).map(|_| (function, Part::Made)));
+            steps
+                .extend(own.made.iter().filter(|made| made.family == family).map(|_| (function, Part::Made)));
             let first = own.handles().next().map(|handle| handle.0);
             let matters = |&(position, handle): &(usize, &crate::model::Handle)| {
-                handle.family == family && (Some(position) == first || own.changes_handles && !handle.is_constant)
+                handle.family == family
+                    && (Some(position) == first || own.changes_handles && !handle.is_constant)
             };
             steps.extend(own.handles().filter(matters).map(|handle| (function, Part::Argument(handle.0))));
         }
         let (ty, name) = (self.api.families[family].ty.clone(), self.helper_of("any", family));
-        let call = self.open_function(&format!("static {ty} "), &format!("{name}_steps"), &[members, changers].concat());
+        let call = self.open_function(
+            &format!("static {ty} "),
+            &format!("{name}_steps"),
+            &[members, changers].concat(),
+        );
         self.put(&format!("{ty} held = NULL;"));
         self.any_steps(&steps);
         self.put("return held;");
@@ -136,7 +151,8 @@ impl Writer<'_> {
             let own = &self.api.functions[function];
             let (position, handle) = own.handles().exactly_one().ok()?;
             let is_plain = self.rules.conditions_of(&own.name).is_empty();
-            (handle.family == family && handle.fate == Fate::Destroyed && is_plain).then_some((function, position))
+            (handle.family == family && handle.fate == Fate::Destroyed && is_plain)
+                .then_some((function, position))
         });
         match destructor {
             Some((function, position)) => self.step_in_loop(function, Part::Argument(position)),
@@ -149,17 +165,24 @@ impl Writer<'_> {
 
     fn step_in_loop(&mut self, function: usize, part: Part) {
         let own = &self.api.functions[function];
-        let home = |position: usize| if part == Part::Argument(position) { "held".to_owned() } else { format!("other{position}") };
+        let home = |position: usize| {
+            if part == Part::Argument(position) { "held".to_owned() } else { format!("other{position}") }
+        };
         self.put(if part == Part::Made { "if (!held) {" } else { "{" });
         let (mut conditions, mut releases) = (vec!["1".to_owned()], Vec::new());
         for (position, handle) in own.handles() {
             let (slot, home) = (&own.slots[position], home(position));
             if home != "held" {
-                let (any, release) = (self.helper_of("any", handle.family), self.helper_of("release", handle.family));
+                let (any, release) =
+                    (self.helper_of("any", handle.family), self.helper_of("release", handle.family));
                 self.put(&format!("{} {home} = {any}();", self.api.families[handle.family].ty));
                 releases.push(format!("{release}({home});"));
             }
-            let same = handle.may_equal.iter().map(|other| format!("cinch_any_bool() ? (void *){other} : ")).join("");
+            let same = handle
+                .may_equal
+                .iter()
+                .map(|other| format!("cinch_any_bool() ? (void *){other} : "))
+                .join("");
             self.put(&format!("{} = {same}{home};", slot.declaration));
             conditions.extend((slot.nullness == Nullness::Never).then(|| slot.name.clone()));
         }
@@ -170,7 +193,9 @@ impl Writer<'_> {
         for (position, handle) in own.handles() {
             let home = home(position);
             match handle.fate {
-                Fate::Destroyed if self.api.families[handle.family].is_in_place => self.put(&format!("free((void *){home}), {home} = NULL;")),
+                Fate::Destroyed if self.api.families[handle.family].is_in_place => {
+                    self.put(&format!("free((void *){home}), {home} = NULL;"))
+                }
                 Fate::Destroyed => self.put(&format!("{home} = NULL;")),
                 Fate::Replaced => self.put(&format!("if (result) {home} = (void *)result;")),
                 Fate::Used | Fate::PerhapsEnded | Fate::Shared => {}
@@ -188,10 +213,17 @@ impl Writer<'_> {
                 };
                 let taken = storage.iter().map(|storage| format!(", block{storage} = NULL")).join("");
                 let succeeds = if made.value == "result" { "result" } else { own.success.perhaps };
-                self.put(&format!("if ({}) {keep}{taken};", if own.result.is_some() { succeeds } else { "1" }));
+                self.put(&format!(
+                    "if ({}) {keep}{taken};",
+                    if own.result.is_some() { succeeds } else { "1" }
+                ));
             }
-            _ if own.result.as_ref().is_some_and(|result| result.kind == Returned::Block) && !is_replaced => self.put("free((void *)result);"),
-            _ if own.stage == Stage::First && own.result.is_some() => self.put(&format!("if (!({})) exit(0);", own.success.perhaps)),
+            _ if own.result.as_ref().is_some_and(|result| result.kind == Returned::Block) && !is_replaced => {
+                self.put("free((void *)result);")
+            }
+            _ if own.stage == Stage::First && own.result.is_some() => {
+                self.put(&format!("if (!({})) exit(0);", own.success.perhaps))
+            }
             _ => {}
         }
         self.put("}");

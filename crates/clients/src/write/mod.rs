@@ -64,22 +64,43 @@ struct Writer<'a> {
 pub fn number_of(declarations: &Declarations, ty: CTypeId) -> Option<Number> {
     let (size_bytes, is_signed, is_float) = match *declarations.bare(ty) {
         CType::Integer { ref name, .. } if name == "_Bool" => (0, false, false),
-        CType::Integer { size_bytes: size @ ..=8, signedness, .. } => (size, signedness == Signedness::Signed, false),
+        CType::Integer { size_bytes: size @ ..=8, signedness, .. } => {
+            (size, signedness == Signedness::Signed, false)
+        }
         CType::Float { size_bytes: size @ (4 | 8), .. } => (size, true, true),
         _ => return None,
     };
-    Some(Number { width_bits: (8 * size_bytes as u32).max(1), is_signed, is_float, purpose: Purpose::Checked })
+    Some(Number {
+        width_bits: (8 * size_bytes as u32).max(1),
+        is_signed,
+        is_float,
+        purpose: Purpose::Checked,
+    })
 }
 
 pub fn any_number(Number { width_bits, is_signed, is_float, .. }: Number) -> String {
-    let letter = if is_float { 'f' } else if is_signed { 'i' } else { 'u' };
+    let letter = if is_float {
+        'f'
+    } else if is_signed {
+        'i'
+    } else {
+        'u'
+    };
     let width_bits = if width_bits == 1 && !is_signed { 1 } else { width_bits.next_power_of_two().max(8) };
     format!("__cinch_any_{letter}{width_bits}()")
 }
 
 impl Api {
     fn writer<'a>(&'a self, rules: &'a Rules) -> Writer<'a> {
-        Writer { api: self, rules, text: String::new(), line: 1, depth: 0, suffix: String::new(), sites: BTreeMap::new() }
+        Writer {
+            api: self,
+            rules,
+            text: String::new(),
+            line: 1,
+            depth: 0,
+            suffix: String::new(),
+            sites: BTreeMap::new(),
+        }
     }
 
     /// Each goal comes with its number.
@@ -98,7 +119,10 @@ impl Api {
                 Goal::Sequences(functions) => writer.any_sequence(&entry, functions),
             }
         }
-        Program { text: format!("{}#include <cinch.h>\n{}", self.includes, with_support(&writer.text)), sites: writer.sites }
+        Program {
+            text: format!("{}#include <cinch.h>\n{}", self.includes, with_support(&writer.text)),
+            sites: writer.sites,
+        }
     }
 
     /// A program that any compiler takes, and that makes just these calls.
@@ -122,11 +146,18 @@ impl Api {
         for earlier in &self.functions[function].slots[..slot] {
             let name = &earlier.name;
             match &earlier.role {
-                Role::Number(Number { purpose: Purpose::Length, .. }) if earlier.owner.is_none() => bounds.push(name.clone()),
+                Role::Number(Number { purpose: Purpose::Length, .. }) if earlier.owner.is_none() => {
+                    bounds.push(name.clone())
+                }
                 Role::Handle(handle) => {
-                    let measures = self.families[handle.family].measures.iter().map(|measure| measure.replace('@', name));
+                    let measures = self.families[handle.family]
+                        .measures
+                        .iter()
+                        .map(|measure| measure.replace('@', name));
                     let is_sure = earlier.nullness == crate::model::Nullness::Never;
-                    bounds.extend(measures.map(|own| if is_sure { own } else { format!("({name} ? {own} : 0)") }));
+                    bounds.extend(
+                        measures.map(|own| if is_sure { own } else { format!("({name} ? {own} : 0)") }),
+                    );
                 }
                 _ => {}
             }
@@ -137,10 +168,19 @@ impl Api {
 
 /// With those parts of the support code that it names.
 fn with_support(text: &str) -> String {
-    let used: Vec<&str> = words(text).filter(|word| word.starts_with("client_") || word.starts_with("__cinch_")).unique().collect();
+    let used: Vec<&str> = words(text)
+        .filter(|word| word.starts_with("client_") || word.starts_with("__cinch_"))
+        .unique()
+        .collect();
     let sections = SUPPORT.split("//# ").filter_map(|section| section.split_once('\n'));
-    let is_used = |name: &str| used.iter().any(|word| word.starts_with(name) || name == "__cinch_" && *word == "client_lasting");
-    sections.filter(|section| section.0.split(' ').any(is_used)).map(|section| format!("{}\n", section.1)).join("") + text
+    let is_used = |name: &str| {
+        used.iter().any(|word| word.starts_with(name) || name == "__cinch_" && *word == "client_lasting")
+    };
+    sections
+        .filter(|section| section.0.split(' ').any(is_used))
+        .map(|section| format!("{}\n", section.1))
+        .join("")
+        + text
 }
 
 impl Writer<'_> {
@@ -170,7 +210,10 @@ impl Writer<'_> {
             for (position, slot) in self.api.functions[function].slots.iter().enumerate() {
                 let Role::Callback(callback) = &slot.role else { continue };
                 let head = callback.head.replacen("NAME", &self.callback_name(function, position), 1);
-                self.put(&format!("static {head} {{ {} }}", if is_general { &callback.general } else { &callback.cautious }));
+                self.put(&format!(
+                    "static {head} {{ {} }}",
+                    if is_general { &callback.general } else { &callback.cautious }
+                ));
             }
         }
     }
@@ -180,9 +223,15 @@ impl Writer<'_> {
             let Some((head, call)) = &function.forwarding else { continue };
             // No caller but a client knows the size of a buffer that has no length.
             let is_visible = |text: &str| {
-                words(text).all(|word| words(head).any(|own| own == word) || function.slots.iter().all(|slot| slot.name != word))
+                words(text).all(|word| {
+                    words(head).any(|own| own == word) || function.slots.iter().all(|slot| slot.name != word)
+                })
             };
-            let accepted = self.rules.conditions_of(&function.name).iter().filter(|own| own.is_accepted && is_visible(&own.text));
+            let accepted = self
+                .rules
+                .conditions_of(&function.name)
+                .iter()
+                .filter(|own| own.is_accepted && is_visible(&own.text));
             let assertions = accepted.map(|own| format!("cinch_assert({}); ", own.text)).join("");
             if !assertions.is_empty() {
                 let head = head.replacen("NAME", &format!("{CHECKED_PREFIX}{}", function.name), 1);

@@ -15,20 +15,36 @@ const MOST_STEPS: usize = 12;
 impl Writer<'_> {
     /// How many handles of the family a client owns at a time.
     fn owned_count(&self, family: usize) -> usize {
-        let takes_several = |function: &Function| function.families().filter(|&own| own == family).count() > 1;
+        let takes_several =
+            |function: &Function| function.families().filter(|&own| own == family).count() > 1;
         1 + usize::from(self.api.functions.iter().any(takes_several))
     }
 
     fn lends(&self, family: usize) -> bool {
-        self.api.functions.iter().flat_map(|function| &function.made).any(|made| made.family == family && !made.is_owned)
+        self.api
+            .functions
+            .iter()
+            .flat_map(|function| &function.made)
+            .any(|made| made.family == family && !made.is_owned)
     }
 
     /// Yields the families.
     fn variables(&mut self, functions: &[usize]) -> Vec<usize> {
-        let families = functions.iter().flat_map(|&own| self.api.functions[own].families()).sorted().dedup().collect_vec();
+        let families = functions
+            .iter()
+            .flat_map(|&own| self.api.functions[own].families())
+            .sorted()
+            .dedup()
+            .collect_vec();
         for &family in &families {
-            let (own, count) = (&self.api.families[family], self.owned_count(family) + usize::from(self.lends(family)));
-            self.put(&format!("static {}{}{}[{count}];", own.ty, if own.ty.ends_with('*') { "" } else { " " }, own.name));
+            let (own, count) =
+                (&self.api.families[family], self.owned_count(family) + usize::from(self.lends(family)));
+            self.put(&format!(
+                "static {}{}{}[{count}];",
+                own.ty,
+                if own.ty.ends_with('*') { "" } else { " " },
+                own.name
+            ));
         }
         self.helpers(functions, false);
         families
@@ -37,8 +53,16 @@ impl Writer<'_> {
     pub(super) fn any_sequence(&mut self, entry: &str, functions: &[usize]) {
         let (initializers, changers) = (self.api.initializers(functions), self.api.changers(functions));
         let is_plain = |&own: &usize| self.api.functions[own].families().next().is_none();
-        let is_step = |&own: &usize| self.api.functions[own].obstacle.is_none() && self.api.functions[own].stage == Stage::Any;
-        let steps = functions.iter().copied().chain(changers.into_iter().filter(is_plain)).filter(is_step).unique().collect_vec();
+        let is_step = |&own: &usize| {
+            self.api.functions[own].obstacle.is_none() && self.api.functions[own].stage == Stage::Any
+        };
+        let steps = functions
+            .iter()
+            .copied()
+            .chain(changers.into_iter().filter(is_plain))
+            .filter(is_step)
+            .unique()
+            .collect_vec();
         let all = [&initializers[..], &steps].concat();
         let families = self.variables(&all);
         let call = self.open_function("static void ", &format!("client_calls{}", self.suffix), &all);
@@ -99,14 +123,24 @@ impl Writer<'_> {
         let is_harmless = own.handles().count() == 1 || !own.changes_handles;
         for (position, &Handle { family, fate, is_constant, .. }) in own.handles() {
             let (slot, kin) = (&own.slots[position], &self.api.families[family]);
-            let takes_part = self.lends(family) && fate == Fate::Used && is_harmless && (is_constant || !kin.has_constant_parts);
-            let given = if let Values::Given(call, _) = values { Some(call.givens[position].number) } else { None };
+            let takes_part = self.lends(family)
+                && fate == Fate::Used
+                && is_harmless
+                && (is_constant || !kin.has_constant_parts);
+            let given =
+                if let Values::Given(call, _) = values { Some(call.givens[position].number) } else { None };
             let count = self.owned_count(family) + usize::from(takes_part);
-            let home = format!("{}[{}]", kin.name, self.choice(count, (Site::Number(position), format!("home{position}")), given));
+            let home = format!(
+                "{}[{}]",
+                kin.name,
+                self.choice(count, (Site::Number(position), format!("home{position}")), given)
+            );
             self.put(&format!("{} = {home};", slot.declaration));
             let has_members = own.slots.iter().any(|other| other.owner == Some(position));
-            conditions.extend((slot.nullness != Nullness::Expected || has_members).then(|| slot.name.clone()));
-            let alike = own.handles().take_while(|other| other.0 < position).filter(|other| other.1.family == family);
+            conditions
+                .extend((slot.nullness != Nullness::Expected || has_members).then(|| slot.name.clone()));
+            let alike =
+                own.handles().take_while(|other| other.0 < position).filter(|other| other.1.family == family);
             conditions.extend(alike.map(|other| format!("{} != {}", own.slots[other.0].name, slot.name)));
             homes.push(home);
         }
@@ -127,7 +161,9 @@ impl Writer<'_> {
         self.set_up(function, values, None);
         self.call(function, values);
         match own.result.as_ref().map(|result| result.kind) {
-            Some(Returned::Record) => self.put("client_block(sizeof result, (char *)&result, sizeof result);"),
+            Some(Returned::Record) => {
+                self.put("client_block(sizeof result, (char *)&result, sizeof result);")
+            }
             Some(Returned::Pointer | Returned::Block) => self.put("client_keep(result);"),
             Some(Returned::Number) | None => {}
         }
@@ -151,8 +187,16 @@ impl Writer<'_> {
         let succeeds = if own.result.is_some() { own.success.surely } else { "1" };
         if let Some(made) = &own.made {
             let index = destination.unwrap_or_else(|| self.owned_count(made.family).to_string());
-            let guard = if made.value == "result" || succeeds == "1" { String::new() } else { format!("if ({succeeds}) ") };
-            let value = if made.storage.is_some() || made.value == "result" { made.value.clone() } else { format!("client_keep({})", made.value) };
+            let guard = if made.value == "result" || succeeds == "1" {
+                String::new()
+            } else {
+                format!("if ({succeeds}) ")
+            };
+            let value = if made.storage.is_some() || made.value == "result" {
+                made.value.clone()
+            } else {
+                format!("client_keep({})", made.value)
+            };
             self.put(&format!("{guard}{}[{index}] = (void *){value};", self.api.families[made.family].name));
         } else if own.stage == Stage::First && succeeds != "1" {
             self.put(&format!("if (!({succeeds})) exit(0);"));

@@ -28,7 +28,9 @@ pub struct Knobs(Vec<usize>);
 #[derive(Clone, Copy)]
 pub enum Values<'v> {
     /// Any that a legal caller can give. In a loop, each block must be released.
-    General { is_in_loop: bool },
+    General {
+        is_in_loop: bool,
+    },
     Cautious,
     /// With the position of the call's first knob.
     Given(&'v Call, Option<usize>),
@@ -36,7 +38,8 @@ pub enum Values<'v> {
 
 impl Knobs {
     pub fn of(api: &Api, scenario: &Scenario) -> Self {
-        let counts = scenario.calls.iter().map(|call| 1 + TURNS_OF_A_SLOT * api.functions[call.function].slots.len());
+        let counts =
+            scenario.calls.iter().map(|call| 1 + TURNS_OF_A_SLOT * api.functions[call.function].slots.len());
         let ends = counts.scan(0, |sum, count| {
             *sum += count;
             Some(*sum)
@@ -58,10 +61,16 @@ impl Knobs {
 }
 
 fn literal(number: Number, value: i128) -> String {
-    let float = if number.width_bits == 32 { f32::from_bits(value as u32).into() } else { f64::from_bits(value as u64) };
+    let float = if number.width_bits == 32 {
+        f32::from_bits(value as u32).into()
+    } else {
+        f64::from_bits(value as u64)
+    };
     match value {
         _ if number.is_float && float.is_nan() => "__builtin_nan(\"\")".to_owned(),
-        _ if number.is_float && float.is_infinite() => format!("{}__builtin_inf()", if float < 0.0 { "-" } else { "" }),
+        _ if number.is_float && float.is_infinite() => {
+            format!("{}__builtin_inf()", if float < 0.0 { "-" } else { "" })
+        }
         _ if number.is_float => format!("{float:?}"),
         _ if value > i64::MAX.into() => format!("{value}u"),
         _ if value == i64::MIN.into() => format!("{} - 1", value + 1),
@@ -85,14 +94,16 @@ impl Writer<'_> {
     /// statements that release what a loop has made for the call.
     pub(super) fn set_up(&mut self, function: usize, values: Values, storage: Option<usize>) -> Vec<String> {
         let (own, mut releases) = (&self.api.functions[function], Vec::new());
-        let mut conditions = self.rules.conditions_of(&own.name).iter().map(|own| format!("({})", own.text)).collect_vec();
+        let mut conditions =
+            self.rules.conditions_of(&own.name).iter().map(|own| format!("({})", own.text)).collect_vec();
         for (position, slot) in own.slots.iter().enumerate() {
             // A general client sets the members of a handle that may be null.
             let mut root = slot;
             while let Some(owner) = root.owner {
                 root = &own.slots[owner];
             }
-            let is_doubtful = matches!((values, &root.role), (Values::General { .. }, Role::Handle(_))) && slot.owner.is_some();
+            let is_doubtful = matches!((values, &root.role), (Values::General { .. }, Role::Handle(_)))
+                && slot.owner.is_some();
             let guard = if is_doubtful { format!("if ({}) ", root.name) } else { String::new() };
             let value = match &slot.role {
                 Role::Handle(_) => continue,
@@ -124,7 +135,11 @@ impl Writer<'_> {
                 _ => self.put(&format!("{guard}{} = {value};", slot.declaration)),
             }
         }
-        own.slots.iter().enumerate().rev().for_each(|(position, slot)| self.nullify(function, (position, slot), values));
+        own.slots
+            .iter()
+            .enumerate()
+            .rev()
+            .for_each(|(position, slot)| self.nullify(function, (position, slot), values));
         let is_retired = matches!(values, Values::Cautious) && self.rules.retired.contains(&own.name);
         conditions.extend(is_retired.then(|| "0".to_owned()));
         match (&conditions[..], values) {
@@ -138,7 +153,9 @@ impl Writer<'_> {
 
     fn nullify(&mut self, function: usize, (position, slot): (usize, &Slot), values: Values) {
         let owner = slot.owner.map(|owner| &self.api.functions[function].slots[owner]);
-        let mut conditions = Vec::from_iter(owner.filter(|owner| matches!(owner.role, Role::Handle(_))).map(|owner| owner.name.clone()));
+        let mut conditions = Vec::from_iter(
+            owner.filter(|owner| matches!(owner.role, Role::Handle(_))).map(|owner| owner.name.clone()),
+        );
         match (&slot.role, &slot.nullness) {
             (Role::Handle(_), _) | (_, Nullness::Never) => return,
             (_, Nullness::IfEmpty(length)) => conditions.push(format!("{length} == 0")),
@@ -146,37 +163,64 @@ impl Writer<'_> {
         }
         match values {
             Values::Given(call, _) if !call.givens[position].is_null => return,
-            Values::Given(_, Some(first)) => conditions.push(format!("!{KNOBS}[{}]", Knobs::of_slot(first, position))),
+            Values::Given(_, Some(first)) => {
+                conditions.push(format!("!{KNOBS}[{}]", Knobs::of_slot(first, position)))
+            }
             Values::Given(_, None) => {}
             Values::General { .. } | Values::Cautious => conditions.push("cinch_any_bool()".to_owned()),
         }
-        let guard = if conditions.is_empty() { String::new() } else { format!("if ({}) ", conditions.join(" && ")) };
+        let guard =
+            if conditions.is_empty() { String::new() } else { format!("if ({}) ", conditions.join(" && ")) };
         // What the library would have freed is then the client's.
-        let is_taken = matches!((&slot.role, values), (Role::Block(Block { life: Life::Taken, .. }), Values::General { .. }));
+        let is_taken = matches!(
+            (&slot.role, values),
+            (Role::Block(Block { life: Life::Taken, .. }), Values::General { .. })
+        );
         let release = if is_taken { format!("free(block{position}), ") } else { String::new() };
         self.put_at(Site::Null(position), &format!("{guard}{release}{} = NULL;", slot.name));
     }
 
     /// Yields the condition that a knob can impose.
-    fn number(&mut self, function: usize, position: usize, number: Number, values: Values, guard: &str) -> Option<String> {
+    fn number(
+        &mut self,
+        function: usize,
+        position: usize,
+        number: Number,
+        values: Values,
+        guard: &str,
+    ) -> Option<String> {
         let slot = &self.api.functions[function].slots[position];
         let mut condition = None;
         let value = match (values, number.purpose) {
             (Values::General { .. }, Purpose::Answer) => return None,
             (Values::Cautious, Purpose::Answer) => "cinch_any_bool()".to_owned(),
             (Values::Cautious, Purpose::Room) => CAUTIOUS_ROOM.to_string(),
-            (Values::Cautious, Purpose::Length) => format!("cinch_any_range(0, {})", number.greatest().min(CAUTIOUS_LENGTH)),
-            (Values::General { .. }, Purpose::Length) if !number.width_bits.is_power_of_two() => format!("cinch_any_range(0, {})", number.greatest().min(GENERAL_BYTES.into())),
+            (Values::Cautious, Purpose::Length) => {
+                format!("cinch_any_range(0, {})", number.greatest().min(CAUTIOUS_LENGTH))
+            }
+            (Values::General { .. }, Purpose::Length) if !number.width_bits.is_power_of_two() => {
+                format!("cinch_any_range(0, {})", number.greatest().min(GENERAL_BYTES.into()))
+            }
             (Values::General { .. } | Values::Cautious, _) => any_number(number),
             (Values::Given(call, None), _) => literal(number, call.givens[position].number),
             (Values::Given(call, Some(first)), _) => {
-                let bounds = self.api.bounds_of(function, position).into_iter().map(|bound| format!(", {bound}")).join("");
+                let bounds = self
+                    .api
+                    .bounds_of(function, position)
+                    .into_iter()
+                    .map(|bound| format!(", {bound}"))
+                    .join("");
                 self.put(&format!("long long bounds{position}[] = {{0{bounds}}};"));
-                let [bound, distance, guard] = [0, 1, 2].map(|turn| format!("{KNOBS}[{}]", Knobs::of_slot(first, position) + turn));
+                let [bound, distance, guard] =
+                    [0, 1, 2].map(|turn| format!("{KNOBS}[{}]", Knobs::of_slot(first, position) + turn));
                 let limit = format!("(unsigned long long)(bounds{position}[{guard} / 2] + {guard} % 2)");
                 let is_plain = slot.owner.is_none() && !number.is_float;
-                condition = is_plain.then(|| format!("(!{guard} || (unsigned long long){} < {limit})", slot.name));
-                format!("{bound} ? bounds{position}[{bound} - 1] + {distance} : {}", literal(number, call.givens[position].number))
+                condition =
+                    is_plain.then(|| format!("(!{guard} || (unsigned long long){} < {limit})", slot.name));
+                format!(
+                    "{bound} ? bounds{position}[{bound} - 1] + {distance} : {}",
+                    literal(number, call.givens[position].number)
+                )
             }
         };
         let declaration = if number.purpose == Purpose::Answer { "client_answer" } else { &slot.declaration };
@@ -185,7 +229,13 @@ impl Writer<'_> {
     }
 
     /// Yields the statement that releases it.
-    fn block(&mut self, (position, slot): (usize, &Slot), block: &Block, values: Values, guard: &str) -> Option<String> {
+    fn block(
+        &mut self,
+        (position, slot): (usize, &Slot),
+        block: &Block,
+        values: Values,
+        guard: &str,
+    ) -> Option<String> {
         let (mut size, is_general) = (size_of(block), matches!(values, Values::General { .. }));
         if let Values::Given(_, Some(first)) = values {
             size += &format!(" + {KNOBS}[{}]", Knobs::of_slot(first, position) + 1);
@@ -198,18 +248,27 @@ impl Writer<'_> {
             self.put(&format!("{guard}cinch_assume({});", limits.chain(product).join(" && ")));
         }
         let is_lasting = block.life == Life::Kept && matches!(values, Values::General { is_in_loop: true });
-        let given = |size: &str, bytes: &[u8]| format!("client_block({size}, {}, {})", c_string(bytes), bytes.len());
+        let given =
+            |size: &str, bytes: &[u8]| format!("client_block({size}, {}, {})", c_string(bytes), bytes.len());
         let value = match (values, block.contents) {
-            (Values::General { .. }, Contents::Text | Contents::Path) if is_lasting => "client_lasting_string()".to_owned(),
-            (Values::General { .. }, Contents::Zeros) if is_lasting => format!("memset(client_lasting({size}), 0, {size})"),
+            (Values::General { .. }, Contents::Text | Contents::Path) if is_lasting => {
+                "client_lasting_string()".to_owned()
+            }
+            (Values::General { .. }, Contents::Zeros) if is_lasting => {
+                format!("memset(client_lasting({size}), 0, {size})")
+            }
             (Values::General { .. }, Contents::Cookie) if block.life != Life::Taken => {
                 format!("{}(0)", if is_lasting { "client_lasting" } else { "client_unwritten" })
             }
             (Values::General { .. }, _) if is_lasting => format!("client_lasting({size})"),
-            (Values::General { .. }, Contents::Text | Contents::Path) => format!("cinch_any_string({})", GENERAL_BYTES - 1),
+            (Values::General { .. }, Contents::Text | Contents::Path) => {
+                format!("cinch_any_string({})", GENERAL_BYTES - 1)
+            }
             (Values::General { .. }, Contents::Zeros) => format!("client_zeros({size})"),
             (Values::General { .. }, Contents::Unwritten) => format!("client_unwritten({size})"),
-            (Values::General { .. }, Contents::Cookie) => format!("cinch_any_buffer(cinch_any_range(0, {}))", GENERAL_BYTES - 1),
+            (Values::General { .. }, Contents::Cookie) => {
+                format!("cinch_any_buffer(cinch_any_range(0, {}))", GENERAL_BYTES - 1)
+            }
             (Values::General { .. }, _) => format!("cinch_any_buffer({size})"),
             (_, Contents::Path) => given(&(FILE_NAME.len() + 1).to_string(), FILE_NAME.as_bytes()),
             (_, Contents::Cookie) => given(&COOKIE_BYTES.to_string(), b""),
@@ -220,18 +279,36 @@ impl Writer<'_> {
                 let Given { bytes, .. } = &call.givens[position];
                 match (contents, first.map(|first| Knobs::of_slot(first, position))) {
                     (Contents::Text, Some(knob)) => {
-                        let (start, length) = (format!("{KNOBS}[{}]", knob + 1), format!("{} - {KNOBS}[{}]", bytes.len(), knob + 2));
-                        format!("client_block({length} - {start} + 1, &{}[{start}], {length} - {start})", c_string(bytes))
+                        let (start, length) = (
+                            format!("{KNOBS}[{}]", knob + 1),
+                            format!("{} - {KNOBS}[{}]", bytes.len(), knob + 2),
+                        );
+                        format!(
+                            "client_block({length} - {start} + 1, &{}[{start}], {length} - {start})",
+                            c_string(bytes)
+                        )
                     }
                     (Contents::Text, None) => given(&(bytes.len() + 1).to_string(), bytes),
-                    (_, Some(knob)) => format!("client_block({size}, {}, {KNOBS}[{}] ? 0 : {})", c_string(bytes), knob + 2, bytes.len()),
-                    (_, None) => given(&size, &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]),
+                    (_, Some(knob)) => format!(
+                        "client_block({size}, {}, {KNOBS}[{}] ? 0 : {})",
+                        c_string(bytes),
+                        knob + 2,
+                        bytes.len()
+                    ),
+                    (_, None) => given(
+                        &size,
+                        &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)],
+                    ),
                 }
             }
         };
         let site = Site::Bytes(position);
         if is_general {
-            let value = if guard.is_empty() { value } else { format!("{} ? {value} : NULL", guard.trim_start_matches("if ")) };
+            let value = if guard.is_empty() {
+                value
+            } else {
+                format!("{} ? {value} : NULL", guard.trim_start_matches("if "))
+            };
             self.put_at(site, &format!("void *block{position} = {value};"));
             self.put(&format!("{guard}{} = block{position};", slot.declaration));
         } else {
@@ -251,7 +328,9 @@ impl Writer<'_> {
             Some(result) => self.put(&format!("{} = {};", result.declaration, own.call)),
             None => self.put(&format!("{};", own.call)),
         }
-        if own.result.as_ref().is_some_and(|result| result.kind == crate::model::Returned::Number) && matches!(values, Values::General { .. }) {
+        if own.result.as_ref().is_some_and(|result| result.kind == crate::model::Returned::Number)
+            && matches!(values, Values::General { .. })
+        {
             self.put("__cinch_output(result);");
         }
     }

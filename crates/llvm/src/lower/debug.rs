@@ -307,7 +307,11 @@ pub(super) fn is_transparent(tag: &str) -> bool {
 }
 
 /// The type under its wrappers, and whether `const` was among them.
-pub(super) fn peel(metadata: &Metadata, mut id: Option<NodeId>, is_wrapper: fn(&str) -> bool) -> (Option<NodeId>, bool) {
+pub(super) fn peel(
+    metadata: &Metadata,
+    mut id: Option<NodeId>,
+    is_wrapper: fn(&str) -> bool,
+) -> (Option<NodeId>, bool) {
     let mut is_const = false;
     for _ in 0..MAX_CHAIN {
         let node = id.map(|id| metadata.node(id)).unwrap_or_default();

@@ -85,7 +85,8 @@ impl Native<'_> {
         let inputs = runs.iter().flat_map(|run| run.files.iter().cloned());
         let client = self.client.map(|client| File::new("client.c", client.0));
         let headers = self.headers.iter().map(|&(path, text)| File::new(path, text));
-        chain!([File::new(format!("{}.c", script.program), code), script_file], client, headers, inputs).collect()
+        chain!([File::new(format!("{}.c", script.program), code), script_file], client, headers, inputs)
+            .collect()
     }
 }
 

@@ -93,7 +93,9 @@ impl Script {
             native.module.functions.values().any(|function| function.name.starts_with("__CPROVER_"));
         let macros = words((is_cbmc && !native.is_competition).then_some("-D__CPROVER__"));
         let units = native.units.iter().map(|unit| (unit.0.as_path(), &unit.1[..]));
-        for (position, (path, own_flags)) in units.chain(native.client.map(|client| (Path::new(""), client.1))).enumerate() {
+        for (position, (path, own_flags)) in
+            units.chain(native.client.map(|client| (Path::new(""), client.1))).enumerate()
+        {
             let path = Path::new(if path.is_absolute() { "" } else { "." }).join(path);
             let input = if position == native.units.len() {
                 b" -iquote . \"$CINCH_INPUTS/client.c\"".to_vec()

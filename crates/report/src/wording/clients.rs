@@ -19,8 +19,13 @@ impl fmt::Display for Precondition {
 impl Precondition {
     /// `kind` is the fault that follows without it.
     pub fn as_reason(&self, kind: Kind) -> Remark {
-        Remark::new("precondition", format!("`{}` needs `{}`, or `{kind}` can happen", self.function, self.condition))
-            .with_help(format!("if callers must see to that, accept it with `--requires '{self}'` or `--accept-preconditions`"))
+        Remark::new(
+            "precondition",
+            format!("`{}` needs `{}`, or `{kind}` can happen", self.function, self.condition),
+        )
+        .with_help(format!(
+            "if callers must see to that, accept it with `--requires '{self}'` or `--accept-preconditions`"
+        ))
     }
 }
 
@@ -36,7 +41,11 @@ impl Remark {
     }
 
     pub fn doubtful_client(kind: Kind) -> Self {
-        Self::new("doubtful-client", format!("`{kind}` can happen, but only in a client that may not be legal")).with_help(CORRECT_IT)
+        Self::new(
+            "doubtful-client",
+            format!("`{kind}` can happen, but only in a client that may not be legal"),
+        )
+        .with_help(CORRECT_IT)
     }
 
     pub fn hidden_fault(kind: Kind) -> Self {
@@ -45,7 +54,8 @@ impl Remark {
     }
 
     pub fn no_client(function: &str, obstacle: &str) -> Self {
-        Self::new("no-client", format!("cinch cannot write a legal call of `{function}`: {obstacle}")).with_help(CORRECT_IT)
+        Self::new("no-client", format!("cinch cannot write a legal call of `{function}`: {obstacle}"))
+            .with_help(CORRECT_IT)
     }
 
     pub fn partial_clients(function: &str, gap: &str) -> Self {
@@ -55,8 +65,15 @@ impl Remark {
 
     pub fn no_invariant(gap: Option<&str>) -> Self {
         let cause = gap.map(|gap| format!(", since {gap}")).unwrap_or_default();
-        Self::new("earlier-calls", format!("it is not proved for every state that earlier calls can leave{cause}"))
-            .with_help(if gap.is_some() { "write a harness for the calls that you make" } else { "raise `--timeout`" })
+        Self::new(
+            "earlier-calls",
+            format!("it is not proved for every state that earlier calls can leave{cause}"),
+        )
+        .with_help(if gap.is_some() {
+            "write a harness for the calls that you make"
+        } else {
+            "raise `--timeout`"
+        })
     }
 
     /// For a function whose turn has not come.
