@@ -7,6 +7,7 @@ use cinch_report::Report;
 
 use crate::check::{self, Setting};
 use crate::project_file::Harness;
+use crate::threads::on_threads;
 
 /// Each harness has its own timeout, and gets at most an equal share of what is left of the `limit` for them all.
 pub fn check_all(harnesses: &[Harness], jobs: usize, limit: Option<Duration>) -> Report {
@@ -24,15 +25,4 @@ pub fn check_all(harnesses: &[Harness], jobs: usize, limit: Option<Duration>) ->
     let mut reports: Vec<(usize, (String, Report))> = reports.into_iter().flatten().collect();
     reports.sort_by_key(|report| report.0);
     Report::of_harnesses(reports.into_iter().map(|report| report.1).collect(), started.elapsed())
-}
-
-/// This thread does the share of any that the system refuses to start.
-pub fn on_threads<T: Send>(count: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    std::thread::scope(|scope| {
-        let others: Vec<_> =
-            (1..count).flat_map(|_| cinch_engines::deep_thread().spawn_scoped(scope, &work)).collect();
-        let joined =
-            others.into_iter().map(|other| other.join().expect("a check catches its engines' panics"));
-        std::iter::once(work()).chain(joined).collect()
-    })
 }

@@ -47,6 +47,7 @@ mod show;
 mod supervisor;
 mod task_file;
 mod test_suite;
+mod threads;
 
 #[doc(hidden)]
 pub use allocator::Allocator;

@@ -499,7 +499,10 @@ impl Trial<'_> {
                 };
             }
         }
-        Scenario { calls: calls.iter().map(|&call| self.scenario.calls[call].clone()).collect() }
+        Scenario {
+            calls: calls.iter().map(|&call| self.scenario.calls[call].clone()).collect(),
+            file: self.scenario.file,
+        }
     }
 }
 

@@ -9,12 +9,14 @@ mod blame;
 mod effects;
 mod inference;
 mod model;
+mod program;
 mod rules;
 mod scenario;
 mod write;
 
 pub use blame::{Blame, Fault, Probe, blame};
 pub use model::{Api, Function, Group};
+pub use program::{Goal, Program};
 pub use rules::{Condition, Correction, Invalid, Precondition, Rules};
 pub use scenario::Scenario;
-pub use write::{CHECKED_PREFIX, Goal, KNOBS, Program};
+pub use write::{CHECKED_PREFIX, KNOBS};

@@ -4,11 +4,16 @@ use cinch_ir::Type;
 use cinch_verdict::Stimulus;
 
 use crate::model::{Api, Block, Contents, Number, Purpose, Role, Slot, Stage};
-use crate::write::{CAUTIOUS_ROOM, Goal, Program};
+use crate::program::{Goal, Program, Site};
+
+/// The length of a buffer that the function is not told the length of.
+pub const CAUTIOUS_ROOM: i128 = 1 << 16;
 
 #[derive(Clone, Default)]
 pub struct Scenario {
     pub(crate) calls: Vec<Call>,
+    /// What the calls have read from the file that they were given.
+    pub(crate) file: Vec<u8>,
 }
 
 #[derive(Clone)]
@@ -26,17 +31,6 @@ pub struct Given {
     /// For a float its bits, and for a handle the variable that it is taken from.
     pub number: i128,
     pub bytes: Vec<u8>,
-}
-
-/// What a line of a client asks for. The positions are those of slots.
-#[derive(Clone)]
-pub enum Site {
-    /// The next call, as a position among these functions.
-    Step(Vec<usize>),
-    Null(usize),
-    Number(usize),
-    Bytes(usize),
-    Destination,
 }
 
 impl Given {
@@ -71,6 +65,9 @@ impl Scenario {
                     });
                     asked.nth(strings).into_iter().for_each(|(_, given)| given.bytes.clone_from(bytes));
                     strings += 1;
+                }
+                Stimulus::Text { source, bytes, .. } if source.starts_with("file ") => {
+                    scenario.file.extend(bytes)
                 }
                 Stimulus::Result { value, call, .. } => {
                     let place = call.place.filter(|place| is_client(place.file));

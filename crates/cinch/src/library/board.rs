@@ -209,7 +209,7 @@ impl Board<'_> {
         state.groups.iter_mut().for_each(|group| group.clients = Some(clients.clone()));
         state.queue = jobs.into();
         drop(state);
-        crate::harnesses::on_threads(self.shared.jobs, || {
+        crate::threads::on_threads(self.shared.jobs, || {
             while let Some((job, budget)) = self.next_job() {
                 if let Err(error) = self.run_job(job, budget) {
                     locked(&self.state).error.get_or_insert(error);

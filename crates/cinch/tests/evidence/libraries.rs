@@ -206,3 +206,23 @@ fn a_project_gives_the_files_and_a_test_program_gives_no_entry() {
         assert_eq!((code, with_verdict(&report, "safe")), (Some(0), vec!["half"]), "{report:#}");
     }
 }
+
+#[test]
+fn a_client_writes_the_file_that_the_library_reads() {
+    let folder = Folder::with(&[
+        ("tag.h", "#include <stdio.h>\nint tag_of(FILE *file);\n"),
+        (
+            "tag.c",
+            "#include \"tag.h\"\nstatic const int tags[200];\n\
+             int tag_of(FILE *file) { int c = fgetc(file); return c < 0 ? -1 : tags[c]; }\n",
+        ),
+    ]);
+    let (code, report) = folder.json("cinch check tag.c --api tag.h --out out");
+    let alarm = &report["alarms"][0];
+    assert_eq!(
+        (code, &alarm["kind"], &alarm["location"]["line"]),
+        (Some(1), &json!("invalid-deref"), &json!(3))
+    );
+    let native = folder.sh("cc -fsanitize=undefined -fno-sanitize-recover -I. out/client.c tag.c && ./a.out");
+    assert!(native.code != Some(0) && native.err.contains("out of bounds"), "{}", native.err);
+}

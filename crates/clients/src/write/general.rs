@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Writer;
 use super::step::Values;
 use crate::model::{Fate, Nullness, Returned, Stage};
-use crate::scenario::Site;
+use crate::program::Site;
 
 const IN_LOOP: Values = Values::General { is_in_loop: true };
 

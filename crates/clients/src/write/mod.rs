@@ -11,9 +11,10 @@ use cinch_ir::{CType, CTypeId, Declarations, Signedness};
 use itertools::Itertools;
 
 use crate::model::{Api, Number, Purpose, Role};
+use crate::program::{Goal, Program, Site};
 use crate::rules::Rules;
-use crate::scenario::{Scenario, Site};
-pub use step::{CAUTIOUS_ROOM, Knobs, TURNS_OF_A_SLOT};
+use crate::scenario::Scenario;
+pub use step::{Knobs, TURNS_OF_A_SLOT};
 
 /// The variable that varies the calls of [`Api::adjustable`].
 pub const KNOBS: &str = "client_knobs";
@@ -23,31 +24,6 @@ pub const CHECKED_PREFIX: &str = "client_checked_";
 /// Each goal has lines of its own, so that its inputs keep their places whatever else is in the file.
 const LINES_OF_A_GOAL: u32 = 100_000;
 const SUPPORT: &str = include_str!("support.c");
-
-#[derive(Clone, PartialEq, Eq)]
-pub enum Goal {
-    /// One call in general, with arbitrary bytes for any handle. The globals are as they start.
-    Call(usize),
-    /// The same, after any calls of the functions that change its globals.
-    LaterCall(usize),
-    /// All the calls that the handles of a family can see, in general.
-    Invariant(usize),
-    /// Cautious calls of these functions.
-    Sequences(Vec<usize>),
-}
-
-/// A file with a function for each goal.
-pub struct Program {
-    pub text: String,
-    pub(crate) sites: BTreeMap<u32, Site>,
-}
-
-impl Program {
-    /// The function for the goal of this number.
-    pub fn entry_name(number: usize) -> String {
-        format!("client_{number}")
-    }
-}
 
 struct Writer<'a> {
     api: &'a Api,

@@ -5,10 +5,12 @@
 
 use itertools::Itertools;
 
-use super::step::{Knobs, Values};
+use super::step::{FILE_NAME, Knobs, Values};
 use super::{KNOBS, Writer};
 use crate::model::{Fate, Function, Handle, Nullness, Returned, Stage};
-use crate::scenario::{Scenario, Site};
+use crate::program::Site;
+use crate::scenario::Scenario;
+use cinch_util::c_string;
 
 const MOST_STEPS: usize = 12;
 
@@ -92,6 +94,13 @@ impl Writer<'_> {
         let call = self.open_function("static int ", "client_calls", &functions);
         if call.ends_with("()") {
             self.text.replace_range(start.., "int main(void) {\n");
+        }
+        if knobs.is_none() && !scenario.file.is_empty() {
+            self.put(&format!(
+                "client_write(\"{FILE_NAME}\", {}, {});",
+                c_string(&scenario.file),
+                scenario.file.len()
+            ));
         }
         for (position, call) in scenario.calls.iter().enumerate() {
             let first = knobs.map(|knobs| knobs.of_call(position));

@@ -5,7 +5,8 @@ use itertools::Itertools;
 
 use super::{KNOBS, Writer, any_number};
 use crate::model::{Api, Block, Contents, Life, Nullness, Number, Purpose, Role, Slot};
-use crate::scenario::{Call, Given, Scenario, Site};
+use crate::program::Site;
+use crate::scenario::{CAUTIOUS_ROOM, Call, Given, Scenario};
 
 /// For a number: its value, as a bound and a distance from it, and the precondition that it is tried under. For a
 /// pointer: that it is not null, and then what is cut from the start and the end of its string, or else how many bytes
@@ -16,11 +17,9 @@ pub const TURNS_OF_A_SLOT: usize = 3;
 const GENERAL_BYTES: u64 = 1 << 30;
 const CAUTIOUS_BYTES: u64 = 1 << 20;
 const CAUTIOUS_LENGTH: i128 = 1 << 17;
-/// The length of a buffer that the function is not told the length of.
-pub const CAUTIOUS_ROOM: i128 = 1 << 16;
 const COOKIE_BYTES: u64 = 256;
 /// The only file that a cautious client names, so that a native run harms no other.
-const FILE_NAME: &str = "cinch-client.tmp";
+pub(super) const FILE_NAME: &str = "cinch-client.tmp";
 
 /// Where the knobs of each call of a scenario start. The first leaves the call out.
 pub struct Knobs(Vec<usize>);

@@ -62,5 +62,10 @@ static void client_free(void *block) {
     if (client_kept[i] == block) client_kept[i] = NULL;
   free(block);
 }
+//# client_write
+static void client_write(const char *path, const char *bytes, size_t count) {
+  FILE *file = fopen(path, "wb");
+  if (!file || fwrite(bytes, 1, count, file) < count || fclose(file)) exit(0);
+}
 //# client_answer
 static int client_answer;
