@@ -139,6 +139,10 @@ impl Error {
             Self::NoFile => {
                 remark("usage").with_help("name the files, give `-p`, or list `sources` in a `cinch.toml`")
             }
+            Self::NoEntry(name) if cinch_front::Entry::new(name).is_pattern() => remark("no-entry")
+                .with_help(
+                    "a pattern skips `static` functions and files that define `main`, so name those in full",
+                ),
             Self::NoEntry(_) => remark("no-entry")
                 .with_help("add the file that defines it, or name another function with `--entry`"),
             Self::NothingDeclared(_) => {

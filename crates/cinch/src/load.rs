@@ -80,6 +80,8 @@ pub struct Library {
     pub options: cinch_front::Options,
     pub semantics: Semantics,
     pub sources: Vec<SourceDigest>,
+    /// The project's other files that call it.
+    pub callers: Vec<Module>,
     /// Absent if the headers hold all the code.
     module: Option<Module>,
     units: Vec<LinkedFile>,
@@ -87,7 +89,8 @@ pub struct Library {
 
 impl Library {
     pub fn load(plan: Plan, options: cinch_front::Options) -> Result<Self, Error> {
-        let options = cinch_front::Options { declared: Some(plan.entries.clone()), ..options };
+        let callers = plan.client.is_none().then(Arc::<OnceLock<_>>::default);
+        let mut options = cinch_front::Options { declared: Some(plan.entries.clone()), callers, ..options };
         let translated =
             (plan.project.is_some() || !plan.files.is_empty()).then(|| translate(&plan, &options));
         let (module, units) = translated.transpose()?.unzip();
@@ -96,7 +99,10 @@ impl Library {
             .stubs
             .extend(module.iter().flat_map(|module| removed_functions(module, &plan.removed_bodies)));
         let sources = module.as_ref().map(|module| digests::sources_of(&plan, module)).unwrap_or_default();
-        Ok(Self { plan, options, semantics, sources, module, units: units.unwrap_or_default() })
+        let callers = options.callers.take().and_then(Arc::into_inner).and_then(OnceLock::into_inner);
+        let mut callers: Vec<Module> = callers.unwrap_or_default();
+        callers.iter_mut().for_each(|caller| cinch_passes::simplify(caller, &semantics));
+        Ok(Self { plan, options, semantics, sources, callers, module, units: units.unwrap_or_default() })
     }
 
     pub fn link(&self, client: &Client) -> Result<Module, Error> {

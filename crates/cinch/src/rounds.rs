@@ -77,10 +77,11 @@ impl Round {
     }
 
     /// Makes the round end when there is no point in going on.
-    pub fn watch(&self, results: &Results) {
+    pub fn watch(&self, results: &Results, is_moot: impl Fn() -> bool + Send + Sync + 'static) {
         let (is_main, (last_moment, last_work)) = (self.is_main(), self.head_start_ends);
         results.end_when(move |lessons, is_proof_ruled_out, work| {
-            !lessons.equalities.is_empty()
+            is_moot()
+                || !lessons.equalities.is_empty()
                 || !is_main && is_proof_ruled_out
                 || lessons.has_spared_failure && (work >= last_work || Instant::now() >= last_moment)
         });

@@ -41,6 +41,8 @@ pub struct Manner {
     pub has_head_start: bool,
     /// Tells the violations that the search goes past, besides those that the user has suppressed.
     pub is_passed_over: Option<Suppression>,
+    /// Tells when other searches have made this one needless.
+    pub is_moot: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
 pub struct Run<'a> {
@@ -72,6 +74,7 @@ impl Manner {
             // A head start would print its states twice.
             has_head_start: !show_states,
             is_passed_over: None,
+            is_moot: Arc::new(|| false),
         }
     }
 }
@@ -280,14 +283,14 @@ fn start_search(
         **arguments;
     let (jobs, keep_going) = ((jobs / program.entries.len()).max(1), round.is_main() && manner.keeps_going);
     let (engines, slices, is_passed_over) = (manner.engines, manner.slices, manner.is_passed_over.clone());
-    let (program, baseline, dump_queries) =
-        (program.clone(), baseline.clone(), arguments.dump_queries.clone());
+    let (program, baseline, dump_queries, is_moot) =
+        (program.clone(), baseline.clone(), arguments.dump_queries.clone(), manner.is_moot.clone());
     let takes_file = running.file_parameter.is_some() && round.is_main();
     let corpus = if round.is_main() { running.corpus.clone() } else { Vec::new() };
     let (task, dictionary, started) =
         (running.task.clone(), seeds.tokens.clone(), supervisor.started() + running.started);
     supervisor.start(deadline, move |results, deliver| {
-        round.watch(results);
+        round.watch(results, move || is_moot());
         let prepared = match &round.driver {
             Some((around, driver)) => program.after_earlier_calls(around, *driver),
             None => Ok(program.starting_at(entry)),

@@ -134,7 +134,7 @@ pub struct Slot {
 pub enum Nullness {
     #[default]
     Never,
-    /// Only a callee tests it, which may be an accident.
+    /// Only a callee tests it, which may be an accident, or the project passes null for it.
     Tolerated,
     /// Where this length is zero.
     IfEmpty(String),

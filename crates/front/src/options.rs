@@ -37,6 +37,8 @@ pub struct Options {
     pub removed_bodies: Vec<String>,
     /// If present, it is given the program as it is before what the entries cannot reach is dropped.
     pub whole_program: Option<Arc<std::sync::OnceLock<Module>>>,
+    /// If present, it is given the files of a project that call a declared function and are not linked.
+    pub callers: Option<Arc<std::sync::OnceLock<Vec<Module>>>>,
     /// Whether the size of an allocation is checked, so that its element type must be kept.
     pub checks_allocation_sizes: bool,
     /// Whether `sizeof` stays apart from other constants.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use cinch_verdict::Assumption;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Check, Checks, Lines, Location, Precondition, Remark, Report, Stats, Verdict};
@@ -91,14 +92,16 @@ impl Standing {
         let is_about_it =
             |remark: &&Remark| remark.location.as_ref().is_none_or(&is_own) && remark.code != "suppressed";
         let own = |remarks: &[Remark]| remarks.iter().filter(is_about_it).cloned().collect();
+        let set_up = crate::wording::caveats::assumption(&Assumption::SetUpSucceeds);
         self.stats.decided_by = report.stats.decided_by;
         self.search = Some(Report {
             reasons: own(&report.reasons),
             warnings: own(&report.warnings),
+            // The client's own set-up is nothing that the user has assumed.
             assumptions: report
                 .assumptions
                 .iter()
-                .filter(|own| own.code != "set-up-succeeds")
+                .filter(|own| own.message != set_up.message)
                 .cloned()
                 .collect(),
             invariants: report.invariants.iter().filter(|own| is_own(&own.location)).cloned().collect(),

@@ -1,7 +1,5 @@
 // expect: safe | --entry digit_of
-// expect: safe | --entry digit_*
 // expect: unsafe invalid-deref | --entry digit_of -DSIGNED
-// expect: unsafe invalid-deref | --entry digit_* -DSIGNED
 #ifdef SIGNED
 typedef int number;
 #else

@@ -104,6 +104,7 @@ pub fn shows_natively(module: &Module, violation: &Violation) -> bool {
 fn manner_for(mark: &Mark, needs_failure: bool) -> Manner {
     let mark = mark.clone();
     Manner {
+        is_moot: Arc::new(|| false),
         engines: Engines::Only(Method::SYMEX),
         slices: false,
         keeps_going: false,

@@ -33,7 +33,13 @@ impl View {
         let mut whole = library.whole(&probes)?;
         cinch_passes::simplify(&mut whole, &library.semantics);
         let includes = cinch_front::includes_of(&headers)?;
-        let api = Api::infer(includes, &declarations, (&whole, &library.semantics), &wishes.corrections);
+        let api = Api::infer(
+            includes,
+            &declarations,
+            (&whole, &library.semantics),
+            &library.callers,
+            &wishes.corrections,
+        );
         Ok(Self {
             api,
             entries: Vec::new(),

@@ -54,6 +54,11 @@ fn the_page_on_ci_works() {
 }
 
 #[test]
+fn the_page_on_libraries_works() {
+    follow("guide/libraries.md", "library");
+}
+
+#[test]
 fn the_page_on_other_tools_works() {
     follow("guide/migrating.md", "migrating");
 }

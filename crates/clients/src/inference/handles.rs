@@ -113,9 +113,14 @@ impl<'a> Handles<'a> {
             && holds_pointers(&self.declarations.module, key)
     }
 
-    /// A function that gives back what it was given makes nothing.
+    /// A function that gives back what it was given, or a link of that, makes nothing.
     fn yields(&self, subject: &Subject, key: Key) -> bool {
-        let is_its_own = subject.returned().iter().any(|region| !matches!(region, Region::Parameter(_)));
+        let alike = subject.parameters.iter().filter(|own| key_of(self.declarations, own.ty) == Some(key));
+        let given = alike.flat_map(Variable::regions).collect_vec();
+        let is_its_own = subject
+            .returned()
+            .iter()
+            .any(|region| !matches!(region, Region::Parameter(_)) && !given.contains(region));
         let is_record = matches!(self.declarations.module.types[key], CType::Record { .. });
         is_record && (self.returns(subject, key) && is_its_own || self.out_parameter(subject, key).is_some())
     }

@@ -1,4 +1,5 @@
-//! Pairs a pointer with the number that counts its elements: by the header, by the code, and by names last.
+//! Pairs a pointer with the number that counts its elements: by the header, by the code, by its callers, and by
+//! names last.
 
 use cinch_ir::{CType, CTypeId, Declarations, size_of};
 use cinch_semantics::pairing::{Neighbour, is_measure, is_measure_of, length_of, words};
@@ -132,6 +133,14 @@ pub fn count_of(declarations: &Declarations, variables: &[Variable], index: usiz
             measured
                 .filter(|&length| !is_untyped || is_beside(length))
                 .min_by_key(|&length| (length < index, length.abs_diff(index)))
+        })
+        .or_else(|| {
+            let is_passed = |&length: &usize| {
+                is_number(length) && own.is_measured_by(&variables[length], element_bytes.max(1) as u64)
+            };
+            let lengths =
+                (0..variables.len()).filter(is_passed).filter(is_free).filter(|_| !use_.is_text && !is_fixed);
+            lengths.min_by_key(|&length| (length.abs_diff(index), length < index))
         })
         .or_else(|| {
             limits.iter().copied().find(|&length| length == index + 1 && !use_.is_text && !use_.is_scanned)

@@ -4,6 +4,7 @@ mod callbacks;
 mod handles;
 mod lengths;
 mod names;
+mod precedents;
 mod subject;
 mod supply;
 
@@ -20,6 +21,7 @@ use crate::model::{
 use crate::rules::Correction;
 use handles::{Handles, Kin, key_of, range_of};
 use lengths::pointee;
+use precedents::Precedents;
 use subject::{Subject, Variable};
 use supply::{Supplier, block};
 
@@ -33,19 +35,21 @@ struct Inference<'a> {
 }
 
 impl Api {
-    /// `module` has the library and the functions that the header defines, with their variables in registers.
+    /// `module` has the library and the functions that the header defines, with their variables in registers. So
+    /// have `callers`, which are the project's other files that call them.
     pub fn infer(
         includes: String,
         declarations: &Declarations,
         (module, semantics): (&Module, &Semantics),
+        callers: &[Module],
         corrections: &[Correction],
     ) -> Self {
+        let precedents = &Precedents::of(callers.iter().chain([module]));
         let effects = &Effects::of(module, semantics);
-        let subjects = declarations
-            .prototypes
-            .iter()
-            .filter(|own| !own.spelling.is_internal)
-            .filter_map(|own| Subject::of((declarations, own), module, effects, corrections));
+        let subjects =
+            declarations.prototypes.iter().filter(|own| !own.spelling.is_internal).filter_map(|own| {
+                Subject::of((declarations, own), module, (effects, precedents), corrections)
+            });
         let subjects = &subjects.collect::<Vec<_>>();
         let handles = Handles::of(declarations, subjects);
         let inference = Inference {

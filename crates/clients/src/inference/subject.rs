@@ -6,6 +6,7 @@ use cinch_ir::{CType, CTypeId, Declarations, FunctionId, Module, Prototype};
 use cinch_semantics::parameters::name_of;
 use itertools::Itertools;
 
+use super::precedents::{Precedent, Precedents};
 use crate::effects::{Effects, Region, Summary, Use};
 use crate::model::Success;
 use crate::rules::{Claim, Correction};
@@ -34,6 +35,7 @@ pub struct Variable {
     /// Among the parameters of the IR.
     pub position: Option<usize>,
     pub use_: Use,
+    pub precedent: Precedent,
     /// The number or the neighbour that the header gives as its length.
     pub count: Option<String>,
     pub is_nonnull: bool,
@@ -44,19 +46,25 @@ pub struct Variable {
 
 impl Variable {
     pub fn new(name: String, word: &str, ty: CTypeId) -> Self {
-        let (position, use_, count, is_nonnull, is_kept, width_bits, claims) = Default::default();
+        let (position, use_, precedent, count, is_nonnull, is_kept, width_bits, claims) = Default::default();
         Self {
             name,
             words: [word.to_owned(), word.to_owned()],
             ty,
             position,
             use_,
+            precedent,
             count,
             is_nonnull,
             is_kept,
             width_bits,
             claims,
         }
+    }
+
+    /// Whether some call of the project's passes the number of its elements as that argument.
+    pub fn is_measured_by(&self, length: &Self, element_bytes: u64) -> bool {
+        length.position.is_some_and(|position| self.precedent.measures.contains(&(position, element_bytes)))
     }
 
     pub fn regions(&self) -> impl Iterator<Item = Region> {
@@ -84,7 +92,7 @@ impl<'a> Subject<'a> {
     pub fn of(
         (declarations, prototype): (&Declarations, &'a Prototype),
         module: &Module,
-        effects: &Effects,
+        (effects, precedents): (&Effects, &Precedents),
         corrections: &[Correction],
     ) -> Option<Self> {
         let is_named = |own: &(_, &cinch_ir::Function)| own.1.name == prototype.name && own.1.body.is_some();
@@ -121,6 +129,10 @@ impl<'a> Subject<'a> {
                 words: [word.clone(), theirs.unwrap_or(word.clone())],
                 position,
                 use_: position.and_then(|position| summary.uses.get(position)).cloned().unwrap_or_default(),
+                precedent: position
+                    .and_then(|own| precedents.get(&prototype.name, own))
+                    .cloned()
+                    .unwrap_or_default(),
                 count: spelt.count,
                 is_nonnull: spelt.is_nonnull,
                 is_kept: summary.links.iter().any(is_kept),

@@ -67,6 +67,8 @@ pub fn nullness_of(variable: &Variable) -> Nullness {
         _ if variable.is_nonnull || variable.claims.contains(&Claim::Nonnull) => Nullness::Never,
         _ if use_.is_tested_here && use_.is_tested_first => Nullness::Expected,
         _ if use_.is_tested_here || use_.is_tested_first && !use_.is_accessed_here => Nullness::Tolerated,
+        // It may need another argument to say that the pointer is not used.
+        _ if variable.precedent.is_null => Nullness::Tolerated,
         _ => Nullness::Never,
     }
 }
@@ -270,7 +272,12 @@ impl<'a> Supplier<'a> {
         self.count(list, index, &mut own);
         let is_counted = !own.counts.is_empty();
         let is_one = use_.is_accessed() && !use_.reads_first.varies && !use_.writes.varies;
-        let is_unnamed = matches!(&list.counts[index], Some(Count::Neighbours(lengths)) if !lengths.iter().any(|&own| sounds_like_length(&list.variables[own])));
+        let is_sure = |&length: &usize| {
+            sounds_like_length(&list.variables[length])
+                || variable.is_measured_by(&list.variables[length], own.element_bytes)
+        };
+        let is_unnamed =
+            matches!(&list.counts[index], Some(Count::Neighbours(lengths)) if !lengths.iter().any(is_sure));
         own.is_guessed =
             (!is_counted && !is_one || is_unnamed && variable.count.is_none()) && variable.claims.is_empty();
         match declarations.bare(target) {
@@ -393,7 +400,10 @@ impl<'a> Supplier<'a> {
             .and_then(|ty| size_of(&self.declarations.module, ty))
             == Some(1);
         variable.claims.contains(&Claim::Text)
-            || !variable.claims.contains(&Claim::One) && is_byte && use_.is_text && is_input
+            || !variable.claims.contains(&Claim::One)
+                && is_byte
+                && (use_.is_text || use_.is_scanned && variable.precedent.is_literal)
+                && is_input
             || !variable.claims.contains(&Claim::One)
                 && is_text(self.declarations, variable.ty)
                 && is_input

@@ -17,11 +17,15 @@ use cinch_project::{Build, Caveat, Condition, add_gaps_of_flags};
 
 use crate::entries::{Entry, FUZZ_TARGET};
 use crate::link::{self, Stubs};
+use crate::symbols::Claim;
 use crate::{Error, Options, input, parallel, unused};
 use compiler::{Compiled, Compiler};
 use job::Job;
 use omissions::{Cause, Unread};
 use select::{Member, Selection};
+
+/// Further tests and examples add time, and little that is new.
+const MOST_CALLERS: usize = 12;
 
 /// A file that was linked, with the flags that it was compiled with.
 pub type LinkedFile = (PathBuf, Vec<std::ffi::OsString>);
@@ -75,7 +79,35 @@ fn translate_with(
     add_gaps_of_flags(&mut module, &options.clang_arguments);
     unread.extend(others.into_iter().map(Unread::from));
     omissions::report(&mut module, &selection, &unread, &options.removed_bodies);
+    if let Some(callers) = &options.callers {
+        _ = callers.set(translate_callers(&compiled, &selection, &entries, compiler)?);
+    }
     Ok((module, loaded().map(|file| file.0.linked_file()).collect()))
+}
+
+/// They are only evidence, so one that cannot be translated is left out.
+fn translate_callers(
+    files: &Files,
+    selection: &Selection,
+    entries: &[Entry],
+    compiler: &Compiler,
+) -> Result<Vec<Module>, Error> {
+    let call_count = |own: usize| {
+        let symbols = &files[own].1.index.symbols;
+        entries.iter().filter(|entry| symbols.claim(&entry.text) == Some(Claim::Needed)).count()
+    };
+    let mut callers: Vec<usize> =
+        (0..files.len()).filter(|&own| !selection.loaded.contains(&own) && call_count(own) > 0).collect();
+    callers.sort_by_cached_key(|&own| std::cmp::Reverse(call_count(own)));
+    callers.truncate(MOST_CALLERS);
+    let modules = parallel::map(&callers, compiler.options.jobs, |&own| {
+        let (job, compiled) = &files[own];
+        let units = compiler
+            .load(compiled)
+            .and_then(|input| input::translate_inputs(&[input], job.data_model, compiler.options));
+        Ok(units.and_then(link::link).ok())
+    })?;
+    Ok(modules.into_iter().flatten().collect())
 }
 
 /// That of a file which the database does not list.

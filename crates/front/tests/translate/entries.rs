@@ -28,7 +28,7 @@ fn an_unused_static_function_can_be_the_entry() {
     let source =
         "#include <stdlib.h>\nstatic void one(void) {} static inline void two(void) {} void three(void) {}";
     assert_eq!(defined(&from(&["two"], source)), "two");
-    assert_eq!(defined(&from(&["*"], source)), "one three two");
+    assert_eq!(defined(&from(&["*"], source)), "three");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Turns findings into a report.
 
-mod caveats;
+pub(crate) mod caveats;
 mod clients;
 mod description;
 mod faults;
