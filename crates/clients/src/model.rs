@@ -22,6 +22,8 @@ pub struct Family {
     pub ty: String,
     /// The client provides the memory, and the library sets it up.
     pub is_in_place: bool,
+    /// The client may have to set one of its pointers, and no generated one does.
+    pub has_unset_pointer: bool,
     /// Some function lends one out as `const`.
     pub has_constant_parts: bool,
     /// The counts that a client can ask a handle for, as C in which `@` stands for it.
@@ -63,7 +65,10 @@ pub struct Function {
     pub(crate) reads: BTreeSet<GlobalId>,
     pub(crate) changes: BTreeSet<GlobalId>,
     pub(crate) stage: Stage,
-    pub(crate) first_effect_line: Option<u32>,
+    /// It sounds as if a new handle may need it.
+    pub(crate) is_preparation: bool,
+    /// Those of its lines that come before it has changed anything.
+    pub(crate) entry_lines: BTreeSet<u32>,
 }
 
 /// When a function that takes no handle may be called.
@@ -175,6 +180,8 @@ pub enum Purpose {
     UncheckedIndex,
     /// It is unchecked, and its name or the function's speaks of a size.
     UncheckedSize,
+    /// A truth value whose type has more values.
+    Flag,
     /// That of a buffer.
     Length,
     /// The length of a buffer, of which the function is not told.
@@ -219,6 +226,10 @@ pub struct Block {
     pub least_count: u64,
     /// Nothing but its type says that it is a string or a single object, or its length is not named as one.
     pub is_guessed: bool,
+    /// The function's comment asks something of it.
+    pub is_demanded: bool,
+    /// It tells the library what else to read or to write.
+    pub is_format: bool,
     pub contents: Contents,
     pub life: Life,
 }

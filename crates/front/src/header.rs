@@ -9,7 +9,7 @@ use cinch_csyntax::prototypes::{attributes, declared_length, declared_name, func
 use cinch_csyntax::{LineMarker, Preprocessed, TokenTree, Tree, grammar, walk};
 use cinch_ir::{DataModel, Declarations, Linkage, Module, Spelling, SpeltParameter};
 use cinch_llvm::lower::{PROBE_PREFIX, Unit};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::input::Input;
 use crate::{Error, Options, link};
@@ -152,6 +152,7 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
     let definitions = parsed.text.lines().filter_map(|line| line.strip_prefix("#define "));
     let macros: FxHashSet<&str> = definitions.filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
     let mut functions: Vec<(String, Spelling)> = Vec::new();
+    let mut texts: FxHashMap<PathBuf, String> = FxHashMap::default();
     let (mut statics, mut holds_implementation) = (FxHashSet::default(), false);
     for (item, kind) in grammar::file_items(&parsed.trees) {
         let Some((name, parameters)) = function_in(item) else { continue };
@@ -179,9 +180,12 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
             }
             None => {
                 let parameters = parameters.split(|tree| tree.is(",")).map(parameter_of).collect();
+                let text =
+                    texts.entry(path).or_insert_with_key(|path| crate::read_text(path).unwrap_or_default());
                 let spelling = Spelling {
                     parameters,
                     attributes,
+                    comment: comment_above(text, parsed.location(parsed.start(&item[0])).line as usize),
                     is_own,
                     is_internal: name.text.starts_with('_'),
                     is_hidden: macros.contains(name.text),
@@ -193,6 +197,15 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
     // In a library of one file, the `static` functions are its helpers.
     functions.retain(|function| !(holds_implementation && statics.contains(function.0.as_str())));
     functions
+}
+
+fn comment_above(text: &str, line: usize) -> String {
+    let above: Vec<&str> = text.lines().take(line.saturating_sub(1)).map(str::trim).collect();
+    let start = match above.last() {
+        Some(last) if last.ends_with("*/") => above.iter().rposition(|line| line.contains("/*")),
+        _ => Some(above.iter().rposition(|line| !line.starts_with("//")).map_or(0, |code| code + 1)),
+    };
+    above[start.unwrap_or(above.len())..].join(" ")
 }
 
 fn counter_of<'t>(declaration: &[Tree<'t>]) -> Option<&'t str> {

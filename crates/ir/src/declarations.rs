@@ -34,6 +34,8 @@ pub struct Spelling {
     pub parameters: Vec<SpeltParameter>,
     /// Each name, with its arguments.
     pub attributes: Vec<(String, Vec<String>)>,
+    /// The comment that stands right above it.
+    pub comment: String,
     /// It stands in the header itself, and not in one that is included.
     pub is_own: bool,
     /// It is there for the header's own functions and macros to call.

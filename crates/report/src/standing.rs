@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use cinch_verdict::Assumption;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Check, Checks, Lines, Location, Precondition, Remark, Report, Stats, Verdict};
@@ -140,7 +141,8 @@ impl Standing {
         if self.is_proved || is_unsafe {
             (report.reasons, self.doubts) = Default::default();
         }
-        report.reasons.extend(self.doubts.into_iter().chain(self.needs).filter(|_| !is_unsafe));
+        let reasons = self.doubts.into_iter().chain(self.needs).filter(|_| !is_unsafe);
+        report.reasons.extend(reasons.unique_by(|own| own.message.clone()));
         let mut checks = self.checks.unwrap_or_default();
         checks.iter_mut().for_each(|check| check.1 |= self.is_proved);
         for alarm in self.alarms {

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use cinch_clients::{Fault, KNOBS, Probe};
 use cinch_engines::Engines;
-use cinch_ir::{Initializer, Module, Piece};
+use cinch_ir::{Initializer, Module, Op, Piece};
 use cinch_report::Report;
 use cinch_semantics::Allocation;
+use cinch_values::{Choice, Choices};
 use cinch_verdict::{self as found, AccessProblem, InputSource, Method, UnwrittenUse, Violation};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,9 @@ use crate::{recipe, search};
 /// A given client has few paths: one for each allocation that fails, and those of what it reads from outside.
 const PROBE: Budget = Budget { time: Duration::from_secs(2), work: 30_000_000 };
 const CONFIRMATION: Budget = Budget { time: Duration::from_secs(5), work: 100_000_000 };
+
+/// Counts of bytes, descriptors and codes are smaller.
+const MOST_ORDINARY_RESULT: i64 = 1 << 20;
 
 /// An attribute for one sanitizer stands under a few `#if`s, so that only the text has it.
 const LINES_OF_A_HEAD: usize = 6;
@@ -71,6 +75,9 @@ pub fn fault_of(module: &Module, violation: &Violation) -> Fault {
         text: if let found::Fault::Assertion { text } = &violation.fault { text.clone() } else { None },
         needs_failure: violation.inputs.iter().any(|input| matches!(input.source, InputSource::Failure(_))),
         is_subscript: matches!(violation.fault, found::Fault::Subscript { .. }),
+        is_null: matches!(violation.fault, found::Fault::Access { problem: AccessProblem::Null { .. }, .. }),
+        is_overwrite: matches!(violation.fault, found::Fault::Lost { .. })
+            && stores_at(module, violation.location),
         object_bytes: match &violation.fault {
             found::Fault::Access { problem: AccessProblem::OutOfBounds { object, .. }, .. } => {
                 Some(object.size_bytes)
@@ -78,6 +85,22 @@ pub fn fault_of(module: &Module, violation: &Violation) -> Fault {
             _ => None,
         },
     }
+}
+
+fn stores_at(module: &Module, location: found::Location) -> bool {
+    let bodies = location.function.iter().flat_map(|&function| &module.functions[function].body);
+    let mut instructions = bodies.flat_map(|body| body.blocks.values()).flat_map(|block| &block.instructions);
+    instructions.any(|own| {
+        own.place == location.place && matches!(own.op, Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. })
+    })
+}
+
+/// Whether the C library has to yield a number, such as a file's size or the time, that no client arranges.
+fn needs_surroundings(violation: &Violation) -> bool {
+    let Ok(Choices::Model(model)) = Choices::from_lines(&violation.execution.choices) else { return false };
+    let mut numbers =
+        model.variables().into_iter().filter(|own| matches!(Choice::of(own.0), Some(Choice::Numbered(_))));
+    numbers.any(|(_, width_bits, bits)| width_bits == 64 && (bits as i64) > MOST_ORDINARY_RESULT)
 }
 
 /// MemorySanitizer reports no value that is only computed with, and none in a function that is marked for it to skip.
@@ -178,7 +201,10 @@ impl Alarm {
             violations.retain(|violation| Mark::of(&task.module, violation) == self.mark);
             violations.truncate(1);
         }
-        if findings.violations.is_empty() && findings.suppressed.is_empty() {
+        let Some(violation) = findings.violations.first().or(findings.suppressed.first()) else {
+            return Ok(None);
+        };
+        if needs_surroundings(violation) {
             return Ok(None);
         }
         self.is_suppressed = findings.violations.is_empty();

@@ -15,6 +15,8 @@ const ANY_STATE_WEIGHT: f64 = 0.4;
 const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 
+const SHAPES_SHARE: f64 = 0.3;
+
 const MOST_FUNCTIONS_OF_A_SMALL_CALL: usize = 40;
 const FEW_CHECKS: usize = 12;
 const MANY_CHECKS: usize = 150;
@@ -67,6 +69,22 @@ impl Job {
             Some(MANY_CHECKS..) => 1.0 / (PROMISING_FACTOR * PROMISING_FACTOR),
             _ => 1.0,
         }
+    }
+
+    /// An invariant is tried by one prover after the other, since a violation would end a search with all of them.
+    /// Tells whether there is another.
+    pub fn take_next_prover(&mut self, is_cut_off: bool) -> bool {
+        self.engines = match self.engines {
+            Engines::Only(Method::SHAPES) => Engines::Only(Method::ABSINT),
+            Engines::Only(Method::ABSINT) if !is_cut_off => Engines::All,
+            _ => return false,
+        };
+        true
+    }
+
+    /// Shape analysis mostly succeeds at once or not at all.
+    pub fn share_of_prover(&self) -> f64 {
+        if self.engines == Engines::Only(Method::SHAPES) { SHAPES_SHARE } else { 1.0 }
     }
 
     /// Small functions come first, in case the time ends. The sequences find the preconditions that an invariant needs.
@@ -136,7 +154,7 @@ pub fn jobs_of(
             .copied()
             .filter(|&own| api.functions[own].family() == Some(family) && api.functions[own].gap.is_none());
         jobs.push(Job {
-            engines: Engines::Only(Method::ABSINT),
+            engines: Engines::Only(Method::SHAPES),
             ..job(Goal::Invariant(family), users.collect())
         });
     }

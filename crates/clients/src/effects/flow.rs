@@ -1,9 +1,9 @@
 //! Follows the values of one function, whatever the order of its statements, and notes what happens to them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cinch_ir::{
-    BlockId, Body, CastOp, Check, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand, Place,
+    BlockId, Body, CastOp, Check, CompareOp, Constant, ControlFlow, Function, LocalId, Op, Operand,
     SecondaryMap, Storage, Symbol, Terminator, Type, ValueId,
 };
 use rustc_hash::FxHashSet;
@@ -20,7 +20,9 @@ pub struct Flow<'a> {
     pub summary: Summary,
     /// Whether the offsets in a callee's summary are kept.
     pub keeps_offsets: bool,
-    place: Option<Place>,
+    /// That of the current instruction, and those of the instructions that change something outside the call.
+    position: (BlockId, usize),
+    changes: FxHashSet<(BlockId, usize)>,
     values: SecondaryMap<ValueId, Value>,
     locals: SecondaryMap<LocalId, Value>,
     /// The variable that each value was read from.
@@ -36,12 +38,14 @@ pub struct Flow<'a> {
 
 pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_offsets: bool) -> Summary {
     let (values, locals, sources, null_tests, contents, summary) = Default::default();
+    let control = ControlFlow::of(body);
     let mut flow = Flow {
         effects,
         body,
         summary,
         keeps_offsets,
-        place: None,
+        position: (control.order()[0], 0),
+        changes: FxHashSet::default(),
         values,
         locals,
         sources,
@@ -56,7 +60,6 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
             _ => Value { numbers: bit(position), ..Value::default() },
         };
     }
-    let control = ControlFlow::of(body);
     // The last sweep sees the final values, and its notes stay.
     while std::mem::take(&mut flow.has_changed) {
         flow.summary =
@@ -64,7 +67,7 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
         control.order().iter().for_each(|&block| flow.sweep(block));
     }
     let is_outer = |region: &Region| !matches!(region, Region::Local(_) | Region::Fixed);
-    let mut summary = flow.summary;
+    let mut summary = Summary { entry_lines: entry_lines(body, &flow.changes), ..flow.summary };
     for (holder, targets) in flow.contents.into_iter().filter(|stored| is_outer(&stored.0)) {
         summary.links.extend(targets.into_keys().filter(is_outer).map(|target| (holder, target)));
     }
@@ -79,6 +82,27 @@ pub fn summary_of(effects: &Effects, function: &Function, body: &Body, keeps_off
         .filter(|offset| !keeps_offsets && **offset != Offset::Vague)
         .for_each(|offset| *offset = Offset::Varying);
     Summary { result: Value { targets, constants, ..Value::default() }, ..summary }
+}
+
+fn entry_lines(body: &Body, changes: &FxHashSet<(BlockId, usize)>) -> BTreeSet<u32> {
+    let line_at =
+        |&(block, index): &(BlockId, usize)| Some(body.blocks[block].instructions[index].place?.line);
+    let first = changes.iter().filter_map(line_at).min().unwrap_or(u32::MAX);
+    let (mut later, mut pending) = (FxHashSet::default(), Vec::from_iter(changes.iter().map(|own| own.0)));
+    while let Some(block) = pending.pop() {
+        pending.extend(
+            body.blocks[block].terminator.successors().into_iter().filter(|&next| later.insert(next)),
+        );
+    }
+    let mut lines = BTreeSet::new();
+    for (id, block) in body.blocks.iter() {
+        let mut is_later = later.contains(&id);
+        for index in 0..block.instructions.len() {
+            lines.extend(line_at(&(id, index)).filter(|&line| !is_later || line <= first));
+            is_later |= changes.contains(&(id, index));
+        }
+    }
+    lines
 }
 
 fn demands_of(body: &Body) -> FxHashSet<Operand> {
@@ -132,8 +156,8 @@ impl Flow<'_> {
         for phi in &block.phis {
             phi.incoming.iter().for_each(|&(_, operand)| self.define(phi.result, &self.value(operand)));
         }
-        for instruction in &block.instructions {
-            self.place = instruction.place;
+        for (index, instruction) in block.instructions.iter().enumerate() {
+            self.position = (id, index);
             self.follow(&instruction.op);
         }
         match &block.terminator {
@@ -332,8 +356,7 @@ impl Flow<'_> {
     pub fn may_write(&mut self, address: &Value) {
         self.summary.written.extend(address.targets.keys());
         if address.targets.keys().any(|region| !matches!(region, Region::Local(_) | Region::Fixed)) {
-            let line = self.place.map(|place| place.line);
-            self.summary.first_effect_line = self.summary.first_effect_line.into_iter().chain(line).min();
+            self.changes.insert(self.position);
         }
     }
 

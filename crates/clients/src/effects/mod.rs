@@ -68,8 +68,8 @@ pub struct Summary {
     pub allocates: bool,
     /// The constants that it returns once a pointer has turned out null.
     pub failures: BTreeSet<i64>,
-    /// Where it first changes something other than its own variables.
-    pub first_effect_line: Option<u32>,
+    /// The lines that come before it has changed anything but its own variables, in the text or in every run.
+    pub entry_lines: BTreeSet<u32>,
 }
 
 pub struct Effects<'m> {

@@ -144,7 +144,11 @@ impl<'a> Handles<'a> {
         }
         let writers =
             takers.iter().unique_by(|taker| taker.0).filter(|taker| !taker.1.use_.writes.is_empty());
-        let rank = |taker: &(usize, &Variable)| names::rank_as_initializer(self.subjects[taker.0].name());
+        let rank = |taker: &(usize, &Variable)| {
+            let name = self.subjects[taker.0].name();
+            names::rank_as_initializer(name)
+                .filter(|_| !names::has_object(name) || taker.1.use_.reads_first.is_empty())
+        };
         let best = writers.clone().filter_map(rank).min();
         let readers = || takers.iter().map(|taker| &taker.1.use_.reads_first).filter(|read| !read.is_empty());
         // One that only fills in plain data, as a getter does, leaves clients free to fill it in themselves.
@@ -220,7 +224,8 @@ impl<'a> Handles<'a> {
             .collect()
     }
 
-    pub fn fate_of(&self, subject: &Subject, parameter: &Variable, kin: &Kin) -> Fate {
+    /// `holds_pointers` is about the library's own definition of the type.
+    pub fn fate_of(&self, subject: &Subject, parameter: &Variable, kin: &Kin, holds_pointers: bool) -> Fate {
         let (summary, use_) = (&subject.summary, &parameter.use_);
         let returns_it = parameter
             .position
@@ -235,12 +240,6 @@ impl<'a> Handles<'a> {
         let sounds_final =
             names::is_destructor(subject.name()) && is_only_about_it && subject.may_change(parameter);
         let is_void = *self.declarations.bare(subject.prototype.signature.result) == CType::Void;
-        let holds_pointers = self.fields_of(kin.key).is_empty()
-            && matches!(self.declarations.module.types[kin.key], CType::Record { .. })
-            || self
-                .fields_of(kin.key)
-                .iter()
-                .any(|field| holds_pointers(&self.declarations.module, field.ty));
         let is_shared = summary.links.iter().any(|&(holder, target)| {
             let is_its_own = holder.parameter() == parameter.position
                 || holder == Region::Fresh && !self.gives_away_blocks(subject, parameter);
@@ -281,9 +280,12 @@ impl<'a> Handles<'a> {
                 && !self.is_plain_result(subject, holder)
         };
         let result = super::lengths::pointee(self.declarations, subject.prototype.signature.result);
-        let returns_numbers =
-            result.is_some_and(|ty| crate::write::number_of(self.declarations, ty).is_some());
-        subject.returned().contains(&Region::Fresh) && !returns_numbers
+        let is_plain = result.is_some_and(|ty| {
+            let is_untyped = |ty| *self.declarations.bare(ty) == CType::Void;
+            crate::write::number_of(self.declarations, ty).is_some()
+                || super::lengths::pointee(self.declarations, ty).is_some_and(is_untyped)
+        });
+        subject.returned().contains(&Region::Fresh) && !is_plain
             || subject.summary.links.iter().any(is_elsewhere)
     }
 

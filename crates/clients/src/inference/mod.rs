@@ -234,7 +234,8 @@ impl Inference<'_> {
             reads,
             changes,
             stage: Stage::Any,
-            first_effect_line: summary.first_effect_line,
+            is_preparation: changes_handles && names::is_preparation(&prototype.name),
+            entry_lines: summary.entry_lines.clone(),
         };
         function.made = function.made.take().or_else(|| self.made_by(subject, &function));
         function.stage = self.stage_of(&function);
@@ -304,7 +305,7 @@ impl Inference<'_> {
 
     fn add_handle(&self, supplier: &mut Supplier, subject: &Subject, parameter: &Variable, family: usize) {
         let kin = &self.handles.kins[family];
-        let fate = self.handles.fate_of(subject, parameter, kin);
+        let fate = self.handles.fate_of(subject, parameter, kin, self.holds_pointers(kin));
         let earlier = subject.parameters.iter().take_while(|other| other.name != parameter.name);
         let mut alike = earlier.filter(|other| key_of(self.declarations, other.ty) == Some(kin.key));
         let compared = &parameter.use_.compared_with;
@@ -371,6 +372,42 @@ impl Inference<'_> {
         }
     }
 
+    /// The module that has that definition.
+    fn home_of(&self, kin: &Kin) -> &Module {
+        let is_public =
+            matches!(self.declarations.module.types[kin.key], CType::Record { size_bytes: 1.., .. });
+        if is_public { &self.declarations.module } else { self.module }
+    }
+
+    fn holds_pointers(&self, kin: &Kin) -> bool {
+        match self.definition_of(kin) {
+            Some(CType::Record { fields, .. }) => {
+                fields.iter().any(|own| holds_pointers(self.home_of(kin), own.ty))
+            }
+            _ => matches!(self.declarations.module.types[kin.key], CType::Record { .. }),
+        }
+    }
+
+    /// Whether it has a pointer that no initializer is seen to set, and that no client sets.
+    fn has_unset_pointer(&self, kin: &Kin) -> bool {
+        let parameters = self.subjects.iter().flat_map(|subject| &subject.parameters);
+        let takers =
+            parameters.filter(|own| key_of(self.declarations, own.ty) == Some(kin.key)).collect_vec();
+        let is_unset = |field: &Field| {
+            holds_pointers(&self.declarations.module, field.ty)
+                && (kin.initializers.is_empty()
+                    || takers
+                        .iter()
+                        .all(|own| !own.use_.writes.may_overlap(&range_of(self.declarations, field))))
+                && takers
+                    .iter()
+                    .any(|own| own.use_.reads_first.overlaps_fixed(&range_of(self.declarations, field)))
+                && self.declarations.signature_behind(field.ty).is_none()
+                && !self.is_clients_member(kin, field)
+        };
+        kin.is_in_place && self.handles.fields_of(kin.key).iter().any(is_unset)
+    }
+
     fn size_of_any(&self, kin: &Kin) -> Option<u64> {
         if let CType::Record { size_bytes, .. } = self.definition_of(kin)? { Some(*size_bytes) } else { None }
     }
@@ -385,9 +422,7 @@ impl Inference<'_> {
         let Some(CType::Record { fields, size_bytes, .. }) = self.definition_of(kin) else {
             return subject.may_change(parameter);
         };
-        let is_public =
-            matches!(self.declarations.module.types[kin.key], CType::Record { size_bytes: 1.., .. });
-        let module = if is_public { &self.declarations.module } else { self.module };
+        let module = self.home_of(kin);
         let (writes, is_vague) =
             (&parameter.use_.writes, parameter.use_.writes.is_empty() && subject.may_change(parameter));
         let is_overwritten = |field: &Field| {
@@ -511,6 +546,7 @@ impl Inference<'_> {
         Family {
             name: format!("{word}_{}", family + 1),
             is_in_place: kin.is_in_place,
+            has_unset_pointer: self.has_unset_pointer(kin),
             measures: self.measures_of(family, described),
             has_constant_parts: self.subjects.iter().any(lends_constant),
             gap: gaps

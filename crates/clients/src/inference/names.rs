@@ -27,12 +27,25 @@ pub fn rank_as_initializer(name: &str) -> Option<usize> {
     STARTS.iter().position(|list| has_word(name, list) || is_joined(list)).filter(|_| !is_destructor(name))
 }
 
+/// In `uriMakeOwner`, the verb is about something other than the handle.
+pub fn has_object(initializer: &str) -> bool {
+    let words = plain_words(initializer);
+    words.iter().rev().skip(1).any(|word| is_listed(STARTS[1], word)) && !has_word(initializer, STARTS[0])
+}
+
+/// A function of this name may have to come between the constructor and the rest.
+pub fn is_preparation(name: &str) -> bool {
+    rank_as_initializer(name).is_some()
+        || has_word(name, "reset set configure config bind attach load connect register")
+}
+
 pub fn is_destructor(name: &str) -> bool {
     let words = plain_words(name);
     let is_joined =
         ["free", "close", "destroy"].iter().any(|end| words.iter().any(|word| word.ends_with(end)));
     let is_question = has_word(name, "is has get at count size length");
-    (is_joined || has_word(name, ENDS)) && !is_question
+    let is_start = words.last().is_some_and(|last| is_listed(STARTS[0], last));
+    (is_joined || has_word(name, ENDS)) && !is_question && !is_start
 }
 
 /// The words before the one that says that it sets something up.
@@ -60,4 +73,21 @@ pub fn is_path(string: &str) -> bool {
 
 pub fn is_capacity(measure: &str) -> bool {
     ["cap", "alloc", "avail", "max"].iter().any(|part| measure.to_lowercase().contains(part))
+}
+
+pub fn is_string(pointer: &str) -> bool {
+    has_word(pointer, "str string cstr text name")
+}
+
+pub fn is_format(string: &str) -> bool {
+    has_word(string, "format fmt")
+}
+
+/// Whether some sentence of a function's comment asks something of this parameter.
+pub fn is_demanded(comment: &str, parameter: &str) -> bool {
+    let demands =
+        ["must", "has to", "have to", "needs to", "should", "at least", "make sure", "large enough"];
+    let sentences = comment.split(". ").flat_map(|sentence| sentence.split(['@', '\\']));
+    let mut own = sentences.filter(|sentence| cinch_csyntax::words(sentence).any(|word| word == parameter));
+    own.any(|sentence| demands.iter().any(|demand| sentence.to_lowercase().contains(demand)))
 }

@@ -40,6 +40,8 @@ pub struct Variable {
     pub count: Option<String>,
     pub is_nonnull: bool,
     pub is_kept: bool,
+    /// The function's comment asks something of it.
+    pub is_demanded: bool,
     pub width_bits: Option<u32>,
     pub claims: Vec<Claim>,
 }
@@ -57,6 +59,7 @@ impl Variable {
             count,
             is_nonnull,
             is_kept,
+            is_demanded: false,
             width_bits,
             claims,
         }
@@ -133,6 +136,7 @@ impl<'a> Subject<'a> {
                     .and_then(|own| precedents.get(&prototype.name, own))
                     .cloned()
                     .unwrap_or_default(),
+                is_demanded: super::names::is_demanded(&prototype.spelling.comment, &word),
                 count: spelt.count,
                 is_nonnull: spelt.is_nonnull,
                 is_kept: summary.links.iter().any(is_kept),

@@ -55,6 +55,8 @@ pub fn block(contents: Contents, element_bytes: u64) -> Block {
         header_bytes: 0,
         least_count: 0,
         is_guessed: false,
+        is_demanded: false,
+        is_format: false,
         contents,
         life: Life::Call,
     }
@@ -168,8 +170,10 @@ impl<'a> Supplier<'a> {
         } else if let Some(number) = number_of(declarations, variable.ty) {
             let purpose = match &variable.use_ {
                 _ if list.is_length(index) => Purpose::Length,
+                _ if is_flag(declarations, variable.ty) => Purpose::Flag,
                 use_ if use_.is_compared && use_.is_index => Purpose::CheckedIndex,
-                use_ if use_.is_compared || variable.position.is_none() => Purpose::Checked,
+                use_ if use_.is_compared => Purpose::Checked,
+                _ if variable.position.is_none() => Purpose::Unchecked,
                 use_ if use_.is_index => Purpose::UncheckedIndex,
                 _ if sounds_like_length(variable) || self.is_about_size => Purpose::UncheckedSize,
                 _ => Purpose::Unchecked,
@@ -255,6 +259,7 @@ impl<'a> Supplier<'a> {
         let is_read = is_unseen || !use_.reads_first.is_empty();
         let element_bytes = size_of(module, target).unwrap_or(0);
         let mut own = block(Contents::Bytes, element_bytes.max(1));
+        (own.is_demanded, own.is_format) = (variable.is_demanded, names::is_format(&variable.words[0]));
         own.life = match () {
             _ if variable.claims.contains(&Claim::Borrowed) => Life::Call,
             _ if use_.is_freed || variable.claims.contains(&Claim::Taken) => Life::Taken,
@@ -399,10 +404,14 @@ impl<'a> Supplier<'a> {
         let is_byte = pointee(self.declarations, variable.ty)
             .and_then(|ty| size_of(&self.declarations.module, ty))
             == Some(1);
+        let is_named = !is_among_buffers
+            && use_.reads_first.varies
+            && use_.writes.is_empty()
+            && names::is_string(&variable.words[0]);
         variable.claims.contains(&Claim::Text)
             || !variable.claims.contains(&Claim::One)
                 && is_byte
-                && (use_.is_text || use_.is_scanned && variable.precedent.is_literal)
+                && (use_.is_text || use_.is_scanned && variable.precedent.is_literal || is_named)
                 && is_input
             || !variable.claims.contains(&Claim::One)
                 && is_text(self.declarations, variable.ty)
@@ -445,7 +454,7 @@ impl<'a> Supplier<'a> {
         if let Some(number) =
             number.filter(|_| is_length || !use_.reads_first.is_empty() || !use_.is_accessed())
         {
-            let purpose = if is_length { Purpose::Length } else { Purpose::Checked };
+            let purpose = if is_length { Purpose::Length } else { Purpose::Unchecked };
             let behind = Variable::new(format!("*{}", variable.name), "", target);
             self.add(&behind, Some(slot), Role::Number(Number { purpose, ..number }));
         }
@@ -507,6 +516,10 @@ fn is_text(declarations: &Declarations, ty: CTypeId) -> bool {
     pointee(declarations, ty).is_some_and(
         |target| matches!(declarations.bare(target), CType::Integer { name, .. } if name == "char"),
     )
+}
+
+fn is_flag(declarations: &Declarations, ty: CTypeId) -> bool {
+    matches!(&declarations.module.types[ty], CType::Typedef { name, .. } if names::has_word(name, "bool boolean"))
 }
 
 fn is_argument_list(declarations: &Declarations, mut ty: CTypeId) -> bool {

@@ -10,7 +10,7 @@ use crate::scenario::{CAUTIOUS_ROOM, Call, Given, Scenario};
 
 /// For a number: its value, as a bound and a distance from it, and the precondition that it is tried under. For a
 /// pointer: that it is not null, and then what is cut from the start and the end of its string, or else how many bytes
-/// are added to its block and that all are zero.
+/// are added to its block, and one more than the byte that fills it.
 pub const TURNS_OF_A_SLOT: usize = 3;
 
 /// Both data models can hold a buffer that is shorter, and `int` can count it.
@@ -192,7 +192,7 @@ impl Writer<'_> {
         let mut condition = None;
         let value = match (values, number.purpose) {
             (Values::General { .. }, Purpose::Answer) => return None,
-            (Values::Cautious, Purpose::Answer) => "cinch_any_bool()".to_owned(),
+            (Values::Cautious, Purpose::Answer | Purpose::Flag) => "cinch_any_bool()".to_owned(),
             (Values::Cautious, Purpose::Room) => CAUTIOUS_ROOM.to_string(),
             (Values::Cautious, Purpose::Length) => {
                 format!("cinch_any_range(0, {})", number.greatest().min(CAUTIOUS_LENGTH))
@@ -288,12 +288,9 @@ impl Writer<'_> {
                         )
                     }
                     (Contents::Text, None) => given(&(bytes.len() + 1).to_string(), bytes),
-                    (_, Some(knob)) => format!(
-                        "client_block({size}, {}, {KNOBS}[{}] ? 0 : {})",
-                        c_string(bytes),
-                        knob + 2,
-                        bytes.len()
-                    ),
+                    (_, Some(knob)) => {
+                        format!("client_plain({}, {size}, {KNOBS}[{}])", given(&size, bytes), knob + 2,)
+                    }
                     (_, None) => given(
                         &size,
                         &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)],

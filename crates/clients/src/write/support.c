@@ -56,6 +56,8 @@ static void *client_block(size_t size, const char *bytes, size_t count) {
   memcpy(block, bytes, count < size ? count : size);
   return size ? block : block + 1;
 }
+//# client_plain
+static void *client_plain(void *block, size_t size, int fill) { return fill ? memset(block, fill - 1, size) : block; }
 //# client_free
 static void client_free(void *block) {
   for (int i = 0; i < client_count; i++)

@@ -105,9 +105,13 @@ impl Board<'_> {
                     state.rules.retired.insert(name.clone());
                     state.groups[job.group].clients = None;
                 }
-                state.standings.get_mut(name).into_iter().for_each(|own| {
-                    own.needs.push(Remark::unmet_need(name, &need, kind).at(location.clone()))
-                });
+                if let Some(own) = state.standings.get_mut(name) {
+                    // The conditions that were found so far are not enough.
+                    if is_constant {
+                        (own.needs, own.preconditions) = Default::default();
+                    }
+                    own.needs.push(Remark::unmet_need(name, &need, kind).at(location));
+                }
             }
             (Blame::Library(_) | Blame::Unconfirmed, _) => {
                 let remark = match fault.text.as_deref().filter(|_| fault.function.is_empty()) {

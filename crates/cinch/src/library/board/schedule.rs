@@ -8,7 +8,7 @@ use cinch_clients::Goal;
 use cinch_engines::Engines;
 use cinch_ir::{Kind, Module};
 use cinch_report::Report;
-use cinch_verdict::{Method, StopReason, Violation};
+use cinch_verdict::{StopReason, Violation};
 use itertools::Itertools;
 
 use super::{Board, Clients, State};
@@ -177,7 +177,8 @@ impl Board<'_> {
                 time: budget.time.saturating_sub(round_started - started),
                 work: budget.work.saturating_sub(work),
             };
-            let Outcome { mut findings, task } = search::alone(&run, left, &mut job.corpus)?.0;
+            let Outcome { mut findings, task } =
+                search::alone(&run, left.share(job.share_of_prover()), &mut job.corpus)?.0;
             findings.stops.retain(|stop| stop.reason != StopReason::OnlyFuzzed);
             work += findings.statistics.work.max(LEAST_WORK);
             let Some(task) = task else { break true };
@@ -194,10 +195,7 @@ impl Board<'_> {
                 Some(violation) if job.is_concrete => {
                     work += self.judge(&job, &clients, (&task, violation), &report)?
                 }
-                // The other provers take over from abstract interpretation.
-                None if !is_cut_off && job.engines == Engines::Only(Method::ABSINT) => {
-                    job.engines = Engines::All
-                }
+                None if job.take_next_prover(is_cut_off) => {}
                 _ if locked(&self.state).groups[job.group]
                     .clients
                     .as_ref()

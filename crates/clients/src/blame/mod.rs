@@ -1,25 +1,20 @@
 //! Tells whether a fault is the library's, or needs an argument that the caller is expected to avoid.
-//!
-//! The test is an experiment. If the fault goes away with a modest number and comes with a large one too, the function
-//! does not validate that number, and so leaves it to its caller. If a large one is rejected, it has tried and failed.
+
+mod blocks;
+mod numbers;
+mod protocol;
 
 use cinch_csyntax::words;
 use cinch_ir::Kind;
 use itertools::Itertools;
 
-use crate::model::{Api, Nullness, Number, Purpose, Role, Slot};
+use crate::model::{Api, Block, Nullness, Number, Purpose, Role, Slot};
 use crate::rules::{Condition, Rules};
 use crate::scenario::Scenario;
 use crate::write::{Knobs, TURNS_OF_A_SLOT};
 
-/// Far beyond what a validation lets through, and far from wrapping.
-const LARGE: i64 = 1 << 20;
-/// A number beyond this is there to wrap.
-const EXTREME: i128 = 1 << 24;
 /// As a part of a string, since each try is a run.
 const SHORTEST_CUT: i64 = 16;
-/// Any type of a length can hold it.
-const PLAIN_LENGTH: i64 = 96;
 const AMPLE_ROOM: i64 = 1 << 22;
 /// A function that needs more is not understood.
 const MOST_CONDITIONS: usize = 6;
@@ -33,8 +28,19 @@ pub struct Fault {
     pub needs_failure: bool,
     /// The bound is in the array's type.
     pub is_subscript: bool,
+    /// It goes through a null pointer.
+    pub is_null: bool,
+    /// A store has replaced the last pointer to the block that is lost.
+    pub is_overwrite: bool,
     /// The size of the block that is overrun.
     pub object_bytes: Option<u64>,
+}
+
+impl Fault {
+    /// The code itself says that this must not happen.
+    fn is_stated(&self) -> bool {
+        matches!(self.kind, Kind::Assertion | Kind::Abort | Kind::InvalidArgument)
+    }
 }
 
 /// Runs variants of one client.
@@ -114,14 +120,25 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
     };
     let is_at_entry = matches!(fault.kind, Kind::Assertion | Kind::Abort)
         && fault.function == own.name
-        && (own.first_effect_line.is_none_or(|line| fault.line <= line) || own.slots.iter().any(is_asserted));
+        && (own.entry_lines.contains(&fault.line) || own.slots.iter().any(is_asserted));
     let stated = fault.text.as_ref().filter(|_| is_at_entry);
     let found =
         stated.and_then(|text| trial.as_stated(function, text, rules)).or_else(|| trial.culprit(&calls));
-    let found = found.or_else(|| trial.misjudged_block(&calls));
+    let found =
+        found.or_else(|| trial.misjudged_block(&calls)).or_else(|| trial.unvalidated_contents(&calls));
+    let found =
+        found.or_else(|| trial.unfit_handle(&calls).filter(|_| !is_at_entry).map(|need| misuse(need, false)));
     match found {
         Some(Blame::Precondition { function, condition }) => {
             let known = rules.conditions_of(&api.functions[function].name);
+            // A second bound on a buffer shows that its size is no constant.
+            let room = condition.split_once("_room >= ").map(|parts| format!("{}_room >= ", parts.0));
+            if let Some(room) = room.filter(|room| known.iter().any(|own| own.text.starts_with(room))) {
+                return misuse(
+                    format!("`{}` to be large enough", room.trim_end_matches([' ', '>', '='])),
+                    true,
+                );
+            }
             if known.len() < MOST_CONDITIONS && known.iter().all(|own| own.text != condition) {
                 return Blame::Precondition { function, condition };
             }
@@ -254,208 +271,28 @@ impl Trial<'_> {
         }
     }
 
-    /// For a fault that overruns a block of the client's, whose size cinch may have got wrong.
-    fn misjudged_block(&mut self, calls: &[usize]) -> Option<Blame> {
-        let object_bytes = self.fault.object_bytes?;
-        for &call in calls.iter().rev() {
-            let function = self.scenario.calls[call].function;
-            for (slot, own) in self.api.functions[function].slots.iter().enumerate() {
-                let Role::Block(block) = &own.role else { continue };
-                let is_overrun = match own.is_text() {
-                    true => object_bytes == self.scenario.calls[call].givens[slot].bytes.len() as u64 + 1,
-                    false => {
-                        self.run_with(self.knob_of(Argument { call, slot }) + 1, &[AMPLE_ROOM]) != Some(true)
-                    }
-                };
-                let need = match &block.counts[..] {
-                    _ if !is_overrun => continue,
-                    [count] if object_bytes < block.least_count * block.element_bytes => {
-                        return Some(Blame::Precondition {
-                            function,
-                            condition: format!("{count} >= {}", block.least_count),
-                        });
-                    }
-                    [] if block.is_guessed => format!("`{}` to point to more than its type says", own.name),
-                    counts @ [_, ..] if block.is_guessed || self.outgrows(Argument { call, slot }) => {
-                        format!("`{}` to have more than `{}` elements", own.name, counts.join(" * "))
-                    }
-                    _ => return None,
-                };
-                return Some(Blame::Misuse { function, need, is_constant: true });
-            }
-        }
-        None
-    }
-
-    /// Whether the call goes far beyond the block even on plain zeros. A bug needs some input, or misses by little.
-    fn outgrows(&mut self, argument: Argument) -> bool {
+    /// With each length of the call set, and each buffer filled with one byte.
+    fn plain_knobs(
+        &self,
+        call: usize,
+        length: Option<i64>,
+        fill: u8,
+        slack_of: &dyn Fn(usize, &Block) -> i64,
+    ) -> Vec<i64> {
         let mut knobs = self.knobs.clone();
-        for (slot, own) in
-            self.api.functions[self.scenario.calls[argument.call].function].slots.iter().enumerate()
-        {
-            let knob = self.knob_of(Argument { slot, ..argument });
-            match &own.role {
-                Role::Number(Number { purpose: Purpose::Length, .. }) => {
-                    knobs[knob..knob + 2].copy_from_slice(&[1, PLAIN_LENGTH])
+        for (slot, own) in self.api.functions[self.scenario.calls[call].function].slots.iter().enumerate() {
+            let knob = self.knob_of(Argument { call, slot });
+            match (&own.role, length) {
+                (Role::Number(Number { purpose: Purpose::Length, .. }), Some(length)) => {
+                    knobs[knob..knob + 2].copy_from_slice(&[1, length])
                 }
-                Role::Block(block) if !own.is_text() => {
-                    let slack = if slot == argument.slot {
-                        PLAIN_LENGTH / 4 * block.element_bytes as i64
-                    } else {
-                        AMPLE_ROOM
-                    };
-                    knobs[knob + 1..knob + 3].copy_from_slice(&[slack, 1]);
+                (Role::Block(block), _) if !own.is_text() => {
+                    knobs[knob + 1..knob + 3].copy_from_slice(&[slack_of(slot, block), i64::from(fill) + 1]);
                 }
                 _ => {}
             }
         }
-        self.probe.run(&knobs).is_some()
-    }
-
-    /// A condition, or else a need in words. In both, `@` stands for the number.
-    fn number(
-        &mut self,
-        argument: Argument,
-        number: Number,
-        value: i128,
-        is_last: bool,
-    ) -> Option<Result<String, String>> {
-        let (knob, kind) = (self.knob_of(argument), self.fault.kind);
-        match number.purpose {
-            Purpose::Answer => return None,
-            Purpose::Room => {
-                let is_overrun = self
-                    .fault
-                    .object_bytes
-                    .is_some_and(|size| i128::from(size) % value.max(1) == 0 && (size == 0) == (value == 0));
-                return (is_overrun || !self.simplify(knob, &[1, AMPLE_ROOM]))
-                    .then(|| self.least_room(argument, value));
-            }
-            // A size that an earlier call has stored on trust must be the true one.
-            Purpose::UncheckedSize
-                if !is_last
-                    && self.api.functions[self.scenario.calls[argument.call].function].is_setter() =>
-            {
-                let bounds =
-                    self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot).len()
-                        as i64;
-                let mut others = (1..=bounds + 1).map(|bound| [bound, 0]).chain([[1, 1]]);
-                return others
-                    .any(|turns| self.run_with(knob, &turns).is_none())
-                    .then(|| Err("`@` to agree with what it holds".to_owned()));
-            }
-            Purpose::Length if value < 0 => {
-                return (!self.simplify(knob, &[1, 0])).then(|| Ok("@ >= 0".to_owned()));
-            }
-            Purpose::Length => {
-                let shorter = (0..).map(|power| 1 << power).take_while(|&length| i128::from(length) < value);
-                shorter.take(8).any(|length| self.simplify(knob, &[1, length]));
-                return None;
-            }
-            Purpose::Checked
-            | Purpose::CheckedIndex
-            | Purpose::Unchecked
-            | Purpose::UncheckedIndex
-            | Purpose::UncheckedSize => {}
-        }
-        let is_access = matches!(kind, Kind::InvalidDeref | Kind::Uninitialized);
-        let is_unchecked = matches!(number.purpose, Purpose::Unchecked | Purpose::UncheckedSize);
-        let is_wild = number.purpose == Purpose::UncheckedIndex && is_last && is_access;
-        let large = number.greatest().min(LARGE.into()) as i64;
-        if is_wild && value >= 0 && self.fails_at(argument, large) && !self.fault.needs_failure {
-            return Some(self.greatest(argument, number, value));
-        }
-        if value == 0 && !number.is_float {
-            let is_expected = kind == Kind::DivisionByZero && is_unchecked;
-            return (is_expected && !self.fails_at(argument, 1)).then(|| Ok("@ != 0".to_owned()));
-        }
-        if self.simplify(knob, &[1, 0]) {
-            return None;
-        }
-        // Where a large number ends at another check, the function leaves its limit to the caller.
-        let is_asserted =
-            number.purpose == Purpose::CheckedIndex && self.run_with(knob, &[1, large]) == Some(false);
-        if !is_asserted && (value == 1 && !number.is_float || self.simplify(knob, &[1, 1])) {
-            return None;
-        }
-        // A large number is a way to a failed allocation, to a path that leaks, or to code that makes room.
-        if self.fault.needs_failure
-            || kind == Kind::MemoryLeak
-            || is_access && number.purpose == Purpose::Checked
-        {
-            return None;
-        }
-        if number.is_float {
-            return self.fails_at(argument, i64::MAX).then(|| Ok("-1e9 < @ && @ < 1e9".to_owned()));
-        }
-        let is_to_wrap = value.abs() >= EXTREME && (!is_access || is_unchecked);
-        if !is_to_wrap && !self.fails_at(argument, if value < 0 { -large } else { large }) {
-            return None;
-        }
-        if value < 0 {
-            let is_symmetric = is_to_wrap && !self.fails_at(argument, -half_of(number));
-            return Some(Ok(if is_symmetric {
-                format!("@ >= -{}", half_of(number))
-            } else {
-                "@ >= 0".to_owned()
-            }));
-        }
-        if is_to_wrap && !self.fails_at(argument, large.min(half_of(number))) && !is_access {
-            return Some(Ok(format!("@ <= {}", half_of(number))));
-        }
-        // A function that fails on all but zero is not waiting for a modest number.
-        Some(self.greatest(argument, number, value))
-            .filter(|found| is_asserted || found.as_deref() != Ok("@ < 1"))
-    }
-
-    /// The bound on a number that is too large.
-    fn greatest(&mut self, argument: Argument, number: Number, value: i128) -> Result<String, String> {
-        let (knob, kind) = (self.knob_of(argument), self.fault.kind);
-        let bounds = self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot);
-        let is_relative = !self.fault.is_subscript && !matches!(kind, Kind::Overflow | Kind::Shift);
-        for (bound, index) in bounds.iter().zip(1..).filter(|_| is_relative) {
-            for slack in if number.purpose == Purpose::UncheckedIndex { [0, 1] } else { [1, 0] } {
-                let values = [[0, 0], [1, 0], [1, 1], [index + 1, -1], [index + 1, 0]];
-                if values.iter().all(|&[base, distance]| {
-                    self.run_with(knob, &[base, distance, 2 * index + slack]).is_none()
-                }) {
-                    return Ok(format!("@ {} {bound}", if slack == 0 { "<" } else { "<=" }));
-                }
-            }
-        }
-        let (mut low, mut high) = (0, value.min(i64::MAX.into()) as i64);
-        if self.fails_at(argument, 0) && (high < 2 || self.fails_at(argument, 1)) {
-            return Err("`@` to be in range".to_owned());
-        }
-        while high - low > 1 {
-            let middle = low + (high - low) / 2;
-            *(if self.fails_at(argument, middle) { &mut high } else { &mut low }) = middle;
-        }
-        Ok(format!("@ < {high}"))
-    }
-
-    /// The bound on a buffer that is too short.
-    fn least_room(&mut self, argument: Argument, value: i128) -> Result<String, String> {
-        let knob = self.knob_of(argument);
-        let bounds = self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot);
-        for (bound, index) in bounds.iter().zip(2..) {
-            if self.run_with(knob, &[index, 0]).is_none() && self.run_with(knob, &[index, -1]).is_some() {
-                return Ok(format!("@ >= {bound}"));
-            }
-        }
-        let slots = &self.api.functions[self.scenario.calls[argument.call].function].slots;
-        let is_varying = |slot: &Slot| {
-            matches!(slot.role, Role::Handle(_) | Role::Number(Number { purpose: Purpose::Length, .. }))
-        };
-        if slots.iter().any(is_varying) || self.fails_at(argument, AMPLE_ROOM) {
-            return Err("`@` to be large enough".to_owned());
-        }
-        let (mut low, mut high) = (value as i64, AMPLE_ROOM);
-        while high - low > 1 {
-            let middle = low + (high - low) / 2;
-            *(if self.fails_at(argument, middle) { &mut low } else { &mut high }) = middle;
-        }
-        Ok(format!("@ >= {high}"))
+        knobs
     }
 
     /// Cuts from the end of each, and then from its start.
@@ -519,9 +356,4 @@ fn unless_null(slots: &[Slot], slot: usize, condition: &str) -> String {
 
 fn is_plain(slot: &Slot) -> bool {
     matches!(slot.role, Role::Number(number) if !matches!(number.purpose, Purpose::Length | Purpose::Room))
-}
-
-/// The product of two such numbers still fits.
-fn half_of(number: Number) -> i64 {
-    (1 << (number.width_bits.clamp(2, 64) / 2 - 1)) - 1
 }

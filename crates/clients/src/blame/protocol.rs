@@ -1,0 +1,61 @@
+//! Finds the handles that a function may take to be in another state.
+
+use cinch_ir::Kind;
+use itertools::Itertools;
+
+use super::{Argument, Trial};
+use crate::model::{Fate, Function, Slot};
+
+impl Trial<'_> {
+    /// What the last call needs of its handle, if the client may have broken the protocol.
+    pub(super) fn unfit_handle(&mut self, calls: &[usize]) -> Option<String> {
+        let (api, fault) = (self.api, self.fault);
+        let functions =
+            calls.iter().map(|&call| &api.functions[self.scenario.calls[call].function]).collect_vec();
+        let (last, earlier) = functions.split_last().filter(|_| !fault.needs_failure)?;
+        let is_unready =
+            fault.is_null || matches!(fault.kind, Kind::Assertion | Kind::Abort | Kind::Uninitialized);
+        for (slot, handle) in
+            last.handles().filter(|handle| handle.1.fate != Fate::Destroyed || fault.kind == Kind::Assertion)
+        {
+            let (name, family) = (&last.slots[slot].name, &api.families[handle.family]);
+            if fault.is_overwrite
+                && family.is_in_place
+                && handle.fate != Fate::PerhapsEnded
+                && earlier.iter().any(|own| own.allocates)
+            {
+                return Some(format!("`{name}` to hold no block, since it sets it up anew"));
+            }
+            if is_unready && family.has_unset_pointer {
+                return Some(format!("its caller to have set the members of `{name}`"));
+            }
+            let is_missing = |own: &&Function| {
+                own.is_preparation
+                    && own.family() == Some(handle.family)
+                    && functions.iter().all(|called| called.name != own.name)
+            };
+            let is_new =
+                earlier.iter().all(|own| own.made.is_some() || own.is_preparation || !own.takes_handles());
+            if let Some(missing) = api.functions.iter().find(is_missing).filter(|_| is_unready && is_new)
+                && self.fails_on_plain_input(calls)
+            {
+                return Some(format!("an earlier call on `{name}`, such as one of `{}`", missing.name));
+            }
+        }
+        None
+    }
+
+    fn fails_on_plain_input(&mut self, calls: &[usize]) -> bool {
+        let known = self.knobs.clone();
+        for &call in calls {
+            self.knobs = self.plain_knobs(call, None, 0, &|_, _| 0);
+            for slot in
+                self.api.functions[self.scenario.calls[call].function].slots.iter().positions(Slot::is_text)
+            {
+                let knob = self.knob_of(Argument { call, slot });
+                self.knobs[knob + 2] = self.scenario.calls[call].givens[slot].bytes.len() as i64;
+            }
+        }
+        self.probe.run(&std::mem::replace(&mut self.knobs, known)) == Some(true)
+    }
+}
