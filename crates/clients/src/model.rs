@@ -65,6 +65,8 @@ pub struct Function {
     pub(crate) reads: BTreeSet<GlobalId>,
     pub(crate) changes: BTreeSet<GlobalId>,
     pub(crate) stage: Stage,
+    /// Such as reading, with its opposite, if its name speaks of one.
+    pub(crate) direction: Option<(&'static str, &'static str)>,
     /// It sounds as if a new handle may need it.
     pub(crate) is_preparation: bool,
     /// Those of its lines that come before it has changed anything.
@@ -86,6 +88,8 @@ pub struct Outcome {
     /// That of a variable called `result`.
     pub declaration: String,
     pub kind: Returned,
+    /// It points to memory that the client may be meant to fill.
+    pub is_buffer: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,6 +111,8 @@ pub struct Made {
     pub is_owned: bool,
     /// The slot that is its memory.
     pub storage: Option<usize>,
+    /// The result does not surely tell whether the call has set up that memory, which is of this size.
+    pub doubtful_bytes: Option<u64>,
 }
 
 /// Conditions on `result`.
@@ -168,6 +174,8 @@ pub struct Number {
     pub width_bits: u32,
     pub is_signed: bool,
     pub is_float: bool,
+    /// By its name.
+    pub is_size: bool,
     pub purpose: Purpose,
 }
 

@@ -147,6 +147,8 @@ impl Standing {
         checks.iter_mut().for_each(|check| check.1 |= self.is_proved);
         for alarm in self.alarms {
             let failing = alarm.violations.iter().chain(&alarm.suppressed);
+            // A block can be lost in the client.
+            let failing = failing.filter(|own| self.lines.contains_key(&own.location.file));
             checks
                 .extend(failing.map(|own| (Check { location: own.location.clone(), kind: own.kind }, false)));
             report.violations.extend(alarm.violations);

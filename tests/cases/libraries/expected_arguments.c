@@ -8,6 +8,7 @@
 // expect: unknown precondition | --entry pad*
 // expect: unsafe invalid-deref | --entry pad* -DTESTED
 // expect: unknown precondition | --entry digest*
+// expect: unknown precondition | --entry resize*
 // expect: unknown precondition | --entry widen*
 // expect: unknown precondition | --entry print*
 // Faults that need an argument which the function leaves to its caller, beside some that do not.
@@ -52,6 +53,8 @@ static int mix(const char *secret, size_t size) {
   return secret[15];
 }
 int digest(const char *secret, size_t secret_size) { return mix(secret, secret_size); }
+
+int resize(const char secret[16], int size) { return mix(secret, size); }
 
 typedef int my_bool;
 void widen(char *out, my_bool is_wide) { *out = classes[is_wide > 1 ? 128 : 0]; }

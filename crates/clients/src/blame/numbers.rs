@@ -16,8 +16,8 @@ const EXTREME: i128 = 1 << 24;
 const FIXED_LENGTH: i64 = 1024;
 
 impl Trial<'_> {
-    /// For a length that the function asserts to be large, or copies into an array with no test.
-    fn length_bound(&mut self, argument: Argument) -> Option<String> {
+    /// For a number that the code asserts to be large, or a length that it copies into an array with no test.
+    fn bound_of(&mut self, argument: Argument) -> Option<String> {
         let (knob, is_asserted) = (self.knob_of(argument), self.fault.is_stated());
         let mut knobs = self.plain_knobs(argument.call, None, 0, &|_, _| 0);
         let mut outcome_at = |length: i64| {
@@ -84,7 +84,7 @@ impl Trial<'_> {
                     .owner
                     .is_none();
                 if let Some(bound) =
-                    (may_be_bounded && is_parameter).then(|| self.length_bound(argument)).flatten()
+                    (may_be_bounded && is_parameter).then(|| self.bound_of(argument)).flatten()
                 {
                     return Some(Ok(bound));
                 }
@@ -97,6 +97,11 @@ impl Trial<'_> {
             | Purpose::Unchecked
             | Purpose::UncheckedIndex
             | Purpose::UncheckedSize => {}
+        }
+        if let Some(bound) =
+            (self.fault.is_stated() && !number.is_float).then(|| self.bound_of(argument)).flatten()
+        {
+            return Some(Ok(bound));
         }
         let is_access = matches!(kind, Kind::InvalidDeref | Kind::Uninitialized);
         let is_unchecked = matches!(number.purpose, Purpose::Unchecked | Purpose::UncheckedSize);
@@ -117,6 +122,9 @@ impl Trial<'_> {
             number.purpose == Purpose::CheckedIndex && self.run_with(knob, &[1, large]) == Some(false);
         if !is_asserted && (value == 1 && !number.is_float || self.simplify(knob, &[1, 1])) {
             return None;
+        }
+        if number.is_size && value < 0 && !number.is_float {
+            return Some(Ok("@ >= 0".to_owned()));
         }
         // No element and no container has such a size.
         let is_constructor = self.api.functions[self.scenario.calls[argument.call].function].made.is_some();

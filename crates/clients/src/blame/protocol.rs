@@ -13,6 +13,17 @@ impl Trial<'_> {
         let functions =
             calls.iter().map(|&call| &api.functions[self.scenario.calls[call].function]).collect_vec();
         let (last, earlier) = functions.split_last().filter(|_| !fault.needs_failure)?;
+        // `close` may only end a phase, where there is a `delete` too.
+        let ends = |own: &Function, family| {
+            own.handles().any(|own| own.1.family == family && own.1.fate == Fate::Destroyed)
+        };
+        if let Some(family) = last
+            .family()
+            .filter(|&own| fault.kind == Kind::MemoryLeak && api.families[own].is_in_place && ends(last, own))
+            && let Some(other) = api.functions.iter().find(|own| own.name != last.name && ends(own, family))
+        {
+            return Some(format!("a later call of `{}`", other.name));
+        }
         let is_unready =
             fault.is_null || matches!(fault.kind, Kind::Assertion | Kind::Abort | Kind::Uninitialized);
         for (slot, handle) in
@@ -25,6 +36,29 @@ impl Trial<'_> {
                 && earlier.iter().any(|own| own.allocates)
             {
                 return Some(format!("`{name}` to hold no block, since it sets it up anew"));
+            }
+            let makers = || {
+                api.functions
+                    .iter()
+                    .filter(|own| own.made.as_ref().is_some_and(|made| made.family == handle.family))
+            };
+            let mut used = makers().filter(|maker| earlier.iter().any(|own| own.name == maker.name));
+            let is_one_of_two = |&(_, opposite): &(&str, &str)| {
+                makers().any(|own| own.direction.is_some_and(|own| own.0 == opposite))
+            };
+            if let Some((direction, _)) = used.find_map(|maker| maker.direction.filter(is_one_of_two))
+                && family.is_in_place
+                && functions.iter().any(|own| {
+                    own.family() == Some(handle.family) && own.direction.is_none_or(|own| own.0 != direction)
+                })
+            {
+                return Some(format!("`{name}` to have been set up for the same purpose"));
+            }
+            let lender = earlier
+                .iter()
+                .find(|own| own.takes_handles() && own.result.as_ref().is_some_and(|own| own.is_buffer));
+            if let Some(lender) = lender.filter(|_| fault.kind == Kind::Uninitialized) {
+                return Some(format!("its caller to have filled in what `{}` returns", lender.name));
             }
             if is_unready && family.has_unset_pointer {
                 return Some(format!("its caller to have set the members of `{name}`"));

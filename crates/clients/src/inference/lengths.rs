@@ -70,6 +70,7 @@ pub fn count_of(declarations: &Declarations, variables: &[Variable], index: usiz
     };
     if next.filter(is_alike).is_some_and(|next| names::is_end(&next.words[0]))
         && !names::is_end(&own.words[0])
+        && declarations.signature_behind(own.ty).is_none()
     {
         return Some(Count::Until(index + 1));
     }

@@ -163,6 +163,10 @@ impl Inference<'_> {
                     value: parameter.name.clone(),
                     is_owned: true,
                     storage: Some(storage),
+                    doubtful_bytes: size_of(&self.declarations.module, kin.key).filter(|_| {
+                        names::rank_as_initializer(subject.name()).is_none()
+                            && self.outcome(subject).is_some()
+                    }),
                 });
             } else {
                 changes_handles |= subject.may_change(parameter);
@@ -187,7 +191,13 @@ impl Inference<'_> {
             let variable = Variable::new("made".to_owned(), "", self.handles.kins[family].ty);
             let size_bytes = size_of(&self.declarations.module, self.handles.kins[family].key).unwrap_or(0);
             let storage = supplier.add(&variable, None, Role::Block(block(Contents::Unwritten, size_bytes)));
-            made = Some(Made { family, value: variable.name, is_owned: true, storage: Some(storage) });
+            made = Some(Made {
+                family,
+                value: variable.name,
+                is_owned: true,
+                storage: Some(storage),
+                doubtful_bytes: None,
+            });
             (call, result) = (format!("*made = {call}"), None);
         }
         if supplier
@@ -234,6 +244,7 @@ impl Inference<'_> {
             reads,
             changes,
             stage: Stage::Any,
+            direction: names::direction_of(&prototype.name),
             is_preparation: changes_handles && names::is_preparation(&prototype.name),
             entry_lines: summary.entry_lines.clone(),
         };
@@ -448,7 +459,11 @@ impl Inference<'_> {
             CType::Integer { .. } | CType::Float { .. } => Returned::Number,
             _ => Returned::Record,
         };
-        Some(Outcome { declaration: self.declarations.declare(ty, "result"), kind })
+        let is_plain = |target| size_of(&self.declarations.module, target).unwrap_or(1) == 1;
+        let is_buffer = pointee(self.declarations, ty).is_some_and(is_plain)
+            && !self.declarations.points_to_const(ty)
+            && key_of(self.declarations, ty).is_none();
+        Some(Outcome { declaration: self.declarations.declare(ty, "result"), kind, is_buffer })
     }
 
     fn made_by(&self, subject: &Subject, function: &Function) -> Option<Made> {
@@ -458,12 +473,24 @@ impl Inference<'_> {
         self.handles.kins.iter().enumerate().find_map(|(family, kin)| {
             if self.handles.returns(subject, kin.key) && !is_replacement {
                 let is_owned = subject.returns_own_block() && !kin.is_in_place;
-                return Some(Made { family, value: "result".to_owned(), is_owned, storage: None });
+                return Some(Made {
+                    family,
+                    value: "result".to_owned(),
+                    is_owned,
+                    storage: None,
+                    doubtful_bytes: None,
+                });
             }
             let out = self.handles.out_parameter(subject, kin.key)?;
             let stored = subject.summary.links.iter().filter(|link| out.regions().next() == Some(link.0));
             let is_owned = stored.map(|link| link.1).eq([Region::Fresh]) && !kin.is_in_place;
-            Some(Made { family, value: format!("({0} ? *{0} : NULL)", out.name), is_owned, storage: None })
+            Some(Made {
+                family,
+                value: format!("({0} ? *{0} : NULL)", out.name),
+                is_owned,
+                storage: None,
+                doubtful_bytes: None,
+            })
         })
     }
 
@@ -525,7 +552,13 @@ impl Inference<'_> {
         let variable = Variable::new("made".to_owned(), "", kin.ty);
         let size_bytes = size_of(&self.declarations.module, kin.key).unwrap_or(0);
         let storage = supplier.add(&variable, None, Role::Block(block(Contents::Zeros, size_bytes)));
-        let made = Made { family, value: variable.name, is_owned: true, storage: Some(storage) };
+        let made = Made {
+            family,
+            value: variable.name,
+            is_owned: true,
+            storage: Some(storage),
+            doubtful_bytes: None,
+        };
         Function { slots: supplier.slots, made: Some(made), ..Function::default() }
     }
 

@@ -36,7 +36,7 @@ pub fn has_object(initializer: &str) -> bool {
 /// A function of this name may have to come between the constructor and the rest.
 pub fn is_preparation(name: &str) -> bool {
     rank_as_initializer(name).is_some()
-        || has_word(name, "reset set configure config bind attach load connect register")
+        || has_word(name, "reset set configure config bind attach load connect register next")
 }
 
 pub fn is_destructor(name: &str) -> bool {
@@ -90,4 +90,18 @@ pub fn is_demanded(comment: &str, parameter: &str) -> bool {
     let sentences = comment.split(". ").flat_map(|sentence| sentence.split(['@', '\\']));
     let mut own = sentences.filter(|sentence| cinch_csyntax::words(sentence).any(|word| word == parameter));
     own.any(|sentence| demands.iter().any(|demand| sentence.to_lowercase().contains(demand)))
+}
+
+/// The direction that a name speaks of, and its opposite.
+pub fn direction_of(name: &str) -> Option<(&'static str, &'static str)> {
+    // `decompress` contains `compress`, so it comes first.
+    let pairs = [
+        ("read", "write"),
+        ("decod", "encod"),
+        ("decompress", "compress"),
+        ("decrypt", "encrypt"),
+        ("server", "client"),
+    ];
+    let name = name.to_lowercase();
+    pairs.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]).find(|pair| name.contains(pair.0))
 }

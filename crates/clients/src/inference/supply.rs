@@ -111,7 +111,8 @@ impl<'a> Supplier<'a> {
     /// A number that the function is not given.
     pub fn add_hidden(&mut self, name: String, purpose: Purpose) -> String {
         let width_bits = self.declarations.module.target.pointer_bits();
-        let role = Role::Number(Number { width_bits, is_signed: false, is_float: false, purpose });
+        let role =
+            Role::Number(Number { width_bits, is_signed: false, is_float: false, is_size: true, purpose });
         let name = name.replace("->", "_").replace(|letter| !cinch_csyntax::is_in_word(letter), "_");
         self.slots.push(Slot {
             declaration: format!("size_t {name}"),
@@ -180,6 +181,7 @@ impl<'a> Supplier<'a> {
             };
             Role::Number(Number {
                 purpose,
+                is_size: sounds_like_length(variable),
                 width_bits: variable.width_bits.unwrap_or(number.width_bits),
                 ..number
             })
@@ -330,8 +332,12 @@ impl<'a> Supplier<'a> {
                 return;
             }
             _ if is_counted => {
-                let may_be_string =
-                    use_.is_text || use_.is_scanned && matches!(list.counts[index], Some(Count::Stated(_)));
+                let is_idle = |&length: &usize| use_.lengths == 0 && !list.variables[length].use_.is_compared;
+                let is_unlimited = match &list.counts[index] {
+                    Some(Count::Neighbours(lengths)) => lengths.iter().all(is_idle),
+                    count => matches!(count, Some(Count::Stated(_))),
+                };
+                let may_be_string = use_.is_text || use_.is_scanned && is_unlimited;
                 own.contents = if list.owner.is_some() && variable.is_kept || may_be_string {
                     Contents::Terminated
                 } else {

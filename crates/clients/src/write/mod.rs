@@ -50,6 +50,7 @@ pub fn number_of(declarations: &Declarations, ty: CTypeId) -> Option<Number> {
         width_bits: (8 * size_bytes as u32).max(1),
         is_signed,
         is_float,
+        is_size: false,
         purpose: Purpose::Checked,
     })
 }

@@ -196,7 +196,9 @@ impl Writer<'_> {
         let succeeds = if own.result.is_some() { own.success.surely } else { "1" };
         if let Some(made) = &own.made {
             let index = destination.unwrap_or_else(|| self.owned_count(made.family).to_string());
-            let guard = if made.value == "result" || succeeds == "1" {
+            let guard = if let Some(size) = made.doubtful_bytes {
+                format!("if (({}) && client_is_written({}, {size})) ", own.success.perhaps, made.value)
+            } else if made.value == "result" || succeeds == "1" {
                 String::new()
             } else {
                 format!("if ({succeeds}) ")

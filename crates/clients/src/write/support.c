@@ -58,6 +58,11 @@ static void *client_block(size_t size, const char *bytes, size_t count) {
 }
 //# client_plain
 static void *client_plain(void *block, size_t size, int fill) { return fill ? memset(block, fill - 1, size) : block; }
+//# client_is_written
+static int client_is_written(const void *block, size_t size) {
+  while (size > 0 && ((const char *)block)[size - 1] == 0) size--;
+  return size > 0;
+}
 //# client_free
 static void client_free(void *block) {
   for (int i = 0; i < client_count; i++)

@@ -43,6 +43,14 @@ impl Board<'_> {
         if has_failure && matches!(blame, Blame::Unconfirmed) {
             (fault.needs_failure, prober.needs_failure) = (true, true);
             blame = cinch_clients::blame(api, &rules, scenario, &fault, &mut prober);
+            // Nor may the fault need one, once the run is cut down.
+            if let Blame::Library(short) = &blame {
+                (fault.needs_failure, prober.needs_failure) = (false, false);
+                match cinch_clients::blame(api, &rules, short.clone(), &fault, &mut prober) {
+                    Blame::Unconfirmed => fault.needs_failure = true,
+                    other => blame = other,
+                }
+            }
         }
         // An experiment that the time has cut short shows nothing.
         if shared.time_left().is_zero() {
