@@ -30,8 +30,8 @@ int page_take(const char *text, struct page *page) {
 }
 int page_first(const struct page *page) { return page->header[0]; }
 
-void sync_init(struct sync *sync) { *sync = (struct sync){0}; }
+void sync_init(struct sync *sync) { *sync = (struct sync){.spare = malloc(1)}; }
 char *sync_buffer(struct sync *sync) { return sync->bytes ? sync->bytes : (sync->bytes = malloc(4)); }
 int sync_check(const struct sync *sync) { return sync->bytes && sync->bytes[0] == 'O' ? 1 : abs(sync->is_ready); }
-void sync_destroy(struct sync *sync) { free(sync->bytes); }
-void sync_close(struct sync *sync) { free(sync->spare), sync->spare = NULL; }
+void sync_destroy(struct sync *sync) { free(sync->bytes), free(sync->spare); }
+void sync_close(struct sync *sync) { free(sync->bytes), sync->bytes = NULL; }
