@@ -65,12 +65,20 @@ pub struct Function {
     pub(crate) reads: BTreeSet<GlobalId>,
     pub(crate) changes: BTreeSet<GlobalId>,
     pub(crate) stage: Stage,
+    pub(crate) order: Order,
     /// Such as reading, with its opposite, if its name speaks of one.
     pub(crate) direction: Option<(&'static str, &'static str)>,
     /// It sounds as if a new handle may need it.
     pub(crate) is_preparation: bool,
     /// Those of its lines that come before it has changed anything.
     pub(crate) entry_lines: BTreeSet<u32>,
+}
+
+/// The functions that a comment says a call must come before, and after.
+#[derive(Clone, Default)]
+pub struct Order {
+    pub before: Vec<String>,
+    pub after: Vec<String>,
 }
 
 /// When a function that takes no handle may be called.

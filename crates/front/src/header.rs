@@ -185,7 +185,7 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
                 let spelling = Spelling {
                     parameters,
                     attributes,
-                    comment: comment_above(text, parsed.location(parsed.start(&item[0])).line as usize),
+                    comment: comment_of(text, parsed.location(parsed.start(&item[0])).line as usize),
                     is_own,
                     is_internal: name.text.starts_with('_'),
                     is_hidden: macros.contains(name.text),
@@ -199,13 +199,23 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
     functions
 }
 
-fn comment_above(text: &str, line: usize) -> String {
-    let above: Vec<&str> = text.lines().take(line.saturating_sub(1)).map(str::trim).collect();
+/// The one right above the declaration that starts on this line, or else the one right below it.
+fn comment_of(text: &str, line: usize) -> String {
+    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+    let (above, rest) = lines.split_at(line.saturating_sub(1).min(lines.len()));
     let start = match above.last() {
         Some(last) if last.ends_with("*/") => above.iter().rposition(|line| line.contains("/*")),
         _ => Some(above.iter().rposition(|line| !line.starts_with("//")).map_or(0, |code| code + 1)),
     };
-    above[start.unwrap_or(above.len())..].join(" ")
+    let below = rest.iter().position(|line| line.ends_with(';')).map_or(&[][..], |end| &rest[end + 1..]);
+    let end = below
+        .iter()
+        .position(|line| line.ends_with("*/"))
+        .filter(|&end| below[0].starts_with("/*") && below.get(end + 1).is_none_or(|next| next.is_empty()));
+    match (start.filter(|&start| start < above.len()), end) {
+        (Some(start), _) => above[start..].join(" "),
+        (None, end) => below[..end.map_or(0, |end| end + 1)].join(" "),
+    }
 }
 
 fn counter_of<'t>(declaration: &[Tree<'t>]) -> Option<&'t str> {

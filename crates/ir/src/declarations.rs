@@ -34,7 +34,7 @@ pub struct Spelling {
     pub parameters: Vec<SpeltParameter>,
     /// Each name, with its arguments.
     pub attributes: Vec<(String, Vec<String>)>,
-    /// The comment that stands right above it.
+    /// The comment that stands right above or below it.
     pub comment: String,
     /// It stands in the header itself, and not in one that is included.
     pub is_own: bool,

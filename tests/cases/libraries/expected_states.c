@@ -2,6 +2,7 @@
 // expect: unknown precondition | --entry reader_next*
 // expect: unsafe invalid-deref | --entry reader_next* -DON_ESCAPE
 // expect: unknown precondition | --entry reader_pause*
+// expect: unknown precondition | --entry reader_prime*
 // expect: safe | --entry event_*
 // expect: unsafe memory-leak | --entry event_* -DKEPT
 // expect: unknown precondition | --entry table_new*
@@ -27,6 +28,9 @@ void reader_pause(struct reader *reader) {
   else
     assert(0 && "a reader that has failed cannot pause");
 }
+
+/* It must be called before reader_fail. */
+int reader_prime(struct reader *reader) { return "a"[2 * reader->has_failed]; }
 
 // The `end` in a name does not make it a destructor.
 struct event { int *value; };

@@ -15,6 +15,10 @@ const ANY_STATE_WEIGHT: f64 = 0.4;
 const INVARIANT_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 const SEQUENCE_WEIGHT_OF_A_FUNCTION: f64 = 0.4;
 
+/// Its functions weigh twice as much.
+const CHECKS_OF_A_DEEP_GROUP: f64 = 2000.0;
+const MOST_WEIGHED_CHECKS: usize = 3000;
+
 const SHAPES_SHARE: f64 = 0.3;
 
 const MOST_FUNCTIONS_OF_A_SMALL_CALL: usize = 40;
@@ -58,7 +62,13 @@ impl Job {
             Goal::Call(_) | Goal::LaterCall(_) if self.is_concrete => CALL_WEIGHT * self.promise(),
             Goal::Call(_) | Goal::LaterCall(_) => ANY_STATE_WEIGHT,
             Goal::Invariant(_) => CALL_WEIGHT + INVARIANT_WEIGHT_OF_A_FUNCTION * open as f64,
-            Goal::Sequences(_) => CALL_WEIGHT + SEQUENCE_WEIGHT_OF_A_FUNCTION * open as f64,
+            Goal::Sequences(_) => {
+                let checks = self.open_checks.unwrap_or(0).min(MOST_WEIGHED_CHECKS);
+                CALL_WEIGHT
+                    + SEQUENCE_WEIGHT_OF_A_FUNCTION
+                        * open as f64
+                        * (1.0 + checks as f64 / CHECKS_OF_A_DEEP_GROUP)
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use cinch_ir::Kind;
 use itertools::Itertools;
 
 use super::{Argument, Trial};
-use crate::model::{Fate, Function, Slot};
+use crate::model::{Fate, Function, Order, Slot};
 
 impl Trial<'_> {
     /// What the last call needs of its handle, if the client may have broken the protocol.
@@ -12,7 +12,22 @@ impl Trial<'_> {
         let (api, fault) = (self.api, self.fault);
         let functions =
             calls.iter().map(|&call| &api.functions[self.scenario.calls[call].function]).collect_vec();
+        if let Some(need) =
+            (0..functions.len()).find_map(|own| broken_order(functions[own], &functions[..own]))
+        {
+            return Some(need);
+        }
         let (last, earlier) = functions.split_last().filter(|_| !fault.needs_failure)?;
+        let is_view = |own: &&&Function| {
+            own.handles().any(|(_, handle)| {
+                handle.fate == Fate::Shared
+                    && handle.is_constant
+                    && own.made.as_ref().is_some_and(|made| made.family == handle.family)
+            })
+        };
+        if let Some(view) = earlier.iter().find(is_view).filter(|_| last.changes_handles) {
+            return Some(format!("a handle of its own, which `{}` does not make", view.name));
+        }
         // `close` may only end a phase, where there is a `delete` too.
         let ends = |own: &Function, family| {
             own.handles().any(|own| own.1.family == family && own.1.fate == Fate::Destroyed)
@@ -92,4 +107,15 @@ impl Trial<'_> {
         }
         self.probe.run(&std::mem::replace(&mut self.knobs, known)) == Some(true)
     }
+}
+
+/// A constructor may stand for those that the comment names.
+fn broken_order(function: &Function, earlier: &[&Function]) -> Option<String> {
+    let (Order { before, after }, name) = (&function.order, &function.name);
+    let is_called = |name: &&String| earlier.iter().any(|own| own.name.trim_end_matches('_') == *name);
+    let follows_none =
+        !after.iter().any(|own| is_called(&own)) && earlier.iter().any(|own| own.made.is_none());
+    (before.iter().find(is_called).map(|own| format!("`{name}` to come before `{own}`"))).or_else(|| {
+        after.first().filter(|_| follows_none).map(|own| format!("`{name}` to come after `{own}`"))
+    })
 }

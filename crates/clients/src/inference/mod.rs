@@ -1,6 +1,7 @@
 //! From a header's declarations and the library's code to an [`Api`].
 
 mod callbacks;
+mod comments;
 mod handles;
 mod lengths;
 mod names;
@@ -244,6 +245,10 @@ impl Inference<'_> {
             reads,
             changes,
             stage: Stage::Any,
+            order: comments::order_in(&prototype.spelling.comment, |word| {
+                word != prototype.name
+                    && self.subjects.iter().any(|own| own.name().trim_end_matches('_') == word)
+            }),
             direction: names::direction_of(&prototype.name),
             is_preparation: changes_handles && names::is_preparation(&prototype.name),
             entry_lines: summary.entry_lines.clone(),

@@ -83,15 +83,6 @@ pub fn is_format(string: &str) -> bool {
     has_word(string, "format fmt")
 }
 
-/// Whether some sentence of a function's comment asks something of this parameter.
-pub fn is_demanded(comment: &str, parameter: &str) -> bool {
-    let demands =
-        ["must", "has to", "have to", "needs to", "should", "at least", "make sure", "large enough"];
-    let sentences = comment.split(". ").flat_map(|sentence| sentence.split(['@', '\\']));
-    let mut own = sentences.filter(|sentence| cinch_csyntax::words(sentence).any(|word| word == parameter));
-    own.any(|sentence| demands.iter().any(|demand| sentence.to_lowercase().contains(demand)))
-}
-
 /// The direction that a name speaks of, and its opposite.
 pub fn direction_of(name: &str) -> Option<(&'static str, &'static str)> {
     // `decompress` contains `compress`, so it comes first.

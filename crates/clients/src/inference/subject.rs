@@ -136,7 +136,7 @@ impl<'a> Subject<'a> {
                     .and_then(|own| precedents.get(&prototype.name, own))
                     .cloned()
                     .unwrap_or_default(),
-                is_demanded: super::names::is_demanded(&prototype.spelling.comment, &word),
+                is_demanded: super::comments::is_demanded(&prototype.spelling.comment, &word),
                 count: spelt.count,
                 is_nonnull: spelt.is_nonnull,
                 is_kept: summary.links.iter().any(is_kept),
