@@ -11,6 +11,7 @@
 // expect: unknown precondition | --entry resize*
 // expect: unknown precondition | --entry widen*
 // expect: unknown precondition | --entry print*
+// expect: unknown precondition | --entry last_extra*
 // Faults that need an argument which the function leaves to its caller, beside some that do not.
 #include <assert.h>
 #include <stdio.h>
@@ -62,4 +63,10 @@ void widen(char *out, my_bool is_wide) { *out = classes[is_wide > 1 ? 128 : 0]; 
 int print_zero(const char *format) {
   char text[16];
   return sprintf(text, format, 0);
+}
+
+struct header { const char *extra; unsigned extra_max, extra_len; };
+int last_extra(const struct header *header) {
+  unsigned length = header->extra_len & 0xffff;
+  return length && header->extra_max ? header->extra[length - 1] : 0;
 }

@@ -2,8 +2,8 @@
 
 use cinch_ir::Kind;
 
-use super::{AMPLE_ROOM, Argument, Blame, Trial, is_plain};
-use crate::model::{Block, Role};
+use super::{AMPLE_ROOM, Argument, Blame, Trial, is_plain, unless_null};
+use crate::model::{Block, Role, Slot};
 
 /// Any type of a length can hold it.
 const PLAIN_LENGTH: i64 = 96;
@@ -22,6 +22,9 @@ impl Trial<'_> {
                         self.run_with(self.knob_of(Argument { call, slot }) + 1, &[AMPLE_ROOM]) != Some(true)
                     }
                 };
+                if let Some(condition) = self.second_length(Argument { call, slot }).filter(|_| is_overrun) {
+                    return Some(Blame::Precondition { function, condition });
+                }
                 let need = match &block.counts[..] {
                     _ if !is_overrun => continue,
                     [count] if object_bytes < block.least_count * block.element_bytes => {
@@ -42,6 +45,27 @@ impl Trial<'_> {
             }
         }
         None
+    }
+
+    /// For a member such as `extra`, which has both an `extra_max` and an `extra_len`.
+    fn second_length(&self, Argument { call, slot }: Argument) -> Option<String> {
+        let call = &self.scenario.calls[call];
+        let slots = &self.api.functions[call.function].slots;
+        let Slot { name, owner: owner @ Some(_), role: Role::Block(block), .. } = &slots[slot] else {
+            return None;
+        };
+        let count = block.counts.first()?;
+        let given = |name: &str| {
+            slots.iter().zip(&call.givens).find(|own| own.0.name == name).map(|own| own.1.number)
+        };
+        let is_larger = |own: &&Slot| {
+            own.owner == *owner
+                && is_plain(own)
+                && own.name.starts_with(name)
+                && given(&own.name) > given(count)
+        };
+        let length = slots.iter().find(is_larger)?;
+        Some(unless_null(slots, slot, &format!("{} <= {count}", length.name)))
     }
 
     /// Whether the call overruns the block even on plain contents. A bug needs some input, or misses by little, which

@@ -143,7 +143,10 @@ impl Trial<'_> {
         }
         let is_to_wrap = value.abs() >= EXTREME && (!is_access || is_unchecked);
         let larger = number.greatest().min(large.max(4 * value.abs().min(EXTREME) as i64).into()) as i64;
-        if !is_to_wrap && !self.fails_at(argument, if value < 0 { -larger } else { larger }) {
+        // A mask can turn a round number into zero.
+        let mut tries =
+            [larger, larger - 1].into_iter().map(|larger| if value < 0 { -larger } else { larger });
+        if !is_to_wrap && !tries.any(|larger| self.fails_at(argument, larger)) {
             return None;
         }
         if value < 0 {
