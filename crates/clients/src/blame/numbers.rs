@@ -98,8 +98,9 @@ impl Trial<'_> {
             | Purpose::UncheckedIndex
             | Purpose::UncheckedSize => {}
         }
-        if let Some(bound) =
-            (self.fault.is_stated() && !number.is_float).then(|| self.bound_of(argument)).flatten()
+        if let Some(bound) = (self.fault.is_stated() && number.is_size && !number.is_float)
+            .then(|| self.bound_of(argument))
+            .flatten()
         {
             return Some(Ok(bound));
         }
