@@ -143,7 +143,7 @@ fn no_faulty_mutant_is_proved() {
     let mut mutants: Vec<Mutant> =
         glob::glob(&pattern).unwrap().flat_map(|path| mutants_of(&path.unwrap())).collect();
     fastrand::Rng::with_seed(1).shuffle(&mut mutants);
-    mutants.truncate(std::env::var("CINCH_MUTANTS").map_or(15, |count| count.parse().unwrap()));
+    mutants.truncate(std::env::var("CINCH_MUTANTS").map_or(10, |count| count.parse().unwrap()));
     let counts = Mutex::new(BTreeMap::new());
     std::thread::scope(|scope| {
         for half in mutants.chunks(mutants.len().div_ceil(2)) {

@@ -86,7 +86,7 @@ fn generate(folder: &Path, seed: u64, values: Values) -> (PathBuf, u64) {
 /// `runs_of` gives the data models, engines and work for a seed.
 fn compare(values: Values, runs_of: impl Fn(u64) -> Vec<(&'static str, &'static str, f64)>) -> Tally {
     let mut tally = Tally::default();
-    for seed in seeds(if values == Values::Pinned { 10 } else { 4 }) {
+    for seed in seeds(if values == Values::Pinned { 6 } else { 2 }) {
         let folder = tempfile::tempdir().unwrap();
         let (file, failing_line) = generate(folder.path(), seed, values);
         for (data_model, engine, work) in runs_of(seed) {

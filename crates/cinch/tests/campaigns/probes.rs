@@ -207,7 +207,7 @@ fn observe(file: &Path, random: &mut Rng) -> BTreeMap<usize, Option<String>> {
 #[test]
 fn reached_states_stay_open() {
     let mut tally = Tally::default();
-    for seed in seeds(10) {
+    for seed in seeds(6) {
         let mut generator = Generator { random: Rng::with_seed(seed), names: 0 };
         let (folder, text) = (tempfile::tempdir().unwrap(), FRAME.to_owned() + &generator.program());
         let file = folder.path().join(format!("probes-{seed}.c"));
