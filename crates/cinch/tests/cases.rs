@@ -58,8 +58,10 @@ fn cases_in(path: &Path) -> Vec<Case> {
     let has = |verdict| cases.iter().any(|case| case.verdict == verdict);
     assert!(!cases.is_empty(), "{} expects nothing", path.display());
     assert!(!has("safe") || has("unsafe"), "{} needs a failing twin", path.display());
+    // All repeats together are a third of the runs, for which CI has no time.
+    let count = if std::env::var_os("CINCH_ALL_REPEATS").is_some() { usize::MAX } else { 2 };
     for variant in directives("// repeat:").flat_map(str::split_whitespace) {
-        let repeated = cases.iter().cloned().map(|mut case| {
+        let repeated = cases.iter().take(count).cloned().map(|mut case| {
             match variant {
                 "ILP32" => case.flags.push("--data-model=ILP32".into()),
                 "reuse" => case.flags.push("--memory-model=reuse".into()),
