@@ -152,7 +152,7 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
     let definitions = parsed.text.lines().filter_map(|line| line.strip_prefix("#define "));
     let macros: FxHashSet<&str> = definitions.filter_map(|rest| Some(rest.split_once('(')?.0)).collect();
     let mut functions: Vec<(String, Spelling)> = Vec::new();
-    let mut texts: FxHashMap<PathBuf, String> = FxHashMap::default();
+    let mut files: FxHashMap<PathBuf, Vec<String>> = FxHashMap::default();
     let (mut statics, mut holds_implementation) = (FxHashSet::default(), false);
     for (item, kind) in grammar::file_items(&parsed.trees) {
         let Some((name, parameters)) = function_in(item) else { continue };
@@ -180,12 +180,17 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
             }
             None => {
                 let parameters = parameters.split(|tree| tree.is(",")).map(parameter_of).collect();
-                let text =
-                    texts.entry(path).or_insert_with_key(|path| crate::read_text(path).unwrap_or_default());
+                let lines = files.entry(path).or_insert_with_key(|path| {
+                    crate::read_text(path)
+                        .unwrap_or_default()
+                        .lines()
+                        .map(|line| line.trim().to_owned())
+                        .collect()
+                });
                 let spelling = Spelling {
                     parameters,
                     attributes,
-                    comment: comment_of(text, parsed.location(parsed.start(&item[0])).line as usize),
+                    comment: comment_of(lines, parsed.location(parsed.start(&item[0])).line as usize),
                     is_own,
                     is_internal: name.text.starts_with('_'),
                     is_hidden: macros.contains(name.text),
@@ -200,8 +205,7 @@ fn functions_in(parsed: &Preprocessed, headers: &[PathBuf]) -> Vec<(String, Spel
 }
 
 /// The one right above the declaration that starts on this line, or else the one right below it.
-fn comment_of(text: &str, line: usize) -> String {
-    let lines: Vec<&str> = text.lines().map(str::trim).collect();
+fn comment_of(lines: &[String], line: usize) -> String {
     let (above, rest) = lines.split_at(line.saturating_sub(1).min(lines.len()));
     let start = match above.last() {
         Some(last) if last.ends_with("*/") => above.iter().rposition(|line| line.contains("/*")),

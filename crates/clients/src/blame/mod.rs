@@ -8,7 +8,7 @@ use cinch_csyntax::words;
 use cinch_ir::Kind;
 use itertools::Itertools;
 
-use crate::model::{Api, Block, Nullness, Number, Purpose, Role, Slot};
+use crate::model::{Api, Block, Function, Nullness, Number, Purpose, Role, Slot};
 use crate::rules::{Condition, Rules};
 use crate::scenario::Scenario;
 use crate::write::{Knobs, TURNS_OF_A_SLOT};
@@ -155,7 +155,11 @@ pub fn blame(api: &Api, rules: &Rules, scenario: Scenario, fault: &Fault, probe:
     }
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    fn function_of(&self, call: usize) -> &'a Function {
+        &self.api.functions[self.scenario.calls[call].function]
+    }
+
     fn knob_of(&self, Argument { call, slot }: Argument) -> usize {
         Knobs::of_slot(self.layout.of_call(call), slot)
     }
@@ -182,7 +186,7 @@ impl Trial<'_> {
     /// The callbacks of a general client give any results, and those of a cautious one 0 or 1.
     fn answer_otherwise(&mut self) -> bool {
         let call = self.scenario.calls.len() - 1;
-        let mut slots = self.api.functions[self.scenario.calls[call].function].slots.iter();
+        let mut slots = self.function_of(call).slots.iter();
         let slot =
             slots.position(|slot| matches!(slot.role, Role::Number(Number { purpose: Purpose::Answer, .. })));
         slot.is_some_and(|slot| self.simplify(self.knob_of(Argument { call, slot }), &[1, 1]))
@@ -280,7 +284,7 @@ impl Trial<'_> {
         slack_of: &dyn Fn(usize, &Block) -> i64,
     ) -> Vec<i64> {
         let mut knobs = self.knobs.clone();
-        for (slot, own) in self.api.functions[self.scenario.calls[call].function].slots.iter().enumerate() {
+        for (slot, own) in self.function_of(call).slots.iter().enumerate() {
             let knob = self.knob_of(Argument { call, slot });
             match (&own.role, length) {
                 (Role::Number(Number { purpose: Purpose::Length, .. }), Some(length)) => {
@@ -297,7 +301,7 @@ impl Trial<'_> {
 
     /// Cuts from the end of each, and then from its start.
     fn shorten_strings(&mut self, call: usize) {
-        let slots = &self.api.functions[self.scenario.calls[call].function].slots;
+        let slots = &self.function_of(call).slots;
         for slot in slots.iter().positions(Slot::is_text) {
             let (knob, mut length) = (
                 self.knob_of(Argument { call, slot }),

@@ -24,18 +24,16 @@ impl Trial<'_> {
             knobs[knob..knob + 2].copy_from_slice(&[1, length]);
             self.probe.run(&knobs)
         };
-        let (mut good, mut bad) = if is_asserted { (FIXED_LENGTH, 0) } else { (0, FIXED_LENGTH) };
-        let is_unbounded = |outcome_at: &mut dyn FnMut(i64) -> Option<bool>| {
-            is_asserted || outcome_at(64 * FIXED_LENGTH) == Some(true)
-        };
-        if outcome_at(bad) != Some(true) || outcome_at(good).is_some() || !is_unbounded(&mut outcome_at) {
-            return None;
-        }
-        while good.abs_diff(bad) > 1 {
-            let middle = (good + bad) / 2;
-            *(if outcome_at(middle).is_some() { &mut bad } else { &mut good }) = middle;
-        }
-        Some(format!("@ {} {good}", if is_asserted { ">=" } else { "<=" }))
+        let (good, bad) = if is_asserted { (FIXED_LENGTH, 0) } else { (0, FIXED_LENGTH) };
+        let is_bounded = outcome_at(bad) == Some(true)
+            && outcome_at(good).is_none()
+            && (is_asserted || outcome_at(64 * FIXED_LENGTH) == Some(true));
+        is_bounded.then(|| match is_asserted {
+            true => format!("@ >= {}", first_where(0, FIXED_LENGTH, |length| outcome_at(length).is_none())),
+            false => {
+                format!("@ <= {}", first_where(0, FIXED_LENGTH, |length| outcome_at(length).is_some()) - 1)
+            }
+        })
     }
 
     /// A condition, or else a need in words. In both, `@` stands for the number.
@@ -62,10 +60,7 @@ impl Trial<'_> {
                     .then(|| self.least_room(argument, value));
             }
             // A size that an earlier call has stored on trust must be the true one.
-            Purpose::UncheckedSize
-                if !is_last
-                    && self.api.functions[self.scenario.calls[argument.call].function].is_setter() =>
-            {
+            Purpose::UncheckedSize if !is_last && self.function_of(argument.call).is_setter() => {
                 let bounds =
                     self.api.bounds_of(self.scenario.calls[argument.call].function, argument.slot).len()
                         as i64;
@@ -79,10 +74,7 @@ impl Trial<'_> {
             }
             Purpose::Length => {
                 let may_be_bounded = self.fault.is_subscript || self.fault.is_stated();
-                let is_parameter = self.api.functions[self.scenario.calls[argument.call].function].slots
-                    [argument.slot]
-                    .owner
-                    .is_none();
+                let is_parameter = self.function_of(argument.call).slots[argument.slot].owner.is_none();
                 if let Some(bound) =
                     (may_be_bounded && is_parameter).then(|| self.bound_of(argument)).flatten()
                 {
@@ -128,7 +120,7 @@ impl Trial<'_> {
             return Some(Ok("@ >= 0".to_owned()));
         }
         // No element and no container has such a size.
-        let is_constructor = self.api.functions[self.scenario.calls[argument.call].function].made.is_some();
+        let is_constructor = self.function_of(argument.call).made.is_some();
         if is_constructor && value >= EXTREME && !number.is_float && !self.fault.needs_failure {
             return Some(Ok(format!("@ <= {}", half_of(number))));
         }
@@ -181,15 +173,11 @@ impl Trial<'_> {
                 }
             }
         }
-        let (mut low, mut high) = (0, value.min(i64::MAX.into()) as i64);
+        let high = value.min(i64::MAX.into()) as i64;
         if self.fails_at(argument, 0) && (high < 2 || self.fails_at(argument, 1)) {
             return Err("`@` to be in range".to_owned());
         }
-        while high - low > 1 {
-            let middle = low + (high - low) / 2;
-            *(if self.fails_at(argument, middle) { &mut high } else { &mut low }) = middle;
-        }
-        Ok(format!("@ < {high}"))
+        Ok(format!("@ < {}", first_where(0, high, |middle| self.fails_at(argument, middle))))
     }
 
     /// The bound on a buffer that is too short.
@@ -201,20 +189,27 @@ impl Trial<'_> {
                 return Ok(format!("@ >= {bound}"));
             }
         }
-        let slots = &self.api.functions[self.scenario.calls[argument.call].function].slots;
+        let slots = &self.function_of(argument.call).slots;
         let is_varying = |slot: &Slot| {
             matches!(slot.role, Role::Handle(_) | Role::Number(Number { purpose: Purpose::Length, .. }))
         };
         if slots.iter().any(is_varying) || self.fails_at(argument, AMPLE_ROOM) {
             return Err("`@` to be large enough".to_owned());
         }
-        let (mut low, mut high) = (value as i64, AMPLE_ROOM);
-        while high - low > 1 {
-            let middle = low + (high - low) / 2;
-            *(if self.fails_at(argument, middle) { &mut low } else { &mut high }) = middle;
-        }
-        Ok(format!("@ >= {high}"))
+        Ok(format!(
+            "@ >= {}",
+            first_where(value as i64, AMPLE_ROOM, |middle| !self.fails_at(argument, middle))
+        ))
     }
+}
+
+/// By bisection, for a test that is false of `low` and true of `high`.
+fn first_where(mut low: i64, mut high: i64, mut holds: impl FnMut(i64) -> bool) -> i64 {
+    while high - low > 1 {
+        let middle = low + (high - low) / 2;
+        *(if holds(middle) { &mut high } else { &mut low }) = middle;
+    }
+    high
 }
 
 /// The product of two such numbers still fits.

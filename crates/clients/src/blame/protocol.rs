@@ -10,8 +10,7 @@ impl Trial<'_> {
     /// What the last call needs of its handle, if the client may have broken the protocol.
     pub(super) fn unfit_handle(&mut self, calls: &[usize]) -> Option<String> {
         let (api, fault) = (self.api, self.fault);
-        let functions =
-            calls.iter().map(|&call| &api.functions[self.scenario.calls[call].function]).collect_vec();
+        let functions = calls.iter().map(|&call| self.function_of(call)).collect_vec();
         if let Some(need) =
             (0..functions.len()).find_map(|own| broken_order(functions[own], &functions[..own]))
         {
@@ -98,9 +97,7 @@ impl Trial<'_> {
         let known = self.knobs.clone();
         for &call in calls {
             self.knobs = self.plain_knobs(call, None, 0, &|_, _| 0);
-            for slot in
-                self.api.functions[self.scenario.calls[call].function].slots.iter().positions(Slot::is_text)
-            {
+            for slot in self.function_of(call).slots.iter().positions(Slot::is_text) {
                 let knob = self.knob_of(Argument { call, slot });
                 self.knobs[knob + 2] = self.scenario.calls[call].givens[slot].bytes.len() as i64;
             }
