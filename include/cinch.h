@@ -10,6 +10,21 @@
  *   cinch_any_string(n)   Any string of at most n characters, in a block that ends with its terminator.
  *                         Never null; release it with free.
  *
+ * A contract stands between a function's head and its body or semicolon. A loop's stands before the loop's body.
+ *
+ *   cinch_requires(c)         What a caller must make true.
+ *   cinch_ensures(c)          What is true on return. It can use cinch_result and cinch_old(x).
+ *   cinch_assigns(x, ...)     All that may be written: lvalues, cinch_bytes(p, n) and cinch_object(p).
+ *   cinch_frees(p, ...)       The blocks that may be freed. cinch_freed(p) says that one was.
+ *   cinch_loop_invariant(c)   What is true before each test of the loop. It can use cinch_loop_entry(x).
+ *   cinch_decreases(m, ...)   A measure that falls in each iteration.
+ *   cinch_fresh(p, n)         p points to n initialised bytes, in another object than the other such pointers do.
+ *   cinch_writable(p, n)      The same, but they need not be initialised.
+ *   cinch_points_into(p, a, b)    p lies from a to b, both included, in their object.
+ *   cinch_forall(i, a, b, c)  c is true for each i with a <= i && i < b. cinch_exists is its counterpart.
+ *
+ * Other compilers ignore contracts.
+ *
  * Under another compiler (C89 or later, or C++) the harness is a program that takes its values from standard
  * input, and zeros after its end. A false assumption exits with status 0, and a false assertion aborts. */
 #ifndef CINCH_H
@@ -35,6 +50,25 @@ void __cinch_make_input(void *start, size_t size, const char *name);
 #define cinch_invariant(condition) __cinch_invariant(!!(condition), #condition)
 #define cinch_any(variable) __cinch_make_input(&(variable), sizeof(variable), #variable)
 
+#define cinch_requires __CINCH_requires
+#define cinch_ensures __CINCH_ensures
+#define cinch_assigns __CINCH_assigns
+#define cinch_frees __CINCH_frees
+#define cinch_loop_invariant __CINCH_loop_invariant
+#define cinch_decreases __CINCH_decreases
+#define cinch_result __CINCH_return_value
+#define cinch_old __CINCH_old
+#define cinch_loop_entry __CINCH_loop_entry
+#define cinch_bytes __CINCH_object_upto
+#define cinch_object __CINCH_object_whole
+#define cinch_fresh(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 1)
+#define cinch_writable(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 0)
+#define cinch_points_into(pointer, low, high) __cinch_in_range(low, pointer, high)
+#define cinch_freed(pointer) __cinch_was_freed(pointer)
+#define cinch_forall(i, from, to, condition) __CINCH_forall { ptrdiff_t i; CINCH_WITHIN(i, from, to) ==> (condition) }
+#define cinch_exists(i, from, to, condition) __CINCH_exists { ptrdiff_t i; CINCH_WITHIN(i, from, to) && (condition) }
+#define CINCH_WITHIN(i, from, to) ((ptrdiff_t)(from) <= i && i < (ptrdiff_t)(to))
+
 #define CINCH_ANY(suffix, type) type cinch_any_##suffix(void) __asm__("__cinch_any_" #suffix);
 int cinch_any_bool(void);
 long cinch_any_range(long low, long high);
@@ -50,6 +84,28 @@ char *cinch_any_string(size_t max_length);
 #define cinch_assert(condition) ((condition) ? (void)0 : cinch_native_fail(__FILE__, __LINE__, #condition))
 #define cinch_invariant(condition) cinch_assert(condition)
 #define cinch_any(variable) cinch_native_fill(&(variable), sizeof(variable))
+
+#define cinch_requires(condition)
+#define cinch_ensures(condition)
+#define cinch_loop_invariant(condition)
+#if defined __cplusplus || defined __STDC_VERSION__
+#define cinch_assigns(...)
+#define cinch_frees(...)
+#define cinch_decreases(...)
+#else /* C89 has no lists in macros, so there each clause names one thing. */
+#define cinch_assigns(target)
+#define cinch_frees(block)
+#define cinch_decreases(measure)
+#endif
+#define cinch_fresh(pointer, size) ((pointer) != NULL)
+#define cinch_writable(pointer, size) ((pointer) != NULL)
+#define cinch_points_into(pointer, low, high) ((low) <= (pointer) && (pointer) <= (high))
+/* In an assertion or an assumption, a quantifier needs GCC or clang. */
+#define cinch_forall(i, from, to, condition) __extension__({ \
+    ptrdiff_t i = (ptrdiff_t)(from); \
+    while (i < (ptrdiff_t)(to) && (condition)) i++; \
+    i >= (ptrdiff_t)(to); })
+#define cinch_exists(i, from, to, condition) (!cinch_forall(i, from, to, !(condition)))
 
 CINCH_FUNCTION void cinch_native_fail(const char *file, int line, const char *text) {
     fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, text);

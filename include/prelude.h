@@ -44,17 +44,64 @@ _Bool __CPROVER_rw_ok(const void *, __CPROVER_size_t);
 #define __cinch_third(first, second, third, ...) third
 #define __cinch_both(pointer, size) pointer, size
 #define __cinch_with_size(pointer) pointer, sizeof *(pointer)
-#define __cinch_range(...) __cinch_third(__VA_ARGS__, __cinch_both, __cinch_with_size, )(__VA_ARGS__)
-#define __CPROVER_r_ok(...) __CPROVER_r_ok(__cinch_range(__VA_ARGS__))
-#define __CPROVER_w_ok(...) __CPROVER_w_ok(__cinch_range(__VA_ARGS__))
-#define __CPROVER_rw_ok(...) __CPROVER_rw_ok(__cinch_range(__VA_ARGS__))
+#define __cinch_sized(...) __cinch_third(__VA_ARGS__, __cinch_both, __cinch_with_size, )(__VA_ARGS__)
+#define __CPROVER_r_ok(...) __CPROVER_r_ok(__cinch_sized(__VA_ARGS__))
+#define __CPROVER_w_ok(...) __CPROVER_w_ok(__cinch_sized(__VA_ARGS__))
+#define __CPROVER_rw_ok(...) __CPROVER_rw_ok(__cinch_sized(__VA_ARGS__))
 
-/* The loops that stand for quantifiers call these. */
-long long __CPROVER_quantified_value(__CPROVER_size_t);
-_Bool __CPROVER_require_bounded(_Bool);
+void __CPROVER_array_copy(void *, const void *);
+void __CPROVER_array_replace(void *, const void *);
+_Bool __CPROVER_array_equal(const void *, const void *);
+void __CPROVER_array_fill(void *, const void *, __CPROVER_size_t);
+/* The value takes the type of the elements, if those are numbers. */
+#define __cinch_is_number(value) (1 << __builtin_classify_type(value) & 0x11e)
+#define __CPROVER_array_set(start, value) ({ \
+    __typeof__((void)0, __builtin_choose_expr(__cinch_is_number(*(start)), *(start), value)) __cinch_element = (value); \
+    __CPROVER_array_fill(start, &__cinch_element, sizeof __cinch_element); })
 
-/* So does the C that stands in for what cinch has no model of. */
-void __CPROVER_stand_in(const char *, _Bool);
+/* Predicates for contracts. A pass turns the first five into calls of `runtime/contracts.c`. */
+_Bool __CPROVER_is_fresh(const void *, __CPROVER_size_t);
+_Bool __CPROVER_pointer_in_range_dfcc(const void *, const void *, const void *);
+_Bool __CPROVER_pointer_equals(const void *, const void *);
+_Bool __cinch_fresh(const void *, __SIZE_TYPE__, __SIZE_TYPE__ alignment, _Bool is_written);
+_Bool __cinch_in_range(const void *, const void *, const void *);
+_Bool __CPROVER_is_freeable(const void *);
+_Bool __CPROVER_was_freed(const void *);
+_Bool __cinch_was_freed(const void *);
+
+/* What the C that stands for contracts and quantifiers uses. */
+enum { __cinch_range, __cinch_cursor, __cinch_whole_object, __cinch_rest_of_object, __cinch_block_to_free };
+enum { __cinch_most_targets = 32 };
+struct __cinch_listed { void *start, *before; __SIZE_TYPE__ size; const char *name; int extent; };
+struct __cinch_frame {
+    struct __cinch_frame *outer, *interrupted;
+    const char *message; /* For a write that it forbids. A loop has none. */
+    _Bool is_modular, is_enforced, may_free, is_armed, is_broken, has_run, assumes;
+    __SIZE_TYPE__ target_count, claim_count;
+    struct __cinch_listed targets[__cinch_most_targets];
+    const void *claims[__cinch_most_targets];
+};
+void __CPROVER_contract(void), __cinch_subject(void *function, void *wrapper);
+_Bool __cinch_is_modular(void), __cinch_is_replaced(void), __cinch_is_enforced(void), __cinch_is_cut(void);
+_Bool __cinch_instantiates(int, ...);
+void __cinch_open_frame(struct __cinch_frame *, const char *, _Bool, _Bool, _Bool);
+void __cinch_arm(struct __cinch_frame *), __cinch_close_frame(struct __cinch_frame *);
+void __cinch_begin_clauses(struct __cinch_frame *, _Bool), __cinch_end_clauses(struct __cinch_frame *);
+void __cinch_target(struct __cinch_frame *, void *, __SIZE_TYPE__, int, const char *);
+void __cinch_infer_targets(struct __cinch_frame *), __cinch_infer_loop(struct __cinch_frame *, _Bool);
+void __cinch_replace(struct __cinch_frame *, void *, __SIZE_TYPE__, const char *);
+void __cinch_forget_targets(const struct __cinch_frame *);
+void __cinch_returned(struct __cinch_frame *, const void *, __SIZE_TYPE__);
+void __cinch_require_written(const struct __cinch_frame *, const void *, __SIZE_TYPE__);
+__attribute__((__noreturn__)) void __cinch_cut(struct __cinch_frame *, _Bool), __cinch_broken(_Bool, const char *);
+void __cinch_input(void *, __SIZE_TYPE__, const char *), __cinch_remember(void *, const void *, __SIZE_TYPE__);
+void *__cinch_copy_of_object(const void *), __cinch_decide(_Bool, _Bool);
+_Bool __cinch_is_readable(const void *), __cinch_for_all(_Bool, ...), __cinch_require_bounded(_Bool);
+long long __cinch_quantified_value(__SIZE_TYPE__);
+int __cinch_choose_int(void);
+
+/* The C that stands in for what cinch has no model of calls these. */
+void __CPROVER_stand_in(const char *);
 _Bool __CPROVER_start_thread(void);
 
 /* The operands are converted as for the operator itself. */

@@ -43,6 +43,7 @@ void __cinch_make_input(void *start, size_t length, const char *name);
  * is what reports call it. Destroying it twice is an invalid access. */
 void *__cinch_create(size_t size, const char *name);
 void *__cinch_create_pages(size_t size, const char *name); /* aligned to 4096 */
+void *__cinch_create_aligned(size_t size, const char *name, size_t alignment);
 void *__cinch_create_like(const void *variable);          /* with its name, type and size */
 void __cinch_make_read_only(void *object);
 void __cinch_destroy(void *object);
@@ -76,6 +77,7 @@ unsigned long long __cinch_part_of_integer(const void *text, size_t length, size
 size_t __cinch_object_size(const void *pointer);
 ptrdiff_t __cinch_object_offset(const void *pointer);
 size_t __cinch_object_number(const void *pointer);
+int __cinch_same_object(const void *left, const void *right); /* true of two that point to none */
 int __cinch_is_on_heap(const void *pointer);
 int __cinch_can_read(const void *start, size_t length);
 int __cinch_can_write(const void *start, size_t length);

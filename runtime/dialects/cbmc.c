@@ -1,6 +1,7 @@
 /* CBMC's built-in functions. `include/prelude.h` declares them, and has the macros that lead here. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "../primitives.h"
 
@@ -37,7 +38,11 @@ _Bool (__CPROVER_r_ok)(const void *start, size_t size) { return is_accessible(st
 _Bool (__CPROVER_w_ok)(const void *start, size_t size) { return is_accessible(start, size); }
 _Bool (__CPROVER_rw_ok)(const void *start, size_t size) { return is_accessible(start, size); }
 
-_Bool __CPROVER_same_object(const void *left, const void *right) { return object_number(left) == object_number(right); }
+_Bool __CPROVER_same_object(const void *left, const void *right) {
+    if (!__cinch_same_object(left, NULL) && !__cinch_same_object(right, NULL)) return __cinch_same_object(left, right);
+    return object_number(left) == object_number(right);
+}
+
 size_t __CPROVER_POINTER_OBJECT(const void *pointer) { return object_number(pointer); }
 size_t __CPROVER_POINTER_OFFSET(const void *pointer) { return __cinch_object_offset(pointer); }
 
@@ -79,19 +84,43 @@ void *__CPROVER_allocate(size_t size, _Bool is_zeroed) {
 
 void __CPROVER_postcondition(_Bool condition, const char *text) { __cinch_assert(condition, text); }
 
-long long __CPROVER_quantified_value(size_t size) {
-    if (size > sizeof(long long)) __cinch_unsupported("a quantifier over more than 64 bits");
-    return __cinch_choose_long_long();
+static size_t rest_of_object(const void *pointer) {
+    __cinch_assert(__cinch_can_read(pointer, 0), "the pointer that a __CPROVER_array_ function is given is valid");
+    return __cinch_object_size(pointer) - __cinch_object_offset(pointer);
 }
 
-_Bool __CPROVER_require_bounded(_Bool is_bounded) {
-    if (!is_bounded) __cinch_unsupported("a quantifier whose body does not start with the bounds of its variable");
-    return 1;
+/* These four work on all from a pointer to the end of its object. */
+void __CPROVER_array_fill(void *start, const void *element, size_t size) {
+    size_t length = rest_of_object(start);
+    const unsigned char *bytes = element;
+    _Bool is_uniform = 1;
+    for (size_t i = 1; i < size; i++) is_uniform &= bytes[i] == bytes[0];
+    if (is_uniform) memset(in_whole_object(start), bytes[0], length);
+    else for (size_t at = 0; size <= length - at; at += size) memcpy(in_whole_object(start) + at, element, size);
 }
 
-void __CPROVER_stand_in(const char *name, _Bool changes_the_program) {
+void __CPROVER_array_replace(void *target, const void *source) {
+    size_t room = rest_of_object(target), length = rest_of_object(source);
+    memmove(in_whole_object(target), in_whole_object(source), __cinch_select_size(length < room, length, room));
+}
+
+void __CPROVER_array_copy(void *target, const void *source) {
+    size_t room = rest_of_object(target), length = rest_of_object(source);
+    __CPROVER_array_replace(target, source);
+    if (length < room) __cinch_havoc(in_whole_object(target) + length, room - length);
+}
+
+_Bool __CPROVER_array_equal(const void *left, const void *right) {
+    size_t length = rest_of_object(left);
+    return length == rest_of_object(right) && memcmp(in_whole_object(left), in_whole_object(right), length) == 0;
+}
+
+/* It only marks a program that has CBMC's contracts or quantifiers. */
+void __CPROVER_contract(void) {}
+
+void __CPROVER_stand_in(const char *name) {
     __cinch_gap(name);
-    __cinch_inexact_if(changes_the_program, name);
+    __cinch_inexact_if(1, name);
 }
 
 _Bool __CPROVER_start_thread(void) { __cinch_unsupported("the thread that a `__CPROVER_ASYNC_` label starts"); }

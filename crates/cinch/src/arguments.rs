@@ -52,6 +52,13 @@ pub enum Command {
     /// Join the reports of the shards of one check
     #[command(after_help = "Example:\n  cinch merge shard-*.json --out evidence")]
     Merge(MergeArguments),
+    /// Print a cinch.toml for the proofs of another tool
+    #[command(after_help = "Example:\n  cinch import cbmc test/cbmc/proofs > cinch.toml")]
+    Import {
+        tool: Tool,
+        /// Where the proofs are, at any depth
+        folder: PathBuf,
+    },
     /// Write tests that take the program's branches, or one that reaches its error
     #[command(after_help = TEST_EXAMPLES)]
     Test(TestArguments),
@@ -103,6 +110,12 @@ pub struct ProgramArguments {
     /// The sizes of long and of pointers [default: LP64]
     #[arg(long, ignore_case = true, help_heading = "Compiling")]
     pub data_model: Option<DataModel>,
+    /// Link this file first; what it defines replaces what the other files do
+    #[arg(long, value_name = "FILE", conflicts_with = "project", help_heading = "Compiling")]
+    pub stub_sources: Vec<PathBuf>,
+    /// Let a file use the static functions and variables of another
+    #[arg(long, conflicts_with = "project", help_heading = "Compiling")]
+    pub export_static: bool,
     /// More arguments for clang
     #[arg(last = true, value_name = "CLANG_ARGS")]
     pub clang_arguments: Vec<OsString>,
@@ -131,6 +144,12 @@ pub struct ProgramArguments {
     /// Accept these functions without a body, by name or with * and ?: any result, and no callback
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "What to check")]
     pub stub: Vec<String>,
+    /// Report a call of any other function without a body as an assertion
+    #[arg(long, help_heading = "What to check")]
+    pub require_bodies: bool,
+    /// Start every variable of static storage that is not const with any value
+    #[arg(long, help_heading = "What to check")]
+    pub nondet_static: bool,
     /// The size of each thread's stack [default: 8388608]
     #[arg(long, value_name = "BYTES", help_heading = "What to check")]
     pub stack_size: Option<NonZeroU64>,
@@ -146,6 +165,19 @@ pub struct ProgramArguments {
     /// Give up on a path after N iterations of a loop or N nested calls of a function
     #[arg(long, value_name = "N", help_heading = "Limits")]
     pub unwind: Option<u32>,
+
+    /// Assume these functions' preconditions at their calls, and ignore the contracts that no option names
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Contracts")]
+    pub enforce_contract: Vec<String>,
+    /// Use these functions' contracts without a proof
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Contracts")]
+    pub use_contract: Vec<String>,
+    /// Ignore the contracts of the functions that no option names
+    #[arg(long, help_heading = "Contracts")]
+    pub no_function_contracts: bool,
+    /// Ignore the contracts of loops
+    #[arg(long, help_heading = "Contracts")]
+    pub no_loop_contracts: bool,
 }
 
 #[derive(Args)]
@@ -374,6 +406,11 @@ pub struct TestArguments {
     /// How many cores look for the error [default: all]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tool {
+    Cbmc,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -15,7 +15,7 @@ use crate::rounds::Budget;
 use crate::search::{self, Manner, Run, Shared};
 use crate::seeds::Seeds;
 use crate::supervisor::{Stage, Supervisor};
-use crate::{digests, recipe};
+use crate::{digests, modular, recipe};
 
 /// What the caller settles, and not the arguments.
 #[derive(Clone, Copy)]
@@ -138,12 +138,13 @@ impl Loaded {
             let count = program.entries.len();
             let budget =
                 Budget { time: shared.time_left(), work }.share(count as f64 / (count + others) as f64);
-            reports = search::entries(
-                &mut supervisor,
-                &Run { shared, program, manner: Manner::of(shared), jobs: shared.jobs },
-                budget,
-                is_table,
-            );
+            reports = if program.has_contracts() {
+                supervisor.hide_progress();
+                modular::entries(&program, shared, budget)
+            } else {
+                let run = Run { shared, program, manner: Manner::of(shared), jobs: shared.jobs };
+                search::entries(&mut supervisor, &run, budget, is_table)
+            };
             work -= if work == u64::MAX { 0 } else { budget.work };
         }
         drop(supervisor);

@@ -31,6 +31,10 @@ pub enum Error {
     InTheWay(PathBuf),
     #[error("{0}")]
     Usage(String),
+    #[error(transparent)]
+    Import(#[from] cinch_import::Error),
+    #[error("`--enforce-contract` names `{0}`, but the entry calls no function of that name that has a contract and a body")]
+    NoContract(String),
     #[error("there is no file to check")]
     NoFile,
     #[error("the program does not define `{0}`")]
@@ -135,7 +139,8 @@ impl Error {
                 r#"write each token as "text" or name="text", with \\, \" and \xAB as its escapes"#,
             ),
             Self::InTheWay(_) => remark("file").with_help("move it away, or give `--out` another folder"),
-            Self::Usage(_) => remark("usage"),
+            Self::Usage(_) | Self::NoContract(_) => remark("usage"),
+            Self::Import(_) => remark("import"),
             Self::NoFile => {
                 remark("usage").with_help("name the files, give `-p`, or list `sources` in a `cinch.toml`")
             }

@@ -30,6 +30,7 @@ mod harnesses;
 mod library;
 mod load;
 mod memory;
+mod modular;
 mod out_folder;
 mod partial;
 mod plan;

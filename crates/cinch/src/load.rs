@@ -5,9 +5,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use cinch_front::{Client, Entry, FUZZ_TARGET, Includer, LinkedFile, Policies};
+use cinch_front::{Client, Entry, FUZZ_TARGET, Includer, LinkedFile, Policies, names_function};
 use cinch_ir::uses::function_named;
-use cinch_ir::{FunctionId, GlobalId, Kind, Linkage, Module};
+use cinch_ir::{FunctionId, GlobalId, Kind, Linkage, Module, Op};
+use cinch_passes::contracts::{self, Reliance, Treatment};
 use cinch_passes::{DRIVER, Driver, EntryRole, Neighbourhood, Survey};
 use cinch_report::stored::SourceDigest;
 use cinch_semantics::{Bodyless, Semantics};
@@ -35,6 +36,10 @@ pub struct Program {
     pub dialect: Dialect,
     /// Those of a generated client.
     pub client_flags: Vec<OsString>,
+    pub reliance: Reliance,
+    is_modular: bool,
+    /// Present if it has contracts or quantifiers: the program with no C library, before those are given a use.
+    unsettled: Option<Arc<Module>>,
     options: cinch_front::Options,
     /// Present if an entry may have been called before: the program with all its functions, and no C library.
     whole: Option<Arc<(Module, Survey)>>,
@@ -54,6 +59,10 @@ pub fn options_of(plan: &Plan, jobs: usize, interrupt: Arc<AtomicBool>) -> cinch
         find_read_only_parameters: (!is_self_contained).then_some(cinch_semantics::is_external),
         policies: if is_self_contained { Policies::AS_COMPILED } else { Policies::default() },
         unchecked: Kind::ALL.into_iter().filter(|&kind| !plan.semantics.checks(kind)).collect(),
+        strict: Kind::STRICT.into_iter().filter(|&kind| plan.semantics.checks(kind)).collect(),
+        contracts: plan.contracts.clone(),
+        stub_file_count: plan.stub_file_count,
+        exports_statics: plan.exports_statics,
         removed_bodies: plan.removed_bodies.clone(),
         checks_allocation_sizes: plan.semantics.checks(Kind::AllocSize),
         checks_data_races: plan.semantics.checks(Kind::DataRace),
@@ -129,10 +138,12 @@ impl Library {
     ) -> Result<Program, Error> {
         cinch_front::keep_reached(&mut module, entry);
         let entries = find_entries(&module, &[entry.to_owned()])?;
-        complete(&mut module, &entries, &self.semantics, &self.options)?;
-        Ok(Program {
+        let program = Program {
             plan: self.plan.clone(),
             module,
+            reliance: Reliance::default(),
+            is_modular: false,
+            unsettled: None,
             units: self.units.clone(),
             sources: self.sources.clone(),
             semantics: self.semantics.clone(),
@@ -142,7 +153,8 @@ impl Library {
             client_flags: includer.map(|includer| includer.flags.clone()).unwrap_or_default(),
             options: self.options.clone(),
             whole: None,
-        })
+        };
+        program.completed(true)
     }
 
     /// The program of the client that the plan keeps.
@@ -163,33 +175,106 @@ impl Program {
         options.entries.clone_from(&plan.entries);
         options.whole_program =
             (plan.has_earlier_calls && !plan.entries.is_empty()).then(Arc::<OnceLock<_>>::default);
-        let (mut module, units) = translate(&plan, &options)?;
+        let (module, units) = translate(&plan, &options)?;
         let entries = find_entries(&module, &plan.entries)?;
         let dialect = Dialect::of(&plan, &module);
         let mut semantics = dialect.settle(&plan);
-        semantics.stubs.extend(removed_functions(&module, &plan.removed_bodies));
+        if !semantics.requires_bodies {
+            semantics.stubs.extend(removed_functions(&module, &plan.removed_bodies));
+        }
+        semantics.checked = semantics.checked.union(kinds_that_pragmas_add(&module));
         let sources = digests::sources_of(&plan, &module);
         let whole = options.whole_program.take().and_then(Arc::into_inner).and_then(OnceLock::into_inner);
         let whole = whole.filter(|_| dialect == Dialect::Native).map(|whole| {
             let survey = Survey::of(&whole);
             Arc::new((whole, survey))
         });
-        complete(&mut module, &entries, &semantics, &options)?;
-        let clang_time = options.clang_clock.elapsed();
-        let client_flags = Vec::new();
-        Ok(Self {
+        let unsettled = contracts::are_in(&module).then(|| Arc::new(module.clone()));
+        let program = Self {
             plan,
             module,
             units,
             sources,
             semantics,
             entries,
-            clang_time,
+            clang_time: Duration::ZERO,
             dialect,
-            client_flags,
+            client_flags: Vec::new(),
+            reliance: Reliance::default(),
+            is_modular: false,
+            unsettled,
             options,
             whole,
-        })
+        };
+        let program = program.completed(false)?;
+        let is_enforced = |name: &&String| {
+            let has_it = |&id: &FunctionId| program.module.functions[id].body.is_some() && names_function(std::slice::from_ref(name), program.name_of(id));
+            program.reliance.enforced.iter().any(has_it)
+        };
+        match program.plan.contracts.enforced.iter().find(|name| !is_enforced(name)) {
+            Some(name) => Err(Error::NoContract(name.clone())),
+            None => Ok(program),
+        }
+    }
+
+    fn completed(mut self, is_closed: bool) -> Result<Self, Error> {
+        let (mut module, mut entries) = (Module::new(self.module.target), std::mem::take(&mut self.entries));
+        std::mem::swap(&mut module, &mut self.module);
+        let reliance = self.complete(&mut module, &mut entries, is_closed)?;
+        Ok(Self { module, entries, reliance, clang_time: self.options.clang_clock.elapsed(), ..self })
+    }
+
+    /// Links the C library, and runs the passes. With `is_closed`, no other code can run before an entry.
+    fn complete(&self, module: &mut Module, entries: &mut [FunctionId], is_closed: bool) -> Result<Reliance, Error> {
+        let Self { plan, semantics, is_modular, .. } = self;
+        if plan.nondet_static {
+            contracts::make_statics_arbitrary(module, entries);
+        }
+        cinch_passes::declare_failure_hooks(module, semantics.checked);
+        let unlinked = contracts::declare_support(module);
+        runtime::link(module, &self.options)?;
+        let is_cbmc_harness = self.dialect == Dialect::Cbmc;
+        let treatment = Treatment { is_modular: *is_modular, selection: &plan.contracts, is_cbmc_harness, is_closed };
+        let reliance = unlinked.map(|unlinked| contracts::apply(module, entries, &unlinked, &treatment, semantics));
+        cinch_passes::prepare(module, semantics);
+        if semantics.policies.volatile_may_change {
+            cinch_passes::refresh_before_reads(module, entries);
+        }
+        Ok(reliance.unwrap_or_default())
+    }
+
+    pub fn has_contracts(&self) -> bool {
+        self.unsettled.is_some()
+    }
+
+    /// Whether there is something to abstract, and a call does nothing that its contract could fail to mention.
+    pub fn has_modular_proof(&self) -> bool {
+        let counts_stack = |op: &Op| matches!(op, Op::Check(check) if check.kind() == Kind::StackOverflow);
+        let has_hidden_effects = self.module.functions.values().any(|function| {
+            matches!(&*function.name, "atexit" | "signal" | "sigaction")
+                || function.body.iter().flat_map(|body| body.ops()).any(counts_stack)
+        });
+        let is_whole_run = self.semantics.checks(Kind::Nontermination) || cinch_semantics::may_start_threads(&self.module);
+        (self.reliance.has_contracts || self.reliance.has_quantifiers) && (self.reliance.has_only_loops || !has_hidden_effects) && !is_whole_run
+    }
+
+    /// The program for a modular proof of the entry, or of a function that it calls.
+    pub fn modular_for(&self, name: &str, is_callee: bool) -> Result<Self, Error> {
+        let module = (**self.unsettled.as_ref().expect("a modular proof needs contracts")).clone();
+        let entries = find_entries(&module, &[name.to_owned()])?;
+        let is_closed = is_callee && self.entries.iter().all(|&entry| self.is_harness(entry)) && self.reliance.enforced.is_empty();
+        Self { module, entries, is_modular: true, ..self.clone() }.completed(is_closed)
+    }
+
+    pub fn enforces(&self, function: &str) -> bool {
+        names_function(&self.plan.contracts.enforced, function)
+    }
+
+    /// SMACK takes the contract of a function with no body on trust.
+    pub fn accepts_contract_of(&self, function: &str) -> bool {
+        let has_body = function_named(self.unsettled.as_deref().unwrap_or(&self.module), function).zip(self.unsettled.as_ref()).is_some_and(|(id, module)| module.functions[id].body.is_some());
+        names_function(&self.plan.contracts.accepted, function)
+            || !has_body && (self.semantics.accepts_as_stub(function) || self.semantics.bodyless != Bodyless::Guarded)
     }
 
     /// A pattern gives a table even if one function matches, so that scripts see one shape.
@@ -292,27 +377,17 @@ impl Program {
         around.add_driver(&mut module, driver);
         cinch_front::keep_reached(&mut module, DRIVER);
         let entry = find_entries(&module, &[DRIVER.to_owned()])?[0];
-        complete(&mut module, &[entry], &self.semantics, &self.options)?;
+        self.complete(&mut module, &mut [entry], false)?;
         let start = cinch_passes::add_start(&mut module, entry, EntryRole::Function, &[]);
         Ok((module, start))
     }
 }
 
-/// Links the C library, and runs the passes.
-fn complete(
-    module: &mut Module,
-    entries: &[FunctionId],
-    semantics: &Semantics,
-    options: &cinch_front::Options,
-) -> Result<(), Error> {
-    cinch_passes::declare_failure_hooks(module, semantics.checked);
-    runtime::link(module, options)?;
-
-    cinch_passes::prepare(module, semantics);
-    if semantics.policies.volatile_may_change {
-        cinch_passes::refresh_before_reads(module, entries);
-    }
-    Ok(())
+/// A file has the checks of a kind that is off by default only if that is asked for, or a pragma turns it on.
+fn kinds_that_pragmas_add(module: &Module) -> cinch_ir::KindSet {
+    let ops = module.functions.values().flat_map(|function| &function.body).flat_map(|body| body.ops());
+    let kinds = ops.filter_map(|op| if let Op::Check(check) = op { Some(check.kind()) } else { None });
+    kinds.filter(|kind| Kind::STRICT.contains(kind)).collect()
 }
 
 /// To remove a body is to accept the function without one. CBMC has a longer name for a `static` function.

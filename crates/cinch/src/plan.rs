@@ -15,6 +15,11 @@ use crate::task_file::{TaskFile, is_task_file};
 #[derive(Clone)]
 pub struct Plan {
     pub files: Vec<PathBuf>,
+    /// The first so many files are stubs.
+    pub stub_file_count: usize,
+    pub exports_statics: bool,
+    pub nondet_static: bool,
+    pub contracts: cinch_front::ContractSelection,
     pub data_model: Option<cinch_ir::DataModel>,
     pub clang_arguments: Vec<OsString>,
     pub project: Option<PathBuf>,
@@ -48,11 +53,11 @@ impl Plan {
 
     /// Also yields a warning if cinch had to choose for the user.
     pub fn new(arguments: &ProgramArguments, headers: &[PathBuf]) -> Result<(Self, Option<Remark>), Error> {
-        if arguments.files.is_empty() && arguments.project.is_none() && headers.is_empty() {
+        if arguments.files.is_empty() && arguments.stub_sources.is_empty() && arguments.project.is_none() && headers.is_empty() {
             return Err(Error::NoFile);
         }
         let mut property = arguments.property.as_deref().map(load_property).transpose()?;
-        let (mut files, mut data_model, mut warning) = (arguments.files.clone(), arguments.data_model, None);
+        let (mut files, mut data_model, mut warning) = ([&arguments.stub_sources[..], &arguments.files].concat(), arguments.data_model, None);
         if let Some(path) = arguments.files.iter().find(|path| is_task_file(path)) {
             let task = TaskFile::load(path)?;
             files.retain(|file| file != path);
@@ -104,6 +109,7 @@ impl Plan {
             address_reuse,
             allocation: if arguments.malloc_may_fail { Allocation::Fails } else { preset.allocation },
             stubs: arguments.stub.clone(),
+            requires_bodies: arguments.require_bodies,
             stack_size_bytes: arguments.stack_size.map_or(Semantics::DEFAULT_STACK_BYTES, u64::from),
             portable_sizes,
             unwind: arguments.unwind,
@@ -114,6 +120,15 @@ impl Plan {
             if arguments.entry.is_empty() { Vec::from_iter(entry) } else { arguments.entry.clone() };
         let plan = Self {
             files,
+            stub_file_count: arguments.stub_sources.len(),
+            exports_statics: arguments.export_static,
+            nondet_static: arguments.nondet_static,
+            contracts: cinch_front::ContractSelection {
+                enforced: arguments.enforce_contract.clone(),
+                accepted: arguments.use_contract.clone(),
+                ignores_functions: arguments.no_function_contracts,
+                ignores_loops: arguments.no_loop_contracts,
+            },
             data_model,
             clang_arguments: clang_arguments(arguments),
             project: arguments.project.clone(),

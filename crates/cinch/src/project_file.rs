@@ -15,9 +15,10 @@ use crate::task_file::matching_files;
 pub const NAME: &str = "cinch.toml";
 
 /// Each is the option of that name.
-const PLAIN_KEYS: &str = "entry remove-body check no-check property std data-model memory-model unwind timeout engine seed keep-going malloc-may-fail no-malloc-may-fail stub stack-size portable-sizes requires parameter";
+const PLAIN_KEYS: &str = "entry remove-body check no-check property std data-model memory-model unwind timeout engine seed malloc-may-fail no-malloc-may-fail stub stack-size requires parameter enforce-contract use-contract";
+const SWITCHES: &str = "keep-going portable-sizes nondet-static require-bodies export-static no-function-contracts no-loop-contracts";
 const KEYS_OF_THE_WHOLE: &str = "out baseline fail-on memory jobs";
-const OTHER_KEYS: &str = "sources include define undefine flags compile-commands corpus dict api";
+const OTHER_KEYS: &str = "sources stub-sources include define undefine flags compile-commands corpus dict api";
 
 pub struct Harness {
     pub name: String,
@@ -59,7 +60,7 @@ fn texts_of(key: &str, value: &Value) -> Result<Vec<String>, String> {
 impl Words {
     fn add(&mut self, key: &str, value: &Value, folder: &Path) -> Result<(), String> {
         match (value, key) {
-            (&Value::Boolean(is_set), "keep-going" | "portable-sizes") => {
+            (&Value::Boolean(is_set), _) if is_listed(SWITCHES, key) => {
                 self.options.retain(|option| *option != *format!("--{key}"));
                 self.options.extend(is_set.then(|| format!("--{key}").into()));
                 return Ok(());
@@ -83,10 +84,13 @@ impl Words {
                 OsString::from_iter([flag.as_ref(), start.join(folder).join(&text).as_os_str()])
             };
             match key {
-                "sources" => {
+                "sources" | "stub-sources" => {
                     let files = matching_files(folder, &text);
                     files.first().ok_or(format!("no file matches `{text}`"))?;
-                    self.files.extend(files);
+                    match key {
+                        "sources" => self.files.extend(files),
+                        _ => self.options.extend(files.iter().map(|file| OsString::from_iter(["--stub-sources=".as_ref(), file.as_os_str()]))),
+                    }
                 }
                 "define" | "undefine"
                     if !text.starts_with(|first: char| first.is_alphabetic() || first == '_') =>
@@ -153,8 +157,8 @@ impl ProjectFile {
             let outer = top.iter().zip(repeat(Some(own)));
             for ((key, value), inner) in outer.chain(own.iter().zip(repeat(None))) {
                 let is_of_the_whole = inner.is_some() && is_listed(KEYS_OF_THE_WHOLE, key);
-                if !(is_listed(PLAIN_KEYS, key) || is_listed(OTHER_KEYS, key) || is_of_the_whole) {
-                    let known = [OTHER_KEYS, PLAIN_KEYS].join(" ").replace(' ', ", ");
+                if !([PLAIN_KEYS, SWITCHES, OTHER_KEYS].iter().any(|list| is_listed(list, key)) || is_of_the_whole) {
+                    let known = [OTHER_KEYS, PLAIN_KEYS, SWITCHES].join(" ").replace(' ', ", ");
                     return Err(format!(
                         "`{key}` is no key here; there are {known}, and at the top {}",
                         KEYS_OF_THE_WHOLE.replace(' ', ", ")

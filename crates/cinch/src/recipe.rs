@@ -27,6 +27,7 @@ pub fn recipe_of(program: &Program, semantics: &Semantics) -> Recipe {
         allocation,
         bodyless,
         ref stubs,
+        requires_bodies,
         ref equalities,
         // Neither changes the run of a violation that is reported.
         spares_failures: _,
@@ -70,6 +71,14 @@ pub fn recipe_of(program: &Program, semantics: &Semantics) -> Recipe {
         stack_size: Some(stack_size_bytes),
         portable_sizes,
         unwind,
+        stub_file_count: plan.stub_file_count,
+        exports_statics: plan.exports_statics,
+        nondet_static: plan.nondet_static,
+        requires_bodies,
+        enforced_contracts: plan.contracts.enforced.clone(),
+        accepted_contracts: plan.contracts.accepted.clone(),
+        ignores_function_contracts: plan.contracts.ignores_functions,
+        ignores_loop_contracts: plan.contracts.ignores_loops,
         exact_names: not_utf8.map(|name| name.as_bytes().to_vec()).collect(),
         sources: program.sources.clone(),
         translation: digest_of_translation(&program.module),
@@ -125,6 +134,7 @@ pub fn plan_of(recipe: &Recipe, clang_arguments: Vec<OsString>) -> Result<Plan, 
             (false, false) => Bodyless::Stub,
         },
         stubs: recipe.stubs.clone(),
+        requires_bodies: recipe.requires_bodies,
         equalities: recipe
             .equalities
             .iter()
@@ -142,6 +152,15 @@ pub fn plan_of(recipe: &Recipe, clang_arguments: Vec<OsString>) -> Result<Plan, 
     };
     Ok(Plan {
         files: recipe.files.iter().map(|name| recipe.path_named(name)).collect(),
+        stub_file_count: recipe.stub_file_count.min(recipe.files.len()),
+        exports_statics: recipe.exports_statics,
+        nondet_static: recipe.nondet_static,
+        contracts: cinch_front::ContractSelection {
+            enforced: recipe.enforced_contracts.clone(),
+            accepted: recipe.accepted_contracts.clone(),
+            ignores_functions: recipe.ignores_function_contracts,
+            ignores_loops: recipe.ignores_loop_contracts,
+        },
         data_model: data_model.transpose()?,
         clang_arguments,
         project: recipe.project.as_ref().map(|name| recipe.path_named(name)),

@@ -6,21 +6,24 @@
 use std::process::Command;
 
 use cinch_csyntax::{Edit, Location, Preprocessed};
+use cinch_ir::{Kind, KindSet};
 use cinch_llvm::library::{is_c_library, needs_prototype};
 
-use crate::discarded::Diagnostic;
+use crate::discarded::{Diagnostic, Effect};
 use crate::error::Error;
 use crate::headers;
 use crate::messages::{self, Severity, quoted};
 use crate::sizes::{self, Marks};
 use crate::source::{self, Source};
-use crate::{Clang, Outcome, ast, casts, cbmc, errors_of, initializers, members, review, silencers};
+use crate::{Clang, Outcome, ast, casts, cbmc, conversions, errors_of, initializers, members, review, silencers};
 
 /// One file, and how it is given to clang.
 struct Job {
     source: Source,
     marks: Option<Marks>,
     has_builtins: bool,
+    /// The kinds that are asked for, or that a pragma turns on, among those that are off by default.
+    strict: KindSet,
 }
 
 impl Job {
@@ -50,7 +53,7 @@ fn has_conflict_in_library(errors: &str) -> bool {
 impl Clang {
     /// The LLVM text of a C file, and what clang has left out of it.
     pub fn compile(&self, source: &Source, marks: Option<Marks>) -> Result<(String, Vec<Diagnostic>), Error> {
-        let mut job = Job { source: source.clone(), marks, has_builtins: false };
+        let mut job = Job { source: source.clone(), marks, has_builtins: false, strict: self.options.strict };
         let (mut outcome, mut files) = self.compile_file(&job);
         while self.adapt(&mut job, &outcome)? {
             (outcome, files) = self.compile_file(&job);
@@ -127,7 +130,9 @@ impl Clang {
         };
         let warnings = messages::warnings(output);
         let is_warned = warnings.iter().any(|warning| review::may_matter(warning, options));
-        let has_extensions = cbmc::may_explain(errors_of(&outcome)) || llvm.contains("__CPROVER_ASYNC_");
+        let is_harness = options.arguments.iter().chain(&job.source.flags).any(|flag| flag == cbmc::DEFINITION);
+        let conflicts = cbmc::conflicts::names_in(if is_harness { errors_of(&outcome) } else { "" });
+        let has_extensions = cbmc::may_explain(errors_of(&outcome)) || llvm.contains("__CPROVER_ASYNC_") || cinch_contracts::may_be_in(llvm) || !conflicts.is_empty();
         let is_made_error = messages::errors(errors_of(&outcome)).any(|error| error.flag.is_some());
         let has_sanitizers = self.build(&job.source).has_sanitizers();
         let (tests_flags, may_silence, globals) = match &files {
@@ -145,6 +150,7 @@ impl Clang {
         let marks = job.marks;
         let needs_text = is_warned || has_extensions || is_made_error || tests_flags;
         let may_edit = may_silence
+            || job.strict.contains(Kind::Conversion)
             || may_fold
             || !cast_lines.is_empty()
             || !globals.is_empty()
@@ -155,7 +161,10 @@ impl Clang {
 
         let original = self.preprocess(&job.source, &[])?.0;
         let mut text =
-            has_extensions.then(|| cbmc::rewrite(&original)).flatten().unwrap_or_else(|| original.clone());
+            has_extensions.then(|| cbmc::rewrite(&original, &options.contracts)).flatten().unwrap_or_else(|| original.clone());
+        if !conflicts.is_empty() {
+            text = cbmc::conflicts::settle(&text, &conflicts);
+        }
         if may_silence || is_made_error {
             let parsed = Preprocessed::new(&text);
             text = parsed.edited(&silencers::edits(&parsed, is_made_error));
@@ -166,6 +175,14 @@ impl Clang {
             edits.extend(initializers::edits(&parsed));
         }
         edits.extend(casts::edits(&parsed, &cast_lines));
+        let mut of_cbmc = if options.finds_discarded { cbmc::pragmas::switches(&parsed, is_harness) } else { Vec::new() };
+        job.strict = job.strict.union(cbmc::pragmas::enabled_kinds(&of_cbmc));
+        if job.strict.contains(Kind::Conversion) {
+            edits.extend(conversions::edits(&parsed));
+        }
+        if has_extensions && original.contains("__CPROVER_bitvector") {
+            of_cbmc.push(Diagnostic { location: parsed.location(text.len()), function: None, effect: Effect::BitVectors });
+        }
         if let Some(unfolded) = self.compile_unfolded(job, &parsed, edits) {
             (outcome, text) = unfolded;
         } else if is_warned || tests_flags || text != original {
@@ -180,7 +197,7 @@ impl Clang {
         if let Some(marked) = marks.and_then(|marks| sizes::compile_marked(&text, marks, compile)) {
             llvm = marked?.0;
         }
-        Ok((llvm, diagnostics))
+        Ok((llvm, [diagnostics, of_cbmc].concat()))
     }
 
     /// Leaves out the edits on lines that clang then rejects, where it needs a constant. Absent if none is left.
@@ -216,7 +233,7 @@ impl Clang {
 
     fn command_to_compile(&self, job: &Job) -> Command {
         let mut command = self.command(&job.source);
-        command.args(self.build(&job.source).flags_to_compile(&self.options));
+        command.args(self.build(&job.source).flags_to_compile(&self.options, job.strict));
         command.args((!job.has_builtins).then_some("-fno-builtin"));
         command
     }

@@ -26,6 +26,14 @@ pub enum Effect {
         what: String,
         doubts_violations: bool,
     },
+    /// A pragma turns the checks of a kind on or off.
+    Switch {
+        kind: String,
+        is_on: bool,
+        lines: Lines,
+    },
+    /// `_BitInt` stands for CBMC's bit-vectors.
+    BitVectors,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
-use cinch_ir::Kind;
+use cinch_ir::{Kind, KindSet};
 
 use crate::options::Options;
 
@@ -12,7 +12,7 @@ use crate::options::Options;
 const TRANSLATION: &str = "-S -emit-llvm -o - -O1 -Xclang -disable-llvm-passes -fno-strict-aliasing \
     -ffp-contract=off -fcommon -fno-stack-protector -fbracket-depth=4096 -g -gdwarf-5 -gcolumn-info \
     -fdebug-compilation-dir=. -fno-discard-value-names -fno-sanitize=all -fno-sanitize-ignorelist \
-    -fno-elide-constructors -fno-color-diagnostics -fno-crash-diagnostics -fmacro-backtrace-limit=0";
+    -fno-elide-constructors -fno-color-diagnostics -fno-crash-diagnostics -fmacro-backtrace-limit=0 -ferror-limit=100";
 
 const GUARDS: &str = "-fsanitize=signed-integer-overflow,shift,integer-divide-by-zero,array-bounds,float-cast-overflow \
     -fsanitize-recover=all -fno-sanitize-trap=all";
@@ -23,6 +23,11 @@ const GUARDS_OF_KINDS: [(Kind, &str); 2] = [
         Kind::InvalidArgument,
         "-fsanitize=nonnull-attribute,returns-nonnull-attribute,nullability-arg,nullability-return",
     ),
+];
+
+const STRICT_GUARDS: [(Kind, &str); 2] = [
+    (Kind::UnsignedOverflow, "-fsanitize=unsigned-integer-overflow"),
+    (Kind::Conversion, "-fsanitize=implicit-integer-truncation,implicit-integer-sign-change"),
 ];
 
 /// Silencing everything also lets old C through. The rest tell of faults that are folded away.
@@ -144,8 +149,9 @@ impl Build {
         words(TRANSLATION).chain(words("-E -w")).chain(sanitizers).collect()
     }
 
-    pub fn flags_to_compile(&self, options: &Options) -> Vec<OsString> {
+    pub fn flags_to_compile(&self, options: &Options, strict: KindSet) -> Vec<OsString> {
         let wanted = GUARDS_OF_KINDS.iter().filter(|(kind, _)| !options.unchecked.contains(*kind));
+        let wanted = wanted.chain(STRICT_GUARDS.iter().filter(|(kind, _)| strict.contains(*kind)));
         let lists = [TRANSLATION, GUARDS, WARNINGS].into_iter().chain(wanted.map(|guards| guards.1));
         let further = (options.finds_discarded).then_some(FURTHER_WARNINGS);
         lists.chain(further).chain(self.wraps.then_some(WRAPPING)).flat_map(words).collect()

@@ -23,13 +23,14 @@ const OPENMP_HEADER: &str = "openmp/omp.h";
 const PRELUDE_TEXT: &str = include_str!("../../../include/prelude.h");
 
 /// The prelude stays out of the folder that is searched, where it could stand in for a missing header.
-const FILES: [(&str, &str); 16] = [
+const FILES: [(&str, &str); 17] = [
     (PRELUDE, PRELUDE_TEXT),
     ("include/cinch.h", CINCH_H),
     ("include/__fc_builtin.h", include_str!("../../../include/__fc_builtin.h")),
     ("include/klee.h", include_str!("../../../include/klee.h")),
     ("include/klee/klee.h", include_str!("../../../include/klee/klee.h")),
     ("include/smack.h", include_str!("../../../include/smack.h")),
+    ("include/smack-contracts.h", include_str!("../../../include/smack-contracts.h")),
     (OPENMP_HEADER, include_str!("../../../include/omp.h")),
     (CIVL_PRELUDE, include_str!("../../../include/civl/civlc.cvh")),
     ("include/civlc.h", "#include <civlc.cvh>\n"),

@@ -36,9 +36,6 @@ const IDLE_PRAGMAS: &str = "GCC ivdep,GCC novector,GCC unroll,GCC push_options,G
     ident,comment,once,hdrstop,intrinsic,function,deprecated,merger,scop,endscop,coverity,cstat_disable,\
     cstat_restore,cstat_suppress,PRQA_MESSAGES_OFF,PRQA_MESSAGES_ON,loopbound,entrypoint,marker,flowrestriction";
 
-/// What `#pragma CPROVER check enable` may name, since cinch checks it anyway.
-const CBMC_CHECKS: &str = "bounds pointer div-by-zero signed-overflow undefined-shift";
-
 /// The options of `optimize` that keep the meaning of C, besides the levels; each may start with `no-`.
 const IDLE_OPTIONS: &str = "align-functions align-loops inline inline-functions omit-frame-pointer \
     optimize-sibling-calls peel-loops stack-protector strict-aliasing tree-loop-distribute-patterns tree-vectorize \
@@ -96,7 +93,7 @@ fn pragma(text: &Preprocessed, offset: usize) -> Option<(String, bool)> {
     let (is_idle, doubts_violations) = match all[..] {
         [] | ["omp" | "acc", ..] => (true, false),
         ["GCC", "optimize", ref options @ ..] => (options.iter().all(|option| is_idle_option(option)), true),
-        ["CPROVER", "check", "enable", check] => (is_listed(CBMC_CHECKS, check), false),
+        ["CPROVER", "check", "enable", check] => (crate::cbmc::pragmas::kinds_of(check).is_some(), false),
         ["GCC", "target", ..] => (false, false),
         _ => (IDLE_PRAGMAS.split(',').any(|idle| all.starts_with(&words(idle).collect::<Vec<_>>())), true),
     };

@@ -9,6 +9,7 @@ mod casts;
 mod cbmc;
 mod clock;
 mod compile;
+mod conversions;
 mod discarded;
 mod error;
 pub mod file;
@@ -36,6 +37,8 @@ use std::process::Command;
 use cinch_ir::DataModel;
 use cinch_llvm::lower::va_arg_definition;
 
+pub use cbmc::DEFINITION as CBMC_DEFINITION;
+pub use cbmc::pragmas::enabled_kinds;
 pub use clock::Clock;
 pub use discarded::{Diagnostic, Effect, Variable};
 pub use error::Error;

@@ -21,6 +21,9 @@ pub struct Options {
     pub cache_directory: Option<PathBuf>,
     /// The kinds that no run will check, so that nothing is spent on them.
     pub unchecked: KindSet,
+    /// Those among `Kind::STRICT` that are asked for.
+    pub strict: KindSet,
+    pub contracts: cinch_contracts::Selection,
     /// Whether to look for what clang ignores, and for what it folds with no warning.
     pub finds_discarded: bool,
 }

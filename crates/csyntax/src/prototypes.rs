@@ -8,6 +8,10 @@ const TYPE_WORDS: &str = "void char short int long float double signed unsigned 
 const QUALIFIERS: &str =
     "const volatile restrict __restrict __restrict__ register static struct union enum _Nonnull _Nullable";
 
+pub fn is_type_word(word: &str) -> bool {
+    is_listed(TYPE_WORDS, word)
+}
+
 /// The name of the function that a declaration or a definition is about, and what stands in its parentheses.
 pub fn function_in<'a, 't>(item: &'a [Tree<'t>]) -> Option<(&'a Tree<'t>, &'a [Tree<'t>])> {
     if item.iter().any(|tree| tree.is_any(&["typedef", "=", "_Static_assert"])) {

@@ -39,6 +39,10 @@ impl Engine for AbstractInterpretation {
         Stage::Provers
     }
 
+    fn takes_quantifiers(&self) -> bool {
+        true
+    }
+
     fn may_help(&self, subject: Subject) -> bool {
         unanswerable(&subject.task.semantics).is_none()
     }

@@ -62,6 +62,10 @@ impl Engine for BoundedModelChecking {
         Stage::AfterFork
     }
 
+    fn takes_quantifiers(&self) -> bool {
+        true
+    }
+
     fn run(&self, context: &Context) {
         search(context.subject, context);
     }
@@ -148,6 +152,8 @@ impl<'a> Check<'a> {
         let goal = self.any(guards);
         self.lease.reach(self.machine.work());
         let Merged { terms, solver, .. } = &mut self.machine.domain;
+        let instances = terms.instances(&[goal]);
+        let goal = terms.all(instances.into_iter().chain([goal]));
         let answer = solver.check(terms, goal, work);
         self.publish();
         if self.interrupt.load(Ordering::Relaxed) || self.subject.results.is_cancelled() {

@@ -23,6 +23,11 @@ pub trait Engine: Sync {
         false
     }
 
+    /// Whether it can make use of a quantifier that is assumed, or at least reports nothing for lack of it.
+    fn takes_quantifiers(&self) -> bool {
+        false
+    }
+
     /// Whether it is worth running beside other engines.
     fn may_help(&self, _subject: Subject) -> bool {
         true

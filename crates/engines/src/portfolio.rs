@@ -50,6 +50,10 @@ pub fn search(
     let mut fitting: Vec<&dyn Engine> =
         all.iter().map(Box::as_ref).filter(|engine| engine.is_for_threads() == has_threads).collect();
     fitting.sort_by_key(|engine| (engines != Engines::Only(engine.method()), engine.stage()));
+    if !has_threads && cinch_semantics::has_quantifiers(&task.module) {
+        fitting.retain(|engine| engine.takes_quantifiers());
+        fitting.sort_by_key(|engine| (engines != Engines::Only(engine.method()), engine.method() != Method::BMC));
+    }
     let first = fitting.remove(0);
     fitting.retain(|_| engines == Engines::All);
     let mode = if engines == Engines::All { Mode::Portfolio } else { Mode::Alone };
@@ -75,6 +79,10 @@ impl<'s> Portfolio<'s> {
         let worker = Worker { portfolio: self, scope, engine, lease: Rc::new(reservation.acquire()) };
         if subject.worker > 0 && subject.results.is_cancelled() {
             return;
+        }
+        // Only a first engine says when the others begin.
+        if subject.worker == 0 && engine.stage() != Stage::First {
+            worker.begin(Stage::AfterFork);
         }
         let (lease, seeds) = (&worker.lease, &self.seeds);
         let context = Context { subject, lease, engines: self.engines, is_helper, seeds, portfolio: &worker };

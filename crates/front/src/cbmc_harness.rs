@@ -12,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use crate::{Error, Options};
 
-pub const DEFINITION: &str = "-D__CPROVER__";
+pub use cinch_clang::CBMC_DEFINITION as DEFINITION;
 
 const PREFIX: &str = "__CPROVER_";
 const INPUT_PREFIX: &str = "nondet_";

@@ -41,6 +41,8 @@ fn restore_one(
         Place { file: file_named(module, &location.path), line: location.line, column: location.column };
     let scope = function.as_ref().map(|lines| (file_named(module, &lines.path), lines));
     let (gap, first_line) = match effect {
+        Effect::Switch { .. } => return,
+        Effect::BitVectors => return crate::strict::doubt_narrow_arithmetic(module),
         Effect::Gap { what, doubts_violations } => {
             let is_in_line =
                 scope.is_some_and(|(file, lines)| file == place.file && lines.numbers.contains(&place.line));
@@ -74,7 +76,7 @@ fn restore_one(
     }
 }
 
-fn file_named(module: &mut Module, path: &str) -> FileId {
+pub fn file_named(module: &mut Module, path: &str) -> FileId {
     fn parts(path: &str) -> impl Iterator<Item = Component<'_>> {
         Path::new(path).components().filter(|part| *part != Component::CurDir)
     }

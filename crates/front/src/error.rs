@@ -47,11 +47,8 @@ pub enum Error {
         path.display(), describe(*found), describe(*expected)
     )]
     TargetConflict { path: PathBuf, found: Target, expected: Target },
-    #[error(
-        "`{name}` is defined in both {} and {}; leave out one file, or make one definition static",
-        first.display(), second.display()
-    )]
-    DuplicateDefinition { name: String, first: PathBuf, second: PathBuf },
+    #[error("{}; leave out one file, or make one definition static", list_duplicates(.0))]
+    DuplicateDefinitions(Vec<(String, PathBuf, PathBuf)>),
     #[error("cannot use the command that compiles {}: {message}; generate the database again", path.display())]
     InvalidCommand { path: PathBuf, message: String },
     #[error(
@@ -113,4 +110,9 @@ fn describe(target: Target) -> &'static str {
         (Architecture::Arm, DataModel::Lp64) => "AArch64 (LP64)",
         (Architecture::Arm, DataModel::Ilp32) => "32-bit Arm (ILP32)",
     }
+}
+
+fn list_duplicates(duplicates: &[(String, PathBuf, PathBuf)]) -> String {
+    let lines = duplicates.iter().map(|(name, first, second)| format!("`{name}` is defined in both {} and {}", first.display(), second.display()));
+    lines.collect::<Vec<_>>().join(",\n")
 }

@@ -79,6 +79,7 @@ fn compile_civl(
 /// Compiles again the files from which clang may have left out a function that is asked for by name.
 fn recover_unused(inputs: &mut [Input], data_model: DataModel, options: &Options) -> Result<(), Error> {
     if options.entries.iter().all(|entry| entry == "main")
+        && !options.exports_statics
         && !inputs.iter().any(|input| input.text.contains(file_local::PREFIX))
     {
         return Ok(());
@@ -198,6 +199,7 @@ impl Input {
             approximates_assembly: options.policies.approximates_assembly,
             library_by_name: options.policies.library_by_name,
             checks_parameter_attributes: options.policies.checks_parameter_attributes,
+            strict: options.strict.union(cinch_clang::enabled_kinds(self.warnings())),
             may_spell: &|name| self.source().is_none_or(|source| source.words().any(|word| word == name)),
         })
     }
@@ -223,6 +225,7 @@ impl Input {
                 message: error.to_string(),
             })?,
         }
+        crate::strict::settle(&mut unit.module, self.warnings(), options.strict);
         Ok(unit)
     }
 }

@@ -17,6 +17,7 @@ mod options;
 mod parallel;
 mod project;
 mod runtime_files;
+mod strict;
 mod symbols;
 mod unused;
 mod unused_entries;
@@ -29,6 +30,7 @@ use cinch_ir::{Linkage, Module};
 pub use cache::Memo;
 pub use cinch_clang::file::read_text;
 pub use cinch_clang::{CINCH_H, harness_headers};
+pub use cinch_contracts::{Selection as ContractSelection, is_named as names_function};
 pub use cinch_project::harmless_flags;
 pub use entries::{Entry, FUZZ_TARGET};
 pub use error::Error;
@@ -47,7 +49,14 @@ pub fn clang_in_use(options: &Options) -> Result<(PathBuf, Option<u32>), Error> 
 pub fn translate(paths: &[PathBuf], options: &Options) -> Result<Module, Error> {
     let options = &cbmc_harness::options_for(paths, options)?;
     let mut units = input::translate_files(paths, options)?;
-    link::remove_bodies(&mut units, &options.removed_bodies, link::Stubs::FirstOfSeveral);
+    let stub_files: Vec<usize> = (0..options.stub_file_count).collect();
+    let stubs = if stub_files.is_empty() { link::Stubs::FirstOfSeveral } else { link::Stubs::In(&stub_files) };
+    link::remove_bodies(&mut units, &options.removed_bodies, stubs);
+    let is_harness = options.clang_arguments.iter().any(|flag| flag == cinch_clang::CBMC_DEFINITION);
+    link::prefer_first(&mut units, options.stub_file_count, is_harness);
+    if options.exports_statics {
+        link::export_statics(&mut units);
+    }
     let mut module = link::link(units)?;
     let exports = |name: &str| {
         let mut functions = module.functions.values().filter(|function| function.body.is_some());

@@ -47,6 +47,13 @@ pub struct Options {
     pub checks_data_races: bool,
     /// The kinds that no run will check, so that nothing is spent on them.
     pub unchecked: KindSet,
+    /// Those among `Kind::STRICT` that are asked for.
+    pub strict: KindSet,
+    pub contracts: cinch_contracts::Selection,
+    /// The first so many files are stubs. What they define replaces what the others do.
+    pub stub_file_count: usize,
+    /// Whether a name that no file exports can be a `static` one of another file.
+    pub exports_statics: bool,
     /// The names and values of CIVL-C's `$input` variables that the user has fixed.
     pub inputs: Vec<(String, String)>,
 }
@@ -107,6 +114,8 @@ impl Options {
             clock: self.clang_clock.clone(),
             cache_directory: self.find_cache(),
             unchecked: self.unchecked,
+            strict: self.strict,
+            contracts: self.contracts.clone(),
             finds_discarded: self.policies.finds_discarded,
         })
     }

@@ -115,6 +115,7 @@ impl<'s> RuntimeFiles<'s> {
             checks_allocation_sizes: false,
             portable_sizes: false,
             unchecked: cinch_ir::Kind::ALL.into_iter().collect(),
+            strict: Default::default(),
             policies: Policies::AS_COMPILED,
             ..self.options.clone()
         };

@@ -24,10 +24,16 @@ pub enum Kind {
     StackOverflow,
     InvalidArgument,
     InvalidValue,
+    PointerArithmetic,
+    UnrelatedPointers,
+    UnsignedOverflow,
+    Conversion,
+    FloatOverflow,
+    Nan,
 }
 
 impl Kind {
-    pub const ALL: [Self; 20] = [
+    pub const ALL: [Self; 26] = [
         Self::Assertion,
         Self::InvalidDeref,
         Self::InvalidFree,
@@ -48,7 +54,16 @@ impl Kind {
         Self::StackOverflow,
         Self::InvalidArgument,
         Self::InvalidValue,
+        Self::PointerArithmetic,
+        Self::UnrelatedPointers,
+        Self::UnsignedOverflow,
+        Self::Conversion,
+        Self::FloatOverflow,
+        Self::Nan,
     ];
+
+    /// Those that cost nothing unless they are asked for, since a file is then translated with their checks.
+    pub const STRICT: [Self; 6] = [Self::PointerArithmetic, Self::UnrelatedPointers, Self::UnsignedOverflow, Self::Conversion, Self::FloatOverflow, Self::Nan];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -72,6 +87,12 @@ impl Kind {
             Self::StackOverflow => "stack-overflow",
             Self::InvalidArgument => "invalid-argument",
             Self::InvalidValue => "invalid-value",
+            Self::PointerArithmetic => "pointer-arithmetic",
+            Self::UnrelatedPointers => "unrelated-pointers",
+            Self::UnsignedOverflow => "unsigned-overflow",
+            Self::Conversion => "conversion",
+            Self::FloatOverflow => "float-overflow",
+            Self::Nan => "nan",
         }
     }
 
@@ -86,14 +107,14 @@ impl fmt::Display for Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct KindSet(u32);
 
 impl KindSet {
     /// What is checked unless the user says otherwise.
     pub fn standard() -> Self {
         let optional = [Kind::UnfreedAtExit, Kind::AllocSize, Kind::Nontermination, Kind::ProcessLeak];
-        Kind::ALL.into_iter().filter(|kind| !optional.contains(kind)).collect()
+        Kind::ALL.into_iter().filter(|kind| !optional.contains(kind) && !Kind::STRICT.contains(kind)).collect()
     }
 
     #[inline]

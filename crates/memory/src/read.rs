@@ -18,6 +18,7 @@ const WORK_PER_ARM: u64 = 20;
 /// A set of pointers takes terms in the square of its size, where single paths take one each.
 const MOST_MERGED_POINTERS: usize = 1024;
 const WINDOW_VALUES: u64 = 256;
+const LEAST_ARBITRARY_STRETCH: usize = 16;
 
 /// The value read if the condition holds and that of no earlier arm does.
 type Arm<D> = (<D as Domain>::Word, Value<D>);
@@ -284,6 +285,7 @@ impl<D: Domain> Memory<'_, D> {
             },
         );
         *self.work += 4 * positions.len() as u64;
+        self.push_arbitrary_arms(level, offset, size, &mut positions, arms);
 
         let mut stretches: Vec<(u64, u64, Value<D>)> = Vec::new();
         for position in positions {
@@ -305,6 +307,33 @@ impl<D: Domain> Memory<'_, D> {
             arms.push((selected, value));
         }
         Ok(())
+    }
+
+    /// A long stretch of arbitrary bytes is read at the offset itself, which takes one arm and shows a quantifier which
+    /// element is meant. Its positions are taken from the list.
+    fn push_arbitrary_arms(&mut self, level: &Contents<D>, offset: D::Word, size: u32, positions: &mut Vec<u64>, arms: &mut Vec<Arm<D>>) {
+        // The source, and how far the offsets there lie from these.
+        let source_at = |&position: &u64| {
+            let mut runs = level.runs(position, size.into()).map(|(at, run)| match run {
+                Run::Piece { piece: Piece::Arbitrary { source, from }, .. } => Some((source, from.wrapping_sub(at))),
+                _ => None,
+            });
+            let first = runs.next()?;
+            first.filter(|_| runs.all(|next| next == first))
+        };
+        let (width, stride) = (self.pointer_bits, 1 << self.domain.trailing_zeros(offset).min(32));
+        let all: Vec<_> = std::mem::take(positions).into_iter().map(|own| (own, source_at(&own))).collect();
+        for stretch in all.chunk_by(|a, b| a.0 + stride == b.0 && a.1 == b.1) {
+            let (first, last) = (stretch[0].0, stretch[stretch.len() - 1].0);
+            let Some((source, distance)) = stretch[0].1.filter(|_| stretch.len() >= LEAST_ARBITRARY_STRETCH) else {
+                positions.extend(stretch.iter().map(|own| own.0));
+                continue;
+            };
+            let past_first = self.domain.sub(width, offset, D::small(first));
+            let at = self.domain.add(width, past_first, D::small(first.wrapping_add(distance)));
+            let selected = self.domain.at_most(width, past_first, D::small(last - first));
+            arms.push((selected, self.arbitrary_bytes(source, at, size)));
+        }
     }
 
     /// Whether the read lies inside what the layer replaced; absent if it may lie partly inside.

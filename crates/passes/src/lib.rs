@@ -4,6 +4,7 @@ mod alignment;
 mod atomic;
 mod booleans;
 mod checks;
+pub mod contracts;
 mod earlier_calls;
 mod emit;
 mod failures;

@@ -76,6 +76,23 @@ pub struct Recipe {
     pub portable_sizes: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub unwind: Option<u32>,
+    /// The first so many files are stubs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stub_file_count: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exports_statics: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub nondet_static: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub requires_bodies: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub enforced_contracts: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub accepted_contracts: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignores_function_contracts: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignores_loop_contracts: bool,
     /// The bytes of each file name and flag above that is not UTF-8.
     #[serde(skip_serializing_if = "is_default")]
     pub exact_names: Vec<Vec<u8>>,

@@ -120,6 +120,8 @@ pub enum SizePrimitive {
 pub enum Primitive {
     Choose,
     Select,
+    /// Any truth, such that its first argument holds for all values of the others if it is true.
+    ForAll,
     Havoc,
     HavocOutside,
     MakeInput,
@@ -138,6 +140,7 @@ pub enum Primitive {
     ObjectSize,
     ObjectOffset,
     ObjectNumber,
+    SameObject,
     IsOnHeap,
     CanRead,
     CanWrite,
@@ -175,7 +178,7 @@ impl Primitive {
             BadFormat => &[Kind::Vararg],
             // Its first argument tells which.
             Fail => &Kind::ALL,
-            Choose | Select | Create | CreatePages | ObjectSize | ObjectOffset | ObjectNumber | IsOnHeap
+            Choose | Select | ForAll | SameObject | Create | CreatePages | ObjectSize | ObjectOffset | ObjectNumber | IsOnHeap
             | CanRead | CanWrite | Output | Checks | Unsupported | OpaqueAssembly | Gap | ResourceFails
             | CoveredUpTo | NoteAssumption | IsLibraryIdeal | ReadsErrorState | NoteBytes | NoteInteger
             | NoteDouble | NoteFailure | InexactIf | Libm => &[],

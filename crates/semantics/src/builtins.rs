@@ -81,8 +81,8 @@ const NONDET_PREFIXES: [&str; 4] = ["__VERIFIER_nondet", "__SMACK_nondet_", "non
 /// Frama-C prints what it knows at a call of these, whatever follows in the name. They do nothing to the run.
 const DISPLAY_PREFIXES: [&str; 3] = ["Frama_C_show_each", "Frama_C_domain_show_each", "Frama_C_dump_each"];
 /// A function of a verifier's dialect has a meaning, so to take it for one that returns anything would be wrong.
-const RESERVED_PREFIXES: [&str; 6] =
-    ["Frama_C_", "__cinch_", "__VERIFIER_", "__CPROVER_", "__SMACK_", "klee_"];
+const RESERVED_PREFIXES: [&str; 7] =
+    ["__CONTRACT_", "Frama_C_", "__cinch_", "__VERIFIER_", "__CPROVER_", "__SMACK_", "klee_"];
 
 const fn spec(behaviour: Behaviour, data: DataEffect, control: ControlEffect) -> BuiltinSpec {
     BuiltinSpec { behaviour, data, control }
@@ -189,7 +189,7 @@ fn primitive(name: &str) -> Option<BuiltinSpec> {
         "havoc" => (P::Havoc, WRITES),
         "havoc_outside" => (P::HavocOutside, WRITES),
         "make_input" => (P::MakeInput, WRITES),
-        "create" => (P::Create, NEW_OBJECT),
+        "create" | "create_aligned" => (P::Create, NEW_OBJECT),
         "create_pages" => (P::CreatePages, NEW_OBJECT),
         "create_like" => (P::CreateLike, NEW_OBJECT),
         "require_readable" => (P::RequireReadable, PURE),
@@ -202,6 +202,8 @@ fn primitive(name: &str) -> Option<BuiltinSpec> {
         "object_size" => (P::ObjectSize, PURE),
         "object_offset" => (P::ObjectOffset, PURE),
         "object_number" => (P::ObjectNumber, PURE),
+        "same_object" => (P::SameObject, PURE),
+        "for_all" => (P::ForAll, PURE),
         "is_on_heap" => (P::IsOnHeap, PURE),
         "can_read" => (P::CanRead, PURE),
         "can_write" => (P::CanWrite, PURE),

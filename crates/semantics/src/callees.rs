@@ -46,6 +46,7 @@ fn spec_of_bodyless(function: &Function, semantics: &Semantics) -> BuiltinSpec {
         Bodyless::Pure if is_accepted => Bodyless::Pure,
         _ if is_accepted => Bodyless::Stub,
         _ if function.is_library => return BuiltinSpec::UNMODELLED,
+        _ if semantics.requires_bodies && semantics.checks(Kind::Assertion) => return BuiltinSpec::ERROR,
         _ if function.no_return && !semantics.policies.bodyless_noreturn_aborts => Bodyless::Guarded,
         policy => policy,
     })
@@ -53,6 +54,12 @@ fn spec_of_bodyless(function: &Function, semantics: &Semantics) -> BuiltinSpec {
 
 pub fn may_start_threads(module: &Module) -> bool {
     module.functions.values().any(|function| function.name == "__cinch_spawn")
+}
+
+/// Whether it leaves a quantifier to the solver.
+pub fn has_quantifiers(module: &Module) -> bool {
+    let mut calls = module.functions.values().flat_map(|function| &function.body).flat_map(cinch_ir::uses::calls);
+    calls.any(|call| call.direct_callee().is_some_and(|callee| module.functions[callee].name == "__cinch_for_all"))
 }
 
 /// Whether the program can make or be given any number of objects.

@@ -22,7 +22,7 @@ pub use behaviour::{
     BLOCK_ALIGNMENT, Behaviour, Overlap, PAGE_ALIGNMENT, Primitive, SizePrimitive, ThreadPrimitive,
 };
 pub use builtins::{BuiltinSpec, ControlEffect, DataEffect, is_arbitrary, is_external, returns_twice};
-pub use callees::{Callees, callees, may_link_objects, may_start_threads};
+pub use callees::{Callees, callees, has_quantifiers, may_link_objects, may_start_threads};
 pub use mentions::{globals_reached_by, reads_error_state};
 pub use numerals::parse_integer;
 pub use options::{AddressReuse, Allocation, Bodyless, Semantics};

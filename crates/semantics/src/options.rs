@@ -18,6 +18,8 @@ pub struct Semantics {
     pub bodyless: Bodyless,
     /// The names and patterns of the functions that the user accepts without a body.
     pub stubs: Vec<String>,
+    /// A call of any other function with no body is an `assertion`.
+    pub requires_bodies: bool,
     pub stack_size_bytes: u64,
     /// What the entry's pointers can be, besides the addresses of separate objects.
     pub equalities: BTreeSet<Equality>,
@@ -76,7 +78,7 @@ impl Semantics {
         }
     }
 
-    pub(crate) fn accepts_as_stub(&self, name: &str) -> bool {
+    pub fn accepts_as_stub(&self, name: &str) -> bool {
         self.stubs
             .iter()
             .any(|stub| stub == name || glob::Pattern::new(stub).is_ok_and(|pattern| pattern.matches(name)))

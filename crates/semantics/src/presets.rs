@@ -27,6 +27,7 @@ impl Semantics {
             spares_failures: false,
             bodyless: preset.bodyless,
             stubs: Vec::new(),
+            requires_bodies: false,
             stack_size_bytes: Self::DEFAULT_STACK_BYTES,
             equalities: BTreeSet::new(),
             broken_guess: None,

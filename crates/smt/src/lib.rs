@@ -18,6 +18,7 @@ mod path;
 mod persistent;
 mod products;
 mod prover;
+mod quantifiers;
 mod query;
 mod reads;
 mod renaming;

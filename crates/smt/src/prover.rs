@@ -65,7 +65,7 @@ impl Prover {
 
     /// Whether the conditions can all hold. The search gets about `work`.
     pub fn decide(&mut self, terms: &mut Terms, conditions: &[TermId], work: u64) -> Decision {
-        let mut all = conditions.to_vec();
+        let mut all = [conditions, &terms.instances(conditions)].concat();
         let mut answer =
             self.solver.check_all(terms, &all, work.min(FIRST_WORK + FIRST_WORK_PER_VARIABLE * self.size()));
         let own = |core: &[usize]| {

@@ -1,13 +1,15 @@
 //! The pool of hash-consed terms. The constructors that rewrite are in [`crate::rewrite`].
 
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::eval::mask;
 use crate::facts::{Facts, KnownBits};
 use crate::node::{Kind, Node, Symbol, TermId};
+use crate::quantifiers::Quantifier;
 use crate::rule::Rule;
 
 /// Equal ids mean equal terms. Operands must have the widths that their operator needs.
@@ -19,6 +21,8 @@ pub struct Terms {
     /// Each term with its short hash, so that growing the table does not visit the nodes.
     table: HashTable<(TermId, u32)>,
     firings: [u64; Rule::ALL.len()],
+    /// By the variable that stands for each.
+    pub(crate) quantifiers: FxHashMap<TermId, Arc<Quantifier>>,
 }
 
 impl Terms {

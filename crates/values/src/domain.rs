@@ -71,6 +71,12 @@ pub trait Domain: Sized + 'static {
     /// Drops the executions in which the condition is false; halts if none is left.
     fn assume(&mut self, condition: Self::Word) -> Step<()>;
 
+    /// A condition that is true if `body` is, wherever the path leads, for all values of the arbitrary `variables`. It may be
+    /// true without that.
+    fn for_all(&mut self, _variables: &[Self::Word], _body: Self::Word) -> Self::Word {
+        Self::small(1)
+    }
+
     /// One value that the word can have on this path. All such examples hold together. Where paths merge it is
     /// only a number to describe a fault with, and nothing may be decided by it.
     fn example(&mut self, word: Self::Word) -> u128;

@@ -150,6 +150,10 @@ impl OverTerms for Merged {
         Err(StopReason::SolverGaveUp.into())
     }
 
+    fn guard_for_quantifiers(&mut self) -> Option<TermId> {
+        Some(self.condition())
+    }
+
     fn has_few_values(&mut self, term: TermId) -> bool {
         self.guards.few_values(&self.terms, &self.guard, term, MOST_LISTED_VALUES).is_some()
     }

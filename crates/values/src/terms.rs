@@ -45,6 +45,11 @@ pub trait OverTerms: 'static {
     fn deciding_work(&self) -> u64;
     fn condition_count(&self) -> usize;
 
+    /// The condition under which the running code was reached, if the solver can instantiate quantifiers.
+    fn guard_for_quantifiers(&mut self) -> Option<TermId> {
+        None
+    }
+
     fn has_few_values(&mut self, _term: TermId) -> bool {
         false
     }
@@ -103,6 +108,13 @@ impl<S: OverTerms> Domain for S {
     #[inline(always)]
     fn note_edge(&mut self, edge: usize) {
         self.take_edge(edge);
+    }
+
+    fn for_all(&mut self, variables: &[Word], body: Word) -> Word {
+        let Some(guard) = self.guard_for_quantifiers() else { return Known(1) };
+        let variables = variables.iter().filter_map(|&word| if let Word::Term(term) = word { Some(term) } else { None });
+        let variables: Vec<TermId> = variables.collect();
+        self.build(1, body, |terms, body| terms.for_all(&variables, guard, body))
     }
 
     fn note_free_input(&mut self, word: Word) {

@@ -45,6 +45,17 @@ pub enum StopReason {
     NotSetUp(String),
     /// The entry is safe, but for this. With a kind, a run that a legal caller may never make has such a fault.
     Unproved(Circumstance, Option<Kind>),
+    /// A modular proof fails with values that these contracts allow, and the real code was not seen to.
+    WeakContract {
+        contracts: String,
+        fault: String,
+    },
+    /// A proof relies on this function's contract, which it may not keep.
+    UnprovedContract {
+        function: String,
+        fault: Option<String>,
+    },
+    ContractWithNoBody(String),
     /// A fault whose kind is not checked, after which the execution has no meaning.
     UncheckedFault(Kind),
     /// A candidate violation that the concrete run did not confirm.

@@ -336,11 +336,9 @@ impl<'s> Cursor<'_, 's> {
             }
             Primitive::Create | Primitive::CreatePages => {
                 let size = self.arguments(operands).and_then(|[size]| self.size(size))?;
-                let pointer = self.create(
-                    call,
-                    size,
-                    if primitive == Primitive::Create { BLOCK_ALIGNMENT } else { PAGE_ALIGNMENT },
-                );
+                let usual = if primitive == Primitive::Create { BLOCK_ALIGNMENT } else { PAGE_ALIGNMENT };
+                let align_bytes = operands.get(2).map_or(Ok(usual.into()), |&own| self.setting(own))?;
+                let pointer = self.create(call, size, align_bytes as u32);
                 return self.give(call, pointer, None);
             }
             Primitive::MakeReadOnly | Primitive::Destroy => {
@@ -383,6 +381,16 @@ impl<'s> Cursor<'_, 's> {
             | Primitive::IsOnHeap
             | Primitive::CanRead
             | Primitive::CanWrite => self.fact_about_pointer(primitive, operands)?,
+            Primitive::SameObject => {
+                let [left, right] = self.words(operands, 2)?;
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                [&left, &right].into_iter().try_for_each(|side| self.single_out(side))?;
+                let object_of = |value: &Value| match value.base {
+                    Base::Object(id) => (!id.is_summary()).then_some(Some(id)),
+                    _ => (value.as_constant() == Some(0)).then_some(None),
+                };
+                object_of(&left).zip(object_of(&right)).map(|(left, right)| truth(left == right))
+            }
             Primitive::Output => {
                 operands.iter().for_each(|&operand| self.require_written(&self.raw(operand)));
                 None
@@ -448,6 +456,7 @@ impl<'s> Cursor<'_, 's> {
             Primitive::IsLibraryIdeal => Some(truth(semantics.policies.has_ideal_library)),
             Primitive::ReadsErrorState => Some(truth(self.interpreter.survey.reads_error_state())),
             Primitive::Choose
+            | Primitive::ForAll
             | Primitive::Peek
             | Primitive::ObjectNumber
             | Primitive::BadFormat

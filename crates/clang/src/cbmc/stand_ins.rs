@@ -6,14 +6,8 @@ use cinch_csyntax::Tree;
 
 use super::own_names;
 
-/// They follow a declarator or the head of a loop. CBMC too runs the code as if they were not there, but its other
-/// tools check them.
-const CLAUSES: [&str; 5] = ["ensures", "assigns", "frees", "loop_invariant", "decreases"];
-
 /// Each with the number of bracketed groups that belong to it, and the C that stands in for it.
-const DISTORTING: [(&str, usize, &str); 19] = [
-    ("requires", 1, ""),
-    ("bitvector", 1, "long long"),
+const DISTORTING: [(&str, usize, &str); 17] = [
     ("floatbv", 2, "double"),
     ("fixedbv", 2, "double"),
     ("integer", 0, "long long"),
@@ -37,28 +31,27 @@ const DISTORTING: [(&str, usize, &str); 19] = [
 struct Printer<'t> {
     /// The file declares these for itself.
     own: BTreeSet<&'t str>,
-    /// The names that were replaced, and whether the program then does something else.
-    found: BTreeSet<(&'t str, bool)>,
+    /// The names that were replaced.
+    found: BTreeSet<&'t str>,
     output: String,
 }
 
 /// Whether clang's errors show a name that is replaced here.
 pub fn may_explain(errors: &str) -> bool {
-    let mut names = CLAUSES.into_iter().chain(DISTORTING.map(|entry| entry.0));
+    let mut names = DISTORTING.iter().map(|entry| entry.0).chain(["bitvector"]);
     names.any(|name| errors.contains(&format!("__CPROVER_{name}")))
 }
 
 pub fn replace(text: &str) -> String {
     let words = cinch_csyntax::words(text);
-    // A clause follows a bracket, so it never passes for a declaration.
     let own = own_names::declared(text, &words.filter(|word| word.starts_with("__CPROVER_")).collect());
     let mut printer = Printer { own, ..Printer::default() };
     printer.print(&cinch_csyntax::parse(text));
     let Printer { found, mut output, .. } = printer;
     if !found.is_empty() {
         output += "\n__attribute__((__constructor__)) static void __cinch_stand_ins(void) {";
-        for (name, distorts) in found {
-            output += &format!(" __CPROVER_stand_in(\"`{name}`\", {});", u8::from(distorts));
+        for name in found {
+            output += &format!(" __CPROVER_stand_in(\"`{name}`\");");
         }
         output += " }\n";
     }
@@ -73,9 +66,13 @@ impl<'t> Printer<'t> {
             let name = tree.text.strip_prefix("__CPROVER_").filter(|_| !self.own.contains(tree.text));
             let name = name.unwrap_or_default();
             let distorting = DISTORTING.iter().find(|entry| entry.0 == name).map(|entry| (entry.1, entry.2));
-            let distorting = distorting.or((tree.text == "<==>").then_some((0, "==")));
-            if let Some((groups, text)) = distorting.or(CLAUSES.contains(&name).then_some((1, ""))) {
-                self.found.insert((tree.text, distorting.is_some()));
+            if let ("bitvector", [Tree { group: Some(width), .. }, rest @ ..]) = (name, rest) {
+                self.output += "_BitInt(";
+                self.print(&width.inner);
+                self.output += ")";
+                trees = rest;
+            } else if let Some((groups, text)) = distorting.or((tree.text == "<==>").then_some((0, "=="))) {
+                self.found.insert(tree.text);
                 self.output += text;
                 let removed;
                 (removed, trees) = rest.split_at(groups.min(rest.len()));

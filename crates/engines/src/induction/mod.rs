@@ -86,6 +86,10 @@ impl Engine for KInduction {
         Stage::Provers
     }
 
+    fn takes_quantifiers(&self) -> bool {
+        true
+    }
+
     /// A cap on loops asks for a bounded answer.
     fn may_help(&self, subject: Subject) -> bool {
         subject.task.semantics.unwind.is_none()

@@ -19,10 +19,10 @@ use cinch_ir::{FunctionId, Linkage, Module, Symbol};
 use cinch_llvm::lower::{Rank, Unit};
 use rustc_hash::FxHashMap;
 
-pub use precedence::settle_conflicts;
+pub use precedence::{prefer_first, settle_conflicts};
 pub use reach::drop_unreachable;
 pub use runtime::link_runtime;
-pub use stubs::{Stubs, remove_bodies};
+pub use stubs::{Stubs, export_statics, remove_bodies};
 
 use crate::entries::Entry;
 use crate::{Error, Options};
@@ -85,6 +85,7 @@ fn strength(unit: &Unit, symbol: Symbol) -> Strength {
 /// For each public name, the unit and the symbol that it stands for.
 fn resolve(units: &[(PathBuf, Unit)]) -> Result<FxHashMap<&str, (Strength, usize, Symbol)>, Error> {
     let mut winners: FxHashMap<&str, (Strength, usize, Symbol)> = FxHashMap::default();
+    let mut duplicates = Vec::new();
     for (position, (path, unit)) in units.iter().enumerate() {
         let own = symbols(&unit.module)
             .filter_map(|symbol| Some((public_name(&unit.module, symbol)?, strength(unit, symbol), symbol)));
@@ -96,14 +97,14 @@ fn resolve(units: &[(PathBuf, Unit)]) -> Result<FxHashMap<&str, (Strength, usize
             match winners.get(name) {
                 Some(&(Strength::Definition, first, _)) if strength == Strength::Definition => {
                     let (first, second) = (units[first].0.clone(), path.clone());
-                    return Err(Error::DuplicateDefinition { name: name.into(), first, second });
+                    duplicates.push((name.into(), first, second));
                 }
                 Some(winner) if winner.0 >= strength => {}
                 _ => _ = winners.insert(name, (strength, position, symbol)),
             }
         }
     }
-    Ok(winners)
+    if duplicates.is_empty() { Ok(winners) } else { Err(Error::DuplicateDefinitions(duplicates)) }
 }
 
 /// The units have one target.

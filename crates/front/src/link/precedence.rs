@@ -1,10 +1,10 @@
-//! Settles the names that several files of a project define.
+//! Settles the names that several files define.
 
 use std::path::PathBuf;
 
-use cinch_ir::{Linkage, Symbol};
+use cinch_ir::{Linkage, Symbol, Warning};
 use cinch_llvm::lower::Unit;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Strength, import, public_name, strength, symbols};
 
@@ -42,6 +42,29 @@ pub fn settle_conflicts(units: &mut [(PathBuf, Unit)], named_count: usize, harne
         for (name, linkage, _) in unit.aliases.iter_mut().filter(|alias| alias.1 != Linkage::Weak) {
             if overridden.contains(name.as_str()) || !taken.insert(name.clone()) {
                 *linkage = Linkage::Weak;
+            }
+        }
+    }
+}
+
+/// A definition in one of the first `stub_count` units replaces those in later ones. In a harness of CBMC so does any, as
+/// with `goto-cc`, which warns of it too.
+pub fn prefer_first(units: &mut [(PathBuf, Unit)], stub_count: usize, is_cbmc_harness: bool) {
+    let mut first = FxHashMap::default();
+    for (position, (path, unit)) in units.iter_mut().enumerate() {
+        for symbol in symbols(&unit.module) {
+            let Some(name) = public_name(&unit.module, symbol).filter(|_| strength(unit, symbol) == Strength::Definition) else { continue };
+            let (name, module) = (name.to_owned(), &mut unit.module);
+            let place = match symbol {
+                Symbol::Global(id) => module.globals[id].place,
+                Symbol::Function(id) => module.functions[id].place,
+            };
+            let line = place.map(|place| (module.files[place.file].path.clone(), place.line));
+            let (winner, its_path, its_line) = first.entry(name.clone()).or_insert((position, path.clone(), line.clone()));
+            if *winner != position && (*winner < stub_count || is_cbmc_harness) {
+                import::set_linkage(module, symbol, Linkage::Weak);
+                let message = format!("this `{name}` is not checked, since the one in {} replaces it", its_path.display());
+                module.warnings.extend((*winner >= stub_count && *its_line != line).then_some(Warning { place, message }));
             }
         }
     }

@@ -3,6 +3,7 @@
 //! As in LLVM's `GlobalDCE.cpp`, what is live is marked and the rest deleted. The roots here are the entries and the
 //! constructors, so an external symbol goes too.
 
+use cinch_ir::uses::subject_of_contract;
 use cinch_ir::{EntityRef, FileId, Function, FunctionId, Linkage, Module, PrimaryMap, Symbol};
 use cinch_llvm::library::{is_allocator, is_library_variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -30,9 +31,12 @@ pub fn reached_from_entries(module: &mut Module, entries: &[Entry]) -> FxHashSet
     let mut pending: Vec<Symbol> =
         symbols(module).filter(|&symbol| is_root(module, symbol, entries)).collect();
     pending.extend(module.constructors.iter().chain(&module.destructors).map(|&id| Symbol::Function(id)));
+    let harnesses: Vec<_> = module.functions.iter().filter_map(|(id, own)| Some((subject_of_contract(own)?.0, id))).collect();
     let mut reached = FxHashSet::default();
     while let Some(symbol) = pending.pop() {
         if reached.insert(symbol) {
+            // A function's contract goes with it.
+            pending.extend(harnesses.iter().filter(|own| Symbol::Function(own.0) == symbol).map(|own| Symbol::Function(own.1)));
             for_each_reference(module, symbol, |other| pending.push(*other));
         }
     }

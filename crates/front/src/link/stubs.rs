@@ -92,3 +92,18 @@ pub fn export_file_local_functions(units: &mut [(PathBuf, Unit)]) -> bool {
     }
     true
 }
+
+/// Binds each name that no file exports to the first `static` function or variable that has it.
+pub fn export_statics(units: &mut [(PathBuf, Unit)]) {
+    let public = |is_defined: bool| {
+        let of_unit = |module| super::symbols(module).filter(move |&own| super::is_defined(module, own) == is_defined).filter_map(|own| super::public_name(module, own));
+        units.iter().flat_map(|unit| of_unit(&unit.1.module)).map(str::to_owned).collect::<FxHashSet<_>>()
+    };
+    let missing = &public(false) - &public(true);
+    for (_, Unit { module, aliases, .. }) in units {
+        let functions = module.functions.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Function(id)));
+        let all = functions.chain(module.globals.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Global(id))));
+        let wanted = all.filter(|own| own.1 == Linkage::Internal && missing.contains(own.0));
+        aliases.extend(wanted.map(|(name, _, symbol)| (name.clone(), Linkage::Weak, symbol)));
+    }
+}

@@ -75,6 +75,8 @@ impl<'o> Compiler<'o> {
             options.portable_sizes,
             options.unchecked.iter().collect::<Vec<_>>(),
             options.policies,
+            options.strict,
+            &options.contracts,
         );
         let setting = cache::hash((marks, env::current_dir().ok()));
         let fingerprints = Fingerprints::new(options, Partition::Projects)?;

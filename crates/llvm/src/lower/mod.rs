@@ -18,6 +18,7 @@ mod operations;
 mod prototypes;
 mod scopes;
 mod start_up;
+mod strict;
 mod symbols;
 mod tidy;
 mod variadic;
@@ -85,6 +86,8 @@ pub struct Context<'c> {
     pub approximates_assembly: bool,
     /// Whether what `[static N]` and `nonnull` promise of a parameter is checked.
     pub checks_parameter_attributes: bool,
+    /// Those among [`cinch_ir::Kind::STRICT`] whose checks are wanted.
+    pub strict: cinch_ir::KindSet,
     /// Says whether the C file has a word in its own text. It is always true for LLVM input.
     pub may_spell: &'c dyn Fn(&str) -> bool,
 }

@@ -44,6 +44,12 @@ impl<'t> Builder<'_, 't> {
                 None => Slot::Scalars(self.compute(operation, Some(self.position))?),
             },
         };
+        if let Slot::Scalars(scalars) = &slot
+            && let [result] = scalars[..]
+            && self.translator.context.strict != Default::default()
+        {
+            self.check_strictly(instruction, result)?;
+        }
         if let Some(name) = instruction.result {
             self.slots[name.0] = slot;
         }

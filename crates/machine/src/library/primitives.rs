@@ -38,7 +38,16 @@ pub(crate) fn call_primitive<D: Domain>(
         Primitive::Havoc | Primitive::HavocOutside | Primitive::MakeInput => {
             make_arbitrary(machine, primitive, call)?
         }
-        Primitive::Create => return create_named(machine, call, BLOCK_ALIGNMENT),
+        Primitive::ForAll => return for_all(machine, call),
+        Primitive::SameObject => {
+            let [left, right] = call.words(machine)?;
+            let (left, right) = (pointee_of(machine, &left)?, pointee_of(machine, &right)?);
+            return Ok(size(D::small((left.map(|own| own.0) == right.map(|own| own.0)).into())));
+        }
+        Primitive::Create => {
+            let align_bytes = if call.actuals.len() > 2 { call.setting(machine, 2)? as u32 } else { BLOCK_ALIGNMENT };
+            return create_named(machine, call, align_bytes);
+        }
         Primitive::CreatePages => return create_named(machine, call, PAGE_ALIGNMENT),
         Primitive::CreateLike => return create_like(machine, call),
         Primitive::MakeReadOnly | Primitive::Destroy => {
@@ -284,14 +293,27 @@ fn span_of<D: Domain>(machine: &mut Machine<D>, call: &Invocation<D>) -> Step<D:
     span(machine, start, limit, element_bytes, &members, stays_inside)
 }
 
+fn for_all<D: Domain>(machine: &mut Machine<D>, call: &Invocation<D>) -> Step<Returned<D>> {
+    let (holds_for_one, claim) = (call.truth(machine)?, machine.choose(1));
+    let variables: Vec<D::Word> = call.actuals[1..].iter().map(|actual| actual.0.bits).collect();
+    let holds_for_all = machine.domain.for_all(&variables, holds_for_one);
+    let is_justified = machine.domain.select(1, claim, holds_for_all, D::small(1));
+    machine.domain.assume(is_justified)?;
+    Ok(Returned::Value(Value::number(claim), Type::BOOL))
+}
+
+/// A number is the address of no object.
+fn pointee_of<D: Domain>(machine: &mut Machine<D>, pointer: &Value<D>) -> Step<Option<(ObjectId, D::Word)>> {
+    if pointer.provenance == Provenance::NONE { Ok(None) } else { machine.resolve(pointer) }
+}
+
 fn fact_about_pointer<D: Domain>(
     machine: &mut Machine<D>,
     fact: Primitive,
     call: &Invocation<D>,
 ) -> Step<D::Word> {
     let [pointer] = call.words(machine)?;
-    let found = if pointer.provenance == Provenance::NONE { None } else { machine.resolve(&pointer)? };
-    let Some((id, offset)) = found else {
+    let Some((id, offset)) = pointee_of(machine, &pointer)? else {
         return Ok(if fact == Primitive::ObjectOffset { pointer.bits } else { D::ZERO });
     };
     let object = machine.state.objects.get(id);

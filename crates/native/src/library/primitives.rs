@@ -57,6 +57,8 @@ impl Process<'_> {
             P::Peek => self.memory.rest(first).first().copied().unwrap_or(0).into(),
             P::ObjectSize => size,
             P::ObjectOffset => offset_of(first) as u64,
+            P::SameObject => (object_of(first) == object_of(second)).into(),
+            P::ForAll => return Err(Halt::Stopped),
             P::ObjectNumber => object_of(first) as u64,
             P::IsOnHeap => live_block()
                 .is_some_and(|index| self.memory.blocks[index].class != ObjectClass::Library)

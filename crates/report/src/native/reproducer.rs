@@ -40,7 +40,10 @@ fn sanitizer_for(kind: Kind, native: &Native, violation: &Violation) -> &'static
         Kind::InvalidArgument => "address,nonnull-attribute,returns-nonnull-attribute,builtin,alignment",
         Kind::InvalidValue => "bool,vla-bound",
         Kind::StackOverflow | Kind::Abort => "address",
-        Kind::Vararg | Kind::AllocSize | Kind::Nontermination => "",
+        Kind::UnsignedOverflow => "unsigned-integer-overflow",
+        Kind::Conversion => "implicit-conversion",
+        Kind::PointerArithmetic => "pointer-overflow",
+        Kind::Vararg | Kind::AllocSize | Kind::Nontermination | Kind::UnrelatedPointers | Kind::FloatOverflow | Kind::Nan => "",
     }
 }
 

@@ -127,6 +127,21 @@ impl Wording<'_> {
                 };
                 reason(code, message, WRITE_A_HARNESS)
             }
+            StopReason::WeakContract { contracts, fault } => reason(
+                "weak-contract",
+                format!("{contracts} is too weak: {fault}"),
+                "no run of the real code was found to do that, so add what rules out these values to the contract",
+            ),
+            StopReason::UnprovedContract { function, fault } => reason(
+                "unproved-contract",
+                format!("the contract of `{function}` is used but not proved{}", fault.as_ref().map_or(String::new(), |fault| format!(": {fault}"))),
+                format!("check it alone with `--entry {function}`, or accept it with `--use-contract {function}`"),
+            ),
+            StopReason::ContractWithNoBody(function) => reason(
+                "unproved-contract",
+                format!("the contract of `{function}` is used, and there is no body to prove it of"),
+                format!("add the file that defines it, or pass `--stub {function}` to accept the contract"),
+            ),
             StopReason::UncheckedFault(kind) => reason(
                 "unchecked-fault",
                 format!(

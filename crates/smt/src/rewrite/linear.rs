@@ -10,7 +10,7 @@ use crate::{BinaryOp, Terms};
 /// A longer sum counts as one atom, so that adding to it takes constant time and shares its adders.
 const MOST_ATOMS: usize = 6;
 
-type Sum = Linear<TermId, u128, [(TermId, u128); 2 * MOST_ATOMS]>;
+pub(crate) type Sum = Linear<TermId, u128, [(TermId, u128); 2 * MOST_ATOMS]>;
 
 impl Terms {
     /// `a + scale * b`.
@@ -89,7 +89,7 @@ impl Terms {
         sum
     }
 
-    fn as_sum(&self, term: TermId) -> Sum {
+    pub(crate) fn as_sum(&self, term: TermId) -> Sum {
         let whole = self.as_offset_atom(term);
         let [(mut rest, 1)] = whole.terms()[..] else { return whole };
         // Sums that were atoms may repeat one another's atoms, or come out of order.

@@ -18,11 +18,12 @@ pub enum Fault {
     Shift,
     Conversion,
     Bounds,
-    /// For these four, the guard's only operand is its condition.
+    /// For these five, the guard's only operand is its condition.
     NullArgument,
     NullResult,
     Bool,
     ArrayLength,
+    Narrowing,
     /// A sanitizer that cinch does not ask for, or the branch inside a shift's guard.
     #[default]
     Other,
@@ -92,6 +93,7 @@ fn report<'b, 't>(
         Some("nonnull_return_v1" | "nullability_return_v1") => Fault::NullResult,
         Some("load_invalid_value") => Fault::Bool,
         Some("vla_bound_not_positive") => Fault::ArrayLength,
+        Some("implicit_conversion") => Fault::Narrowing,
         Some("builtin_unreachable") => return None,
         Some(_) => Fault::Other,
         None if name == "llvm.ubsantrap" => match call.arguments.first()?.operand.value {
@@ -169,6 +171,11 @@ impl<'b, 't> Instrumentation<'b, 't> {
         self.checked_arithmetic.contains(&position)
     }
 
+    /// Whether the instruction computes an address that is read or written through.
+    pub fn is_accessed(&self, position: usize) -> bool {
+        self.uses.accessed.get(position) == Some(&true)
+    }
+
     pub fn is_needed(&self, position: usize) -> bool {
         self.needed[position]
     }
@@ -214,7 +221,7 @@ impl<'b, 't> Instrumentation<'b, 't> {
             {
                 guard.fault = Fault::Other;
             }
-            (Fault::NullArgument | Fault::NullResult | Fault::Bool | Fault::ArrayLength, _) => match holds {
+            (Fault::NullArgument | Fault::NullResult | Fault::Bool | Fault::ArrayLength | Fault::Narrowing, _) => match holds {
                 Some(true) => guard.fault = Fault::Other,
                 Some(false) | None => guard.operands = vec![condition],
             },

@@ -11,7 +11,7 @@ use crate::read::{Body, Conversion, Operation, Reader, Typed, Value};
 #[derive(Default)]
 pub struct Uses {
     /// Read or written through, as a whole or in a member.
-    accessed: Vec<bool>,
+    pub accessed: Vec<bool>,
     /// Used other than to load, or to store a `_Bool`.
     escapes: Vec<bool>,
 }
