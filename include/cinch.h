@@ -18,7 +18,7 @@
  *   cinch_frees(p, ...)       The blocks that may be freed. cinch_freed(p) says that one was.
  *   cinch_loop_invariant(c)   What is true before each test of the loop. It can use cinch_loop_entry(x).
  *   cinch_decreases(m, ...)   A measure that falls in each iteration.
- *   cinch_fresh(p, n)         p points to n initialised bytes, in another object than the other such pointers do.
+ *   cinch_fresh(p, n)         p points to n initialised bytes, which overlap those of no other such pointer.
  *   cinch_writable(p, n)      The same, but they need not be initialised.
  *   cinch_points_into(p, a, b)    p lies from a to b, both included, in their object.
  *   cinch_forall(i, a, b, c)  c is true for each i with a <= i && i < b. cinch_exists is its counterpart.

@@ -44,10 +44,10 @@ _Bool __CPROVER_rw_ok(const void *, __CPROVER_size_t);
 #define __cinch_third(first, second, third, ...) third
 #define __cinch_both(pointer, size) pointer, size
 #define __cinch_with_size(pointer) pointer, sizeof *(pointer)
-#define __cinch_sized(...) __cinch_third(__VA_ARGS__, __cinch_both, __cinch_with_size, )(__VA_ARGS__)
-#define __CPROVER_r_ok(...) __CPROVER_r_ok(__cinch_sized(__VA_ARGS__))
-#define __CPROVER_w_ok(...) __CPROVER_w_ok(__cinch_sized(__VA_ARGS__))
-#define __CPROVER_rw_ok(...) __CPROVER_rw_ok(__cinch_sized(__VA_ARGS__))
+#define __cinch_with_a_size(...) __cinch_third(__VA_ARGS__, __cinch_both, __cinch_with_size, )(__VA_ARGS__)
+#define __CPROVER_r_ok(...) __CPROVER_r_ok(__cinch_with_a_size(__VA_ARGS__))
+#define __CPROVER_w_ok(...) __CPROVER_w_ok(__cinch_with_a_size(__VA_ARGS__))
+#define __CPROVER_rw_ok(...) __CPROVER_rw_ok(__cinch_with_a_size(__VA_ARGS__))
 
 void __CPROVER_array_copy(void *, const void *);
 void __CPROVER_array_replace(void *, const void *);
@@ -76,8 +76,9 @@ struct __cinch_listed { void *start, *before; __SIZE_TYPE__ size; const char *na
 struct __cinch_frame {
     struct __cinch_frame *outer, *interrupted;
     const char *message; /* For a write that it forbids. A loop has none. */
+    const void *birth; /* The objects that are newer than this one belong to the call or the iteration. */
     _Bool is_modular, is_enforced, may_free, is_armed, is_broken, has_run, assumes;
-    __SIZE_TYPE__ target_count, claim_count;
+    __SIZE_TYPE__ target_count, claim_count, claimed_bytes[__cinch_most_targets];
     struct __cinch_listed targets[__cinch_most_targets];
     const void *claims[__cinch_most_targets];
 };
@@ -85,7 +86,7 @@ void __CPROVER_contract(void), __cinch_subject(void *function, void *wrapper);
 _Bool __cinch_is_modular(void), __cinch_is_replaced(void), __cinch_is_enforced(void), __cinch_is_cut(void);
 _Bool __cinch_instantiates(int, ...);
 void __cinch_open_frame(struct __cinch_frame *, const char *, _Bool, _Bool, _Bool);
-void __cinch_arm(struct __cinch_frame *), __cinch_close_frame(struct __cinch_frame *);
+void __cinch_arm(struct __cinch_frame *), __cinch_restart(struct __cinch_frame *), __cinch_close_frame(struct __cinch_frame *);
 void __cinch_begin_clauses(struct __cinch_frame *, _Bool), __cinch_end_clauses(struct __cinch_frame *);
 void __cinch_target(struct __cinch_frame *, void *, __SIZE_TYPE__, int, const char *);
 void __cinch_infer_targets(struct __cinch_frame *), __cinch_infer_loop(struct __cinch_frame *, _Bool);

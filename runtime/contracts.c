@@ -20,17 +20,21 @@ static size_t held_count;
 static char *start_of_object(const void *pointer) { return (char *)(uintptr_t)pointer - __cinch_object_offset(pointer); }
 
 static _Bool is_newer(const void *pointer, const Frame *frame) {
-    return __cinch_object_number(pointer) > __cinch_object_number(frame);
+    return __cinch_object_number(pointer) > __cinch_object_number(frame->birth);
 }
 
 void __cinch_open_frame(Frame *frame, const char *message, _Bool is_modular, _Bool is_enforced, _Bool may_free) {
     frame->message = message;
+    frame->birth = frame;
     frame->is_modular = is_modular;
     frame->is_enforced = is_enforced;
     frame->may_free = may_free;
     frame->is_armed = frame->is_broken = frame->has_run = 0;
     frame->target_count = frame->claim_count = 0;
 }
+
+/* What a loop's first iteration has made is not new to the others. */
+void __cinch_restart(Frame *frame) { frame->birth = __cinch_create(0, "an iteration"); }
 
 void __cinch_arm(Frame *frame) {
     frame->outer = armed;
@@ -148,7 +152,7 @@ void __cinch_check_library(const void *start, size_t size, const void *first_own
 void __cinch_replace(Frame *frame, void *result, size_t size, const char *name) {
     for (size_t i = 0; i < frame->target_count; i++) {
         Target *target = &frame->targets[i];
-        if (target->extent == __cinch_block_to_free) continue;
+        if (target->extent == __cinch_block_to_free || !target->start) continue;
         if (frame->message) check(target->start, target->size, 0, 0);
         else __cinch_require_written(frame, target->start, target->size);
         if (target->extent != __cinch_cursor) __cinch_make_input(target->start, target->size, target->name);
@@ -209,9 +213,21 @@ void __cinch_cut(Frame *frame, _Bool has_listed_targets) {
 /* Predicates on pointers. Where one is assumed it sets its pointer, so a pass hands it the pointer's address. The pass
  * also adds the last two arguments: whether the clause can hold without it, and the pointer's name. */
 
-static void claim(Frame *frame, const void *pointer) {
+static void claim(Frame *frame, const void *pointer, size_t size) {
     if (frame->claim_count == __cinch_most_targets) __cinch_unsupported("a contract with so many separate objects");
+    frame->claimed_bytes[frame->claim_count] = size;
     frame->claims[frame->claim_count++] = pointer;
+}
+
+/* Two parts of one object serve as two objects, unless one may be freed. */
+static _Bool is_claimed(const Frame *frame, const void *pointer, size_t size) {
+    _Bool overlaps = 0;
+    for (size_t i = 0; i < frame->claim_count; i++) {
+        if (!__cinch_same_object(pointer, frame->claims[i])) continue;
+        size_t start = __cinch_object_offset(pointer), other = __cinch_object_offset(frame->claims[i]);
+        overlaps |= frame->may_free | frame->has_run | (start == other) | (start - other < frame->claimed_bytes[i]) | (other - start < size);
+    }
+    return overlaps;
 }
 
 static void hold(const void *block) {
@@ -249,9 +265,8 @@ _Bool __cinch_is_separate(void **where, size_t size, size_t alignment, _Bool is_
     void *pointer = *where;
     if (!__cinch_can_read(pointer, size)) return 0;
     if (!evaluated) return 1;
-    for (size_t i = 0; i < evaluated->claim_count; i++)
-        if (__cinch_same_object(pointer, evaluated->claims[i])) return 0;
-    claim(evaluated, pointer);
+    if (is_claimed(evaluated, pointer, size)) return 0;
+    claim(evaluated, pointer, size);
     if (evaluated->has_run) {
         if (!__cinch_is_on_heap(pointer) || !is_newer(pointer, evaluated) || __cinch_object_offset(pointer)) return 0;
         if (evaluated->is_enforced) hold(pointer);
@@ -279,6 +294,14 @@ _Bool __cinch_is_equal(void **where, void *other, _Bool may_fail, const char *na
     return *where == other;
 }
 
+/* Precedes a comparison of the two pointers. `where` holds the first, unless it is null. */
+void __cinch_bind(void **where, void *pointer, void *other) {
+    if (!is_assumed() || __cinch_can_read(pointer, 0) || !__cinch_can_read(other, 0) || pointer != other) return;
+    if (__cinch_same_object(pointer, other)) return;
+    if (!where) __cinch_unsupported("an assumed equality that gives an object to a copy of a pointer");
+    *where = other;
+}
+
 _Bool __CPROVER_is_freeable(const void *pointer) {
     return __cinch_can_read(pointer, 0) && __cinch_is_on_heap(pointer) && __cinch_object_offset(pointer) == 0;
 }
@@ -304,6 +327,6 @@ void __cinch_decide(_Bool holds_for_all, _Bool holds_for_one) { __cinch_assume(h
 /* To name this is to link the functions that the pass adds calls of. */
 void *const __cinch_contract_support[] = {
     __cinch_suspend, __cinch_resume, __cinch_check_write, __cinch_check_free, __cinch_check_object, __cinch_check_library,
-    __cinch_is_fresh, __cinch_is_separate, __cinch_is_in_range, __cinch_is_equal, __cinch_input,
+    __cinch_is_fresh, __cinch_is_separate, __cinch_is_in_range, __cinch_is_equal, __cinch_bind, __cinch_input,
     __cinch_pointer_at, __cinch_target, __cinch_require_apart, __cinch_require_checked, __cinch_require_same_object,
 };

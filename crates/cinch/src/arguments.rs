@@ -194,6 +194,15 @@ pub struct ShowArguments {
     /// Print the control flow as a graph for Graphviz
     #[arg(long, conflicts_with_all = ["slice", "ir"], help_heading = "Output")]
     pub dot: bool,
+    /// Check the entries, and print what was inferred about them as contracts
+    #[arg(long, conflicts_with_all = ["slice", "ir", "dot"], help_heading = "Output")]
+    pub contracts: bool,
+    /// With --contracts, take the functions that this header declares
+    #[arg(long, value_name = "HEADER", requires = "contracts", help_heading = "Output")]
+    pub api: Vec<PathBuf>,
+    /// With --contracts, the time for the check
+    #[arg(long, value_name = "S", value_parser = seconds, requires = "contracts", help_heading = "Output")]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(Args)]

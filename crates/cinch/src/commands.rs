@@ -82,11 +82,13 @@ fn run(command: Command) -> Result<u8, Error> {
         Command::Bench(arguments) => cinch_bench::bench(&arguments)?,
         Command::Import { tool: arguments::Tool::Cbmc, folder } => {
             let import = cinch_import::import_cbmc(&folder)?;
-            import.notes.iter().for_each(|note| _ = writeln!(std::io::stderr(), "warning: {}", note.replace(char::is_control, " ")));
+            import.notes.iter().for_each(|note| {
+                _ = writeln!(std::io::stderr(), "warning: {}", note.replace(char::is_control, " "))
+            });
             import.project_file
         }
         Command::Header => cinch_front::CINCH_H.to_owned(),
-        Command::Show(arguments) => show::show(&arguments, colour)?,
+        Command::Show(arguments) => show::show(arguments, colour)?,
         Command::Explain { kind: Some(kind) } => cinch_report::explanation_text(kind),
         Command::Explain { kind: None } => cinch_ir::Kind::ALL
             .map(|kind| cinch_report::explanation_text(kind).lines().next().unwrap_or("").to_owned() + "\n")

@@ -33,7 +33,9 @@ pub enum Error {
     Usage(String),
     #[error(transparent)]
     Import(#[from] cinch_import::Error),
-    #[error("`--enforce-contract` names `{0}`, but the entry calls no function of that name that has a contract and a body")]
+    #[error(
+        "`--enforce-contract` names `{0}`, but the entry calls no function of that name that has a contract and a body"
+    )]
     NoContract(String),
     #[error("there is no file to check")]
     NoFile,

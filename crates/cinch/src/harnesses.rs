@@ -15,8 +15,10 @@ pub fn check_all(harnesses: &[Harness], jobs: usize, limit: Option<Duration>) ->
     let check_next = || {
         let position = next.fetch_add(1, Ordering::Relaxed);
         let Harness { name, arguments } = harnesses.get(position)?;
-        let share = limit
-            .map(|limit| limit.saturating_sub(started.elapsed()) / (count - position).div_ceil(jobs) as u32);
+        let share = limit.map(|limit| {
+            limit.saturating_sub(Duration::from_millis(started.elapsed().as_millis() as u64))
+                / (count - position).div_ceil(jobs) as u32
+        });
         let setting = Setting { jobs: Some((jobs / count).max(1)), timeout: share, ..Setting::QUIET };
         let report = check::check(arguments, setting).unwrap_or_else(|error| error.report());
         Some((position, (name.clone(), report)))

@@ -208,7 +208,10 @@ impl Program {
         };
         let program = program.completed(false)?;
         let is_enforced = |name: &&String| {
-            let has_it = |&id: &FunctionId| program.module.functions[id].body.is_some() && names_function(std::slice::from_ref(name), program.name_of(id));
+            let has_it = |&id: &FunctionId| {
+                program.module.functions[id].body.is_some()
+                    && names_function(std::slice::from_ref(name), program.name_of(id))
+            };
             program.reliance.enforced.iter().any(has_it)
         };
         match program.plan.contracts.enforced.iter().find(|name| !is_enforced(name)) {
@@ -225,7 +228,12 @@ impl Program {
     }
 
     /// Links the C library, and runs the passes. With `is_closed`, no other code can run before an entry.
-    fn complete(&self, module: &mut Module, entries: &mut [FunctionId], is_closed: bool) -> Result<Reliance, Error> {
+    fn complete(
+        &self,
+        module: &mut Module,
+        entries: &mut [FunctionId],
+        is_closed: bool,
+    ) -> Result<Reliance, Error> {
         let Self { plan, semantics, is_modular, .. } = self;
         if plan.nondet_static {
             contracts::make_statics_arbitrary(module, entries);
@@ -234,13 +242,22 @@ impl Program {
         let unlinked = contracts::declare_support(module);
         runtime::link(module, &self.options)?;
         let is_cbmc_harness = self.dialect == Dialect::Cbmc;
-        let treatment = Treatment { is_modular: *is_modular, selection: &plan.contracts, is_cbmc_harness, is_closed };
-        let reliance = unlinked.map(|unlinked| contracts::apply(module, entries, &unlinked, &treatment, semantics));
+        let treatment =
+            Treatment { is_modular: *is_modular, selection: &plan.contracts, is_cbmc_harness, is_closed };
+        let reliance =
+            unlinked.map(|unlinked| contracts::apply(module, entries, &unlinked, &treatment, semantics));
         cinch_passes::prepare(module, semantics);
         if semantics.policies.volatile_may_change {
             cinch_passes::refresh_before_reads(module, entries);
         }
         Ok(reliance.unwrap_or_default())
+    }
+
+    /// With the C library, but as no pass has changed it.
+    pub fn unprepared(&self) -> Result<Module, Error> {
+        let mut module = translate(&self.plan, &self.options)?.0;
+        runtime::link(&mut module, &self.options)?;
+        Ok(module)
     }
 
     pub fn has_contracts(&self) -> bool {
@@ -254,15 +271,20 @@ impl Program {
             matches!(&*function.name, "atexit" | "signal" | "sigaction")
                 || function.body.iter().flat_map(|body| body.ops()).any(counts_stack)
         });
-        let is_whole_run = self.semantics.checks(Kind::Nontermination) || cinch_semantics::may_start_threads(&self.module);
-        (self.reliance.has_contracts || self.reliance.has_quantifiers) && (self.reliance.has_only_loops || !has_hidden_effects) && !is_whole_run
+        let is_whole_run =
+            self.semantics.checks(Kind::Nontermination) || cinch_semantics::may_start_threads(&self.module);
+        (self.reliance.has_contracts || self.reliance.has_quantifiers)
+            && (self.reliance.has_only_loops || !has_hidden_effects)
+            && !is_whole_run
     }
 
     /// The program for a modular proof of the entry, or of a function that it calls.
     pub fn modular_for(&self, name: &str, is_callee: bool) -> Result<Self, Error> {
         let module = (**self.unsettled.as_ref().expect("a modular proof needs contracts")).clone();
         let entries = find_entries(&module, &[name.to_owned()])?;
-        let is_closed = is_callee && self.entries.iter().all(|&entry| self.is_harness(entry)) && self.reliance.enforced.is_empty();
+        let is_closed = is_callee
+            && self.entries.iter().all(|&entry| self.is_harness(entry))
+            && self.reliance.enforced.is_empty();
         Self { module, entries, is_modular: true, ..self.clone() }.completed(is_closed)
     }
 
@@ -272,9 +294,12 @@ impl Program {
 
     /// SMACK takes the contract of a function with no body on trust.
     pub fn accepts_contract_of(&self, function: &str) -> bool {
-        let has_body = function_named(self.unsettled.as_deref().unwrap_or(&self.module), function).zip(self.unsettled.as_ref()).is_some_and(|(id, module)| module.functions[id].body.is_some());
+        let has_body = function_named(self.unsettled.as_deref().unwrap_or(&self.module), function)
+            .zip(self.unsettled.as_ref())
+            .is_some_and(|(id, module)| module.functions[id].body.is_some());
         names_function(&self.plan.contracts.accepted, function)
-            || !has_body && (self.semantics.accepts_as_stub(function) || self.semantics.bodyless != Bodyless::Guarded)
+            || !has_body
+                && (self.semantics.accepts_as_stub(function) || self.semantics.bodyless != Bodyless::Guarded)
     }
 
     /// A pattern gives a table even if one function matches, so that scripts see one shape.

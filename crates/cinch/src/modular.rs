@@ -10,7 +10,10 @@ use cinch_engines::Task;
 use cinch_ir::Kind;
 use cinch_passes::contracts::{CONTRACT_OF, LOOP_INPUT};
 use cinch_report::{Remark, Report};
-use cinch_verdict::{Assumption, Fault, Findings, Input, InputSource, Location, Statistics, Stop, StopReason, Verdict, Violation};
+use cinch_verdict::{
+    Assumption, Fault, Findings, Input, InputSource, Location, Statistics, Stop, StopReason, Verdict,
+    Violation,
+};
 use itertools::Itertools;
 
 use crate::error::Error;
@@ -56,53 +59,94 @@ pub fn entries(program: &Arc<Program>, shared: &Shared, budget: Budget) -> Vec<(
 fn check(program: &Arc<Program>, position: usize, shared: &Shared, budget: Budget) -> Result<Report, Error> {
     let started = Instant::now();
     let (statistics, proved, assumptions) = Default::default();
-    let mut checker = Checker { shared, deadline: started + budget.time, work_left: budget.work, statistics, proved, assumptions };
+    let mut checker = Checker {
+        shared,
+        deadline: started + budget.time,
+        work_left: budget.work,
+        statistics,
+        proved,
+        assumptions,
+    };
     let name = program.name_of(program.entries[position]);
     let (run, mut outcome, failure) = match checker.prove(program, name)? {
         Ok((run, outcome)) => (run, outcome, None),
         Err(failure) => {
             let mut real = (**program).clone();
             real.entries = vec![program.entries[position]];
-            let (run, outcome) = checker.search(real, if failure.is_final { SHARE_TO_CONFIRM } else { 1.0 }, true)?;
+            let (run, outcome) =
+                checker.search(real, if failure.is_final { SHARE_TO_CONFIRM } else { 1.0 }, true)?;
             (run, outcome, Some(failure))
         }
     };
     let (findings, is_modular) = (&mut outcome.findings, failure.is_none());
     let mut stops = checker.accept_or_refuse(&run.program);
-    stops.extend(failure.filter(|own| own.is_final || findings.verdict == Verdict::Unknown).into_iter().flat_map(|own| own.stops));
+    stops.extend(
+        failure
+            .filter(|own| own.is_final || findings.verdict == Verdict::Unknown)
+            .into_iter()
+            .flat_map(|own| own.stops),
+    );
     if findings.verdict != Verdict::Unsafe && !stops.is_empty() {
         // The search of the real code was cut short on purpose.
         let is_explained = stops.iter().any(|stop| !stop.reason.is_limit());
-        stops.extend(findings.stops.drain(..).filter(|stop| !is_explained || stop.reason == StopReason::Interrupted));
+        stops.extend(
+            findings.stops.drain(..).filter(|stop| !is_explained || stop.reason == StopReason::Interrupted),
+        );
         (findings.verdict, findings.stops) = (Verdict::Unknown, stops.into_iter().dedup().collect());
         (findings.cycles, findings.obstacle, findings.checks) = (Vec::new(), None, None);
     }
     let earlier = if is_modular { checker.assumptions } else { Vec::new() };
-    findings.assumptions = findings.assumptions.drain(..).chain(earlier).chain(accepted_in(&run.program)).fold(Vec::new(), |mut all, own| {
-        all.extend((!all.contains(&own)).then_some(own));
-        all
-    });
+    findings.assumptions =
+        findings.assumptions.drain(..).chain(earlier).chain(accepted_in(&run.program)).fold(
+            Vec::new(),
+            |mut all, own| {
+                all.extend((!all.contains(&own)).then_some(own));
+                all
+            },
+        );
     let Statistics { slice, decided_by, .. } = findings.statistics;
     let translation_time = started.duration_since(shared.started);
-    findings.statistics = Statistics { slice, decided_by, translation_time, clang_time: program.clang_time, search_time: started.elapsed(), ..checker.statistics };
-    let (entry, elapsed) = (run.program.entries[0], if program.entries.len() == 1 { shared.started } else { started }.elapsed());
+    findings.statistics = Statistics {
+        slice,
+        decided_by,
+        translation_time,
+        clang_time: program.clang_time,
+        search_time: started.elapsed(),
+        ..checker.statistics
+    };
+    let (entry, elapsed) =
+        (run.program.entries[0], if program.entries.len() == 1 { shared.started } else { started }.elapsed());
     let mut report = match &outcome.task {
         Some(task) => search::report_of(&run, (task, entry), findings, elapsed),
         None => Report::new(findings, None, shared.limits, elapsed),
     };
     let module = &run.program.module;
     report.set_entry(name, module.functions[entry].place.map(|place| module.files[place.file].path.as_str()));
-    let recipe = || recipe::recipe_of(program, outcome.task.as_ref().map_or(&program.semantics, |task| &task.semantics));
-    if program.entries_form_a_table() { report.add_own_recipe(recipe) } else { report.add_recipe(recipe) }
+    let recipe = || {
+        recipe::recipe_of(program, outcome.task.as_ref().map_or(&program.semantics, |task| &task.semantics))
+    };
+    if program.entries_form_a_table() {
+        report.add_own_recipe(recipe)
+    } else {
+        report.add_recipe(recipe)
+    }
     if is_modular && !checker.proved.is_empty() {
         let names = checker.proved.iter().sorted().map(|name| format!("`{name}`")).join(", ");
-        report.note(Remark::new("contracts", format!("these functions are proved against their contracts: {names}")));
+        report.note(Remark::new(
+            "contracts",
+            format!("these functions are proved against their contracts: {names}"),
+        ));
     }
     Ok(report)
 }
 
 fn accepted_in(program: &Program) -> impl Iterator<Item = Assumption> {
-    let names = program.reliance.replaced.iter().map(|own| program.name_of(own.0)).filter(|name| program.accepts_contract_of(name));
+    let names = program
+        .reliance
+        .replaced
+        .iter()
+        .map(|own| program.name_of(own.0))
+        .filter(|name| program.accepts_contract_of(name));
     names.map(|name| Assumption::Environment(format!("`{name}` keeps its contract")))
 }
 
@@ -110,23 +154,37 @@ impl<'a> Checker<'a> {
     fn search(&mut self, program: Program, share: f64, is_real: bool) -> Result<(Run<'a>, Outcome), Error> {
         let Self { shared, deadline, work_left, .. } = *self;
         let usual = Manner::of(shared);
-        let manner = Manner { keeps_going: is_real && usual.keeps_going, has_head_start: is_real && usual.has_head_start, ..usual };
+        let manner = Manner {
+            keeps_going: is_real && usual.keeps_going,
+            has_head_start: is_real && usual.has_head_start,
+            ..usual
+        };
         let run = Run { shared, program: Arc::new(program), manner, jobs: shared.jobs };
-        let budget = Budget { time: deadline.saturating_duration_since(Instant::now()), work: work_left }.share(share);
+        let budget =
+            Budget { time: deadline.saturating_duration_since(Instant::now()), work: work_left }.share(share);
         let outcome = search::alone(&run, budget, &mut Vec::new())?.0;
         self.statistics.add_round(&outcome.findings.statistics);
-        self.work_left -= if work_left == u64::MAX { 0 } else { outcome.findings.statistics.work.min(work_left) };
+        self.work_left -=
+            if work_left == u64::MAX { 0 } else { outcome.findings.statistics.work.min(work_left) };
         Ok((run, outcome))
     }
 
     /// A contract with no body cannot be proved, so the user must accept it.
     fn accept_or_refuse(&self, program: &Program) -> Vec<Stop> {
-        let bodyless = program.reliance.replaced.iter().filter(|own| !own.1).map(|own| program.name_of(own.0));
-        bodyless.filter(|name| !program.accepts_contract_of(name)).map(|name| StopReason::ContractWithNoBody(name.into()).into()).collect()
+        let bodyless =
+            program.reliance.replaced.iter().filter(|own| !own.1).map(|own| program.name_of(own.0));
+        bodyless
+            .filter(|name| !program.accepts_contract_of(name))
+            .map(|name| StopReason::ContractWithNoBody(name.into()).into())
+            .collect()
     }
 
     /// Proves the entry, and then each contract that a proof has used. Yields the entry's proof.
-    fn prove(&mut self, program: &Program, entry: &str) -> Result<Result<(Run<'a>, Outcome), Failure>, Error> {
+    fn prove(
+        &mut self,
+        program: &Program,
+        entry: &str,
+    ) -> Result<Result<(Run<'a>, Outcome), Failure>, Error> {
         let (mut due, mut first) = (vec![entry.to_owned()], None);
         if !program.has_modular_proof() {
             return Ok(Err(Failure { stops: Vec::new(), is_final: false }));
@@ -134,22 +192,37 @@ impl<'a> Checker<'a> {
         let mut done = 0;
         while let Some(name) = due.get(done).cloned() {
             let modular = program.modular_for(&name, done > 0)?;
-            let needs_proof = |&(id, has_body): &(_, bool)| Some(modular.name_of(id)).filter(|name| has_body && !program.accepts_contract_of(name));
-            let enforced: Vec<String> = modular.reliance.enforced.iter().map(|&id| modular.name_of(id).to_owned()).collect();
-            let is_covered = |name: &&str| enforced.iter().any(|own| own == name) && (done > 0 || name == &entry || program.enforces(name));
-            let used: Vec<String> = modular.reliance.replaced.iter().filter_map(needs_proof).filter(|name| !is_covered(name)).map(str::to_owned).collect();
+            let needs_proof = |&(id, has_body): &(_, bool)| {
+                Some(modular.name_of(id)).filter(|name| has_body && !program.accepts_contract_of(name))
+            };
+            let enforced: Vec<String> =
+                modular.reliance.enforced.iter().map(|&id| modular.name_of(id).to_owned()).collect();
+            let is_covered = |name: &&str| {
+                enforced.iter().any(|own| own == name)
+                    && (done > 0 || name == &entry || program.enforces(name))
+            };
+            let used: Vec<String> = modular
+                .reliance
+                .replaced
+                .iter()
+                .filter_map(needs_proof)
+                .filter(|name| !is_covered(name))
+                .map(str::to_owned)
+                .collect();
             due = due.into_iter().chain(used).unique().collect();
             let unproved = self.accept_or_refuse(&modular);
             if !unproved.is_empty() && done > 0 {
                 return Ok(Err(Failure { stops: unproved, is_final: true }));
             }
-            let share = if program.reliance.has_contracts { SHARE_WITH_CONTRACTS } else { SHARE_WITH_QUANTIFIERS };
+            let share =
+                if program.reliance.has_contracts { SHARE_WITH_CONTRACTS } else { SHARE_WITH_QUANTIFIERS };
             let (run, outcome) = self.search(modular, share, false)?;
             if outcome.findings.verdict != Verdict::Safe {
                 return Ok(Err(failure_of(&outcome, (done > 0).then_some(&name))));
             }
             self.proved.extend(enforced);
-            self.assumptions.extend(outcome.findings.assumptions.iter().cloned().chain(accepted_in(&run.program)));
+            self.assumptions
+                .extend(outcome.findings.assumptions.iter().cloned().chain(accepted_in(&run.program)));
             first.get_or_insert((run, outcome));
             done += 1;
         }
@@ -163,10 +236,22 @@ fn failure_of(Outcome { findings, task }: &Outcome, callee: Option<&String>) -> 
     // Another program numbers its functions anew.
     let stop = |reason, at: Location| Stop { reason, location: Location { function: None, ..at } };
     let Some((suspect, task)) = violations.first().or(suppressed.first()).zip(task.as_deref()) else {
-        let unproved = callee.map(|name| StopReason::UnprovedContract { function: name.clone(), fault: None }.into());
-        return Failure { stops: unproved.into_iter().chain(stops.iter().map(|own| stop(own.reason.clone(), own.location))).collect(), is_final: false };
+        let unproved =
+            callee.map(|name| StopReason::UnprovedContract { function: name.clone(), fault: None }.into());
+        return Failure {
+            stops: unproved
+                .into_iter()
+                .chain(stops.iter().map(|own| stop(own.reason.clone(), own.location)))
+                .collect(),
+            is_final: false,
+        };
     };
-    let made_up: Vec<(String, &Input)> = suspect.inputs.iter().rev().filter_map(|input| Some((contract_behind(task, input)?, input))).collect();
+    let made_up: Vec<(String, &Input)> = suspect
+        .inputs
+        .iter()
+        .rev()
+        .filter_map(|input| Some((contract_behind(task, input)?, input)))
+        .collect();
     // A contract cannot speak of these two.
     let is_expressible = !matches!(suspect.fault.kind(), Kind::Uninitialized | Kind::MemoryLeak);
     let reason = match callee {
@@ -174,7 +259,10 @@ fn failure_of(Outcome { findings, task }: &Outcome, callee: Option<&String>) -> 
             contracts: made_up.iter().map(|own| &own.0).unique().take(MOST_SHOWN_VALUES).join(" or "),
             fault: describe(suspect, made_up.iter().map(|own| own.1)),
         },
-        Some(name) => StopReason::UnprovedContract { function: name.clone(), fault: Some(describe(suspect, suspect.inputs.iter().rev())) },
+        Some(name) => StopReason::UnprovedContract {
+            function: name.clone(),
+            fault: Some(describe(suspect, suspect.inputs.iter().rev())),
+        },
         None => return Failure { stops: Vec::new(), is_final: false },
     };
     Failure { stops: vec![stop(reason, suspect.location)], is_final: is_expressible }

@@ -53,11 +53,16 @@ impl Plan {
 
     /// Also yields a warning if cinch had to choose for the user.
     pub fn new(arguments: &ProgramArguments, headers: &[PathBuf]) -> Result<(Self, Option<Remark>), Error> {
-        if arguments.files.is_empty() && arguments.stub_sources.is_empty() && arguments.project.is_none() && headers.is_empty() {
+        if arguments.files.is_empty()
+            && arguments.stub_sources.is_empty()
+            && arguments.project.is_none()
+            && headers.is_empty()
+        {
             return Err(Error::NoFile);
         }
         let mut property = arguments.property.as_deref().map(load_property).transpose()?;
-        let (mut files, mut data_model, mut warning) = ([&arguments.stub_sources[..], &arguments.files].concat(), arguments.data_model, None);
+        let (mut files, mut data_model, mut warning) =
+            ([&arguments.stub_sources[..], &arguments.files].concat(), arguments.data_model, None);
         if let Some(path) = arguments.files.iter().find(|path| is_task_file(path)) {
             let task = TaskFile::load(path)?;
             files.retain(|file| file != path);

@@ -18,7 +18,8 @@ pub const NAME: &str = "cinch.toml";
 const PLAIN_KEYS: &str = "entry remove-body check no-check property std data-model memory-model unwind timeout engine seed malloc-may-fail no-malloc-may-fail stub stack-size requires parameter enforce-contract use-contract";
 const SWITCHES: &str = "keep-going portable-sizes nondet-static require-bodies export-static no-function-contracts no-loop-contracts";
 const KEYS_OF_THE_WHOLE: &str = "out baseline fail-on memory jobs";
-const OTHER_KEYS: &str = "sources stub-sources include define undefine flags compile-commands corpus dict api";
+const OTHER_KEYS: &str =
+    "sources stub-sources include define undefine flags compile-commands corpus dict api";
 
 pub struct Harness {
     pub name: String,
@@ -89,7 +90,11 @@ impl Words {
                     files.first().ok_or(format!("no file matches `{text}`"))?;
                     match key {
                         "sources" => self.files.extend(files),
-                        _ => self.options.extend(files.iter().map(|file| OsString::from_iter(["--stub-sources=".as_ref(), file.as_os_str()]))),
+                        _ => {
+                            self.options.extend(files.iter().map(|file| {
+                                OsString::from_iter(["--stub-sources=".as_ref(), file.as_os_str()])
+                            }))
+                        }
                     }
                 }
                 "define" | "undefine"
@@ -157,7 +162,9 @@ impl ProjectFile {
             let outer = top.iter().zip(repeat(Some(own)));
             for ((key, value), inner) in outer.chain(own.iter().zip(repeat(None))) {
                 let is_of_the_whole = inner.is_some() && is_listed(KEYS_OF_THE_WHOLE, key);
-                if !([PLAIN_KEYS, SWITCHES, OTHER_KEYS].iter().any(|list| is_listed(list, key)) || is_of_the_whole) {
+                if !([PLAIN_KEYS, SWITCHES, OTHER_KEYS].iter().any(|list| is_listed(list, key))
+                    || is_of_the_whole)
+                {
                     let known = [OTHER_KEYS, PLAIN_KEYS, SWITCHES].join(" ").replace(' ', ", ");
                     return Err(format!(
                         "`{key}` is no key here; there are {known}, and at the top {}",

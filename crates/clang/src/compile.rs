@@ -15,7 +15,9 @@ use crate::headers;
 use crate::messages::{self, Severity, quoted};
 use crate::sizes::{self, Marks};
 use crate::source::{self, Source};
-use crate::{Clang, Outcome, ast, casts, cbmc, conversions, errors_of, initializers, members, review, silencers};
+use crate::{
+    Clang, Outcome, ast, casts, cbmc, conversions, errors_of, initializers, members, review, silencers,
+};
 
 /// One file, and how it is given to clang.
 struct Job {
@@ -130,9 +132,15 @@ impl Clang {
         };
         let warnings = messages::warnings(output);
         let is_warned = warnings.iter().any(|warning| review::may_matter(warning, options));
-        let is_harness = options.arguments.iter().chain(&job.source.flags).any(|flag| flag == cbmc::DEFINITION);
+        let is_harness =
+            options.arguments.iter().chain(&job.source.flags).any(|flag| flag == cbmc::DEFINITION);
         let conflicts = cbmc::conflicts::names_in(if is_harness { errors_of(&outcome) } else { "" });
-        let has_extensions = cbmc::may_explain(errors_of(&outcome)) || llvm.contains("__CPROVER_ASYNC_") || cinch_contracts::may_be_in(llvm) || !conflicts.is_empty();
+        let has_operators = is_harness && cbmc::operators::may_explain(errors_of(&outcome));
+        let has_extensions = has_operators
+            || cbmc::may_explain(errors_of(&outcome))
+            || llvm.contains("__CPROVER_ASYNC_")
+            || cinch_contracts::may_be_in(llvm)
+            || !conflicts.is_empty();
         let is_made_error = messages::errors(errors_of(&outcome)).any(|error| error.flag.is_some());
         let has_sanitizers = self.build(&job.source).has_sanitizers();
         let (tests_flags, may_silence, globals) = match &files {
@@ -160,10 +168,15 @@ impl Clang {
         }
 
         let original = self.preprocess(&job.source, &[])?.0;
-        let mut text =
-            has_extensions.then(|| cbmc::rewrite(&original, &options.contracts)).flatten().unwrap_or_else(|| original.clone());
+        let mut text = has_extensions
+            .then(|| cbmc::rewrite(&original, &options.contracts))
+            .flatten()
+            .unwrap_or_else(|| original.clone());
         if !conflicts.is_empty() {
             text = cbmc::conflicts::settle(&text, &conflicts);
+        }
+        if has_operators {
+            text = cbmc::operators::spell_out(&text, errors_of(&self.compile_text(job, &text)));
         }
         if may_silence || is_made_error {
             let parsed = Preprocessed::new(&text);
@@ -175,13 +188,18 @@ impl Clang {
             edits.extend(initializers::edits(&parsed));
         }
         edits.extend(casts::edits(&parsed, &cast_lines));
-        let mut of_cbmc = if options.finds_discarded { cbmc::pragmas::switches(&parsed, is_harness) } else { Vec::new() };
+        let mut of_cbmc =
+            if options.finds_discarded { cbmc::pragmas::switches(&parsed, is_harness) } else { Vec::new() };
         job.strict = job.strict.union(cbmc::pragmas::enabled_kinds(&of_cbmc));
         if job.strict.contains(Kind::Conversion) {
             edits.extend(conversions::edits(&parsed));
         }
         if has_extensions && original.contains("__CPROVER_bitvector") {
-            of_cbmc.push(Diagnostic { location: parsed.location(text.len()), function: None, effect: Effect::BitVectors });
+            of_cbmc.push(Diagnostic {
+                location: parsed.location(text.len()),
+                function: None,
+                effect: Effect::BitVectors,
+            });
         }
         if let Some(unfolded) = self.compile_unfolded(job, &parsed, edits) {
             (outcome, text) = unfolded;

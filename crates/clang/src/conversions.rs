@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use cinch_csyntax::grammar::{Item, file_items, may_start_operand, starts_static_declaration, takes_constants};
+use cinch_csyntax::grammar::{
+    Item, file_items, may_start_operand, starts_static_declaration, takes_constants,
+};
 use cinch_csyntax::{Edit, Preprocessed, TokenTree, Tree, is_listed};
 
 const INTEGER_WORDS: &str = "char short int long signed unsigned const volatile __signed__ __int128";
@@ -17,16 +19,25 @@ struct Typedefs<'t> {
 
 impl<'t> Typedefs<'t> {
     fn is_integer(&self, words: &[Tree]) -> bool {
-        !words.is_empty() && words.iter().all(|word| is_listed(INTEGER_WORDS, word.text) || self.integers.contains(word.text))
+        !words.is_empty()
+            && words
+                .iter()
+                .all(|word| is_listed(INTEGER_WORDS, word.text) || self.integers.contains(word.text))
     }
 
     fn is_type(&self, inner: &[Tree]) -> bool {
-        inner.first().is_some_and(|first| [INTEGER_WORDS, OTHER_TYPE_WORDS].iter().any(|list| is_listed(list, first.text)) || self.all.contains(first.text))
+        inner.first().is_some_and(|first| {
+            [INTEGER_WORDS, OTHER_TYPE_WORDS].iter().any(|list| is_listed(list, first.text))
+                || self.all.contains(first.text)
+        })
     }
 
     fn note(&mut self, declaration: &[Tree<'t>]) {
         let Some(start) = declaration.iter().position(|tree| tree.is("typedef")) else { return };
-        let words = declaration[start + 1..].split(|tree| tree.is_any(&[";", "__attribute__"])).next().unwrap_or_default();
+        let words = declaration[start + 1..]
+            .split(|tree| tree.is_any(&[";", "__attribute__"]))
+            .next()
+            .unwrap_or_default();
         let Some((name, ty)) = words.split_last().filter(|(name, _)| name.is_word()) else { return };
         self.all.insert(name.text);
         self.integers.extend(self.is_integer(ty).then_some(name.text));
@@ -36,8 +47,11 @@ impl<'t> Typedefs<'t> {
     fn operand_length(&self, trees: &[Tree]) -> usize {
         let is_prefix = |at: usize| {
             let is_literal = trees.get(at + 1).is_some_and(|next| next.is("{"));
-            let is_cast = trees[at].inside("(").is_some_and(|inner| self.is_type(inner)) && !is_literal && (at == 0 || !trees[at - 1].is_word());
-            is_cast || trees[at].is_any(&["*", "&", "+", "-", "!", "~", "++", "--", "sizeof", "__extension__"])
+            let is_cast = trees[at].inside("(").is_some_and(|inner| self.is_type(inner))
+                && !is_literal
+                && (at == 0 || !trees[at - 1].is_word());
+            is_cast
+                || trees[at].is_any(&["*", "&", "+", "-", "!", "~", "++", "--", "sizeof", "__extension__"])
         };
         let prefixes = (0..trees.len()).take_while(|&at| is_prefix(at)).count();
         let mut end = prefixes + 1;
@@ -59,14 +73,31 @@ impl<'t> Typedefs<'t> {
             if tree.is("typedef") {
                 self.note(&trees[at..]);
             }
-            is_constant = tree.is_any(&["case", "enum"]) || starts_static_declaration(tree.text) || is_constant && !tree.is_any(&[";", ":"]);
-            let Some(group) = tree.group.as_ref().filter(|_| !is_constant && (at == 0 || !takes_constants(trees[at - 1].text))) else { continue };
+            is_constant = tree.is_any(&["case", "enum"])
+                || starts_static_declaration(tree.text)
+                || is_constant && !tree.is_any(&[";", ":"]);
+            let Some(group) = tree
+                .group
+                .as_ref()
+                .filter(|_| !is_constant && (at == 0 || !takes_constants(trees[at - 1].text)))
+            else {
+                continue;
+            };
             let operand = &trees[at + 1..at + 1 + self.operand_length(&trees[at + 1..])];
             let fits_any = matches!(cinch_csyntax::expression::bare(operand), [only] if only.text.trim_end_matches(['u', 'U', 'l', 'L']).parse::<i8>().is_ok());
             match operand.last() {
-                Some(last) if tree.is("(") && may_start_operand(trees, at) && self.is_integer(&group.inner) && !operand[0].is("{") && !fits_any => {
+                Some(last)
+                    if tree.is("(")
+                        && may_start_operand(trees, at)
+                        && self.is_integer(&group.inner)
+                        && !operand[0].is("{")
+                        && !fits_any =>
+                {
                     edits.push((text.start(tree)..text.start(tree), "(".into()));
-                    edits.extend([(text.end(tree)..text.end(tree), "{".into()), (text.end(last)..text.end(last), "})".into())]);
+                    edits.extend([
+                        (text.end(tree)..text.end(tree), "{".into()),
+                        (text.end(last)..text.end(last), "})".into()),
+                    ]);
                 }
                 _ => self.add_edits(text, &group.inner, edits),
             }

@@ -25,7 +25,9 @@ struct Signature<'t> {
 fn type_words(trees: &[Tree]) -> String {
     let text = copy_with(trees, &mut |rest| match rest {
         [word, ..] if is_listed(SPECIFIERS, word.text) => Some((String::new(), 1)),
-        [word, _, ..] if takes_constants(word.text) && word.text.starts_with("__attribute") => Some((String::new(), 2)),
+        [word, _, ..] if takes_constants(word.text) && word.text.starts_with("__attribute") => {
+            Some((String::new(), 2))
+        }
         _ => None,
     });
     text.trim().to_owned()
@@ -37,7 +39,11 @@ fn parameter(declaration: &[Tree], position: usize) -> (String, String) {
     let end = declaration.iter().position(|tree| tree.is("[")).unwrap_or(declaration.len());
     let is_named = declared_name(declaration).is_some();
     let text = match declaration.get(end + 1..) {
-        Some(rest) => format!("{} (*{name}){}", type_words(&declaration[..end - usize::from(is_named && end > 0)]), copy(rest)),
+        Some(rest) => format!(
+            "{} (*{name}){}",
+            type_words(&declaration[..end - usize::from(is_named && end > 0)]),
+            copy(rest)
+        ),
         None if is_named => type_words(declaration),
         None => format!("{} {name}", type_words(declaration)),
     };
@@ -51,11 +57,19 @@ impl<'t> Signature<'t> {
         let list = if matches!(list, [only] if only.is("void")) { &[] } else { list };
         let parameters = items(list).into_iter().enumerate().map(|(position, own)| parameter(own, position));
         let is_variadic = list.last().is_some_and(|last| last.is("..."));
-        (!is_variadic).then(|| Self { name: name.text, result: type_words(&head[..start]), parameters: parameters.collect() })
+        (!is_variadic).then(|| Self {
+            name: name.text,
+            result: type_words(&head[..start]),
+            parameters: parameters.collect(),
+        })
     }
 
     fn each(&self, text: impl Fn(&str, &str) -> String, separator: &str) -> String {
-        self.parameters.iter().map(|(declaration, name)| text(declaration, name)).collect::<Vec<_>>().join(separator)
+        self.parameters
+            .iter()
+            .map(|(declaration, name)| text(declaration, name))
+            .collect::<Vec<_>>()
+            .join(separator)
     }
 }
 
@@ -66,7 +80,8 @@ pub fn rewrite(text: &Preprocessed, selection: &Selection) -> (Vec<Edit>, String
         let Some(start) = (1..item.len()).find(|&at| clauses::length(&item[at..]) > 0) else { continue };
         let own = &item[start..start + clauses::length(&item[start..])];
         edits.extend(replacing(text, own, ""));
-        let (name, signature) = (function_in(&item[..start]).map(|found| found.0), Signature::of(&item[..start]));
+        let (name, signature) =
+            (function_in(&item[..start]).map(|found| found.0), Signature::of(&item[..start]));
         let (place, number) = (marker(text, text.start(name.unwrap_or(&own[0]))), edits.len());
         added += &match signature {
             _ if !selection.has(name.map_or("", |name| name.text)) => continue,
@@ -74,7 +89,11 @@ pub fn rewrite(text: &Preprocessed, selection: &Selection) -> (Vec<Edit>, String
                 let wrapper = format!("__cinch_contract_{number}");
                 let body = wrapper_body(&signature, &clauses::parse(text, own), &own[0], &place);
                 let list = Some(signature.each(|own, _| own.into(), ", ")).filter(|list| !list.is_empty());
-                let head = format!("{place}static {} {wrapper}({})", signature.result, list.unwrap_or("void".into()));
+                let head = format!(
+                    "{place}static {} {wrapper}({})",
+                    signature.result,
+                    list.unwrap_or("void".into())
+                );
                 format!("{head} {{ {body} }}{place}{}\n", harness(&signature, &wrapper, number))
             }
             None => format!(
@@ -92,7 +111,10 @@ fn wrapper_body(signature: &Signature, clauses: &[Clause], first: &Tree, place: 
         let all: Vec<_> = named(clauses, clause).map(|clause| history.condition_of(clause, "old")).collect();
         conditions(all.into_iter(), is_assumed, &format!("a {what} of `{name}` is false"))
     };
-    let (requires, ensures) = (tests("requires", "__cinch_is_enforced()", "precondition"), tests("ensures", REPLACED, "postcondition"));
+    let (requires, ensures) = (
+        tests("requires", "__cinch_is_enforced()", "precondition"),
+        tests("ensures", REPLACED, "postcondition"),
+    );
     let (dialect, may_free) = (clauses::dialect_of(first), u8::from(named(clauses, "frees").count() > 0));
     // In CBMC, a function with no such clause assigns nothing.
     let (inference, is_armed) = match named(clauses, "assigns").count() {
@@ -100,7 +122,8 @@ fn wrapper_body(signature: &Signature, clauses: &[Clause], first: &Tree, place: 
         _ => (String::new(), "1"),
     };
     let call = format!("({name})({})", signature.each(|_, own| own.into(), ", "));
-    let given = signature.each(|_, own| format!("__cinch_require_written({FRAME}, (void *)&{own}, sizeof {own});"), "");
+    let given = signature
+        .each(|_, own| format!("__cinch_require_written({FRAME}, (void *)&{own}, sizeof {own});"), "");
     let (declaration, assignment, result, exit) = match signature.result.as_str() {
         "void" => (String::new(), String::new(), "0, 0".into(), String::new()),
         _ => (

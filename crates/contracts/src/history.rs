@@ -20,7 +20,8 @@ fn bound_variables<'t>(trees: &[Tree<'t>]) -> Vec<&'t str> {
     let mut names = Vec::new();
     cinch_csyntax::walk(trees, &mut |level| {
         if matches!(keyword(level.previous()), Some("forall" | "exists")) {
-            let declaration = level.tree().inside("{").and_then(|inner| inner.split(|tree| tree.is(";")).next());
+            let declaration =
+                level.tree().inside("{").and_then(|inner| inner.split(|tree| tree.is(";")).next());
             names.extend(declaration.and_then(<[Tree]>::last).map(|name| name.text));
         }
     });
@@ -32,7 +33,9 @@ fn is_lvalue(trees: &[Tree]) -> bool {
         [star, rest @ ..] if star.is("*") => {
             let prefixes = rest.iter().take_while(|tree| tree.is_any(&["*", "("])).count();
             let rest = &rest[prefixes..];
-            rest.is_empty() || postfix_length(rest) == rest.len() || rest[0].is_any(&["->", "."]) && rest.len() % 2 == 0
+            rest.is_empty()
+                || postfix_length(rest) == rest.len()
+                || rest[0].is_any(&["->", "."]) && rest.len() % 2 == 0
         }
         chain @ [.., last] => chain.len() > 1 && postfix_length(chain) == chain.len() && !last.is("("),
         [] => false,
@@ -45,7 +48,9 @@ impl History {
         let bound = bound_variables(clause.inner);
         let condition = copy_with(clause.inner, &mut |trees| match (keyword(trees[0].text)?, trees.get(1)) {
             ("return_value", _) => Some((RESULT.into(), 1)),
-            (name, Some(group)) if name == word => Some((self.earlier(group.inside("(")?, &bound, &clause.marker), 2)),
+            (name, Some(group)) if name == word => {
+                Some((self.earlier(group.inside("(")?, &bound, &clause.marker), 2))
+            }
             _ => None,
         });
         (clause.marker.clone(), format!("({condition})"))
@@ -55,7 +60,8 @@ impl History {
         let operand = bare(operand);
         // An element that a quantifier picks comes from a copy of its whole array.
         let subscript = operand.iter().position(|tree| mentions(std::slice::from_ref(tree), bound));
-        let subscript = subscript.filter(|&at| at > 0 && operand[at].is("[") && postfix_length(operand) == operand.len());
+        let subscript =
+            subscript.filter(|&at| at > 0 && operand[at].is("[") && postfix_length(operand) == operand.len());
         let (kept, rest) = operand.split_at(subscript.unwrap_or(operand.len()));
         let (value, key) = (copy(kept), format!("{}{}", copy(kept), subscript.is_some()));
         let known = self.expressions.iter().position(|known| *known == key);
@@ -68,9 +74,13 @@ impl History {
             } else if is_lvalue(kept) || kept.len() == 1 && kept[0].is_word() {
                 // The clause may use it only where it is valid.
                 let pointers = (1..kept.len()).filter(|&at| kept[at].is("->")).map(|at| &kept[..at]);
-                let pointers = pointers.map(|pointer| copy(pointer).trim_start_matches(['*', ' ']).to_owned());
-                let guard: String = pointers.map(|pointer| format!("__cinch_is_readable({pointer}) && ")).collect();
-                format!("__typeof__({value}) {name}; if ({guard}1) __cinch_remember((void *)&{name}, (void *)&({value}), sizeof {name});")
+                let pointers =
+                    pointers.map(|pointer| copy(pointer).trim_start_matches(['*', ' ']).to_owned());
+                let guard: String =
+                    pointers.map(|pointer| format!("__cinch_is_readable({pointer}) && ")).collect();
+                format!(
+                    "__typeof__({value}) {name}; if ({guard}1) __cinch_remember((void *)&{name}, (void *)&({value}), sizeof {name});"
+                )
             } else {
                 format!("{} {name} = ({value});", type_of_value(&value))
             };

@@ -28,7 +28,8 @@ pub struct Selection {
 /// CBMC has a longer name for a `static` function.
 pub fn is_named(names: &[String], function: &str) -> bool {
     let is_long_name = |name: &str| {
-        name.starts_with("__CPROVER_file_local_") && name.strip_suffix(function).is_some_and(|file| file.ends_with(['_']))
+        name.starts_with("__CPROVER_file_local_")
+            && name.strip_suffix(function).is_some_and(|file| file.ends_with(['_']))
     };
     names.iter().any(|name| name == function || is_long_name(name))
 }
@@ -42,7 +43,8 @@ impl Selection {
 
 /// Whether clang's errors, or what it has made of a file, show something that is rewritten here.
 pub fn may_be_in(text: &str) -> bool {
-    let is_ours = |word| clauses::keyword(word).is_some_and(clauses::is_reserved) || word.starts_with(smack::PREFIX);
+    let is_ours =
+        |word| clauses::keyword(word).is_some_and(clauses::is_reserved) || word.starts_with(smack::PREFIX);
     text.contains("==>")
         || ["__CPROVER_", "__CINCH_", smack::PREFIX].iter().any(|prefix| text.contains(prefix))
             && cinch_csyntax::words(text).any(is_ours)

@@ -118,7 +118,8 @@ impl Use {
 
 impl<'e> Quantifier<'e> {
     fn parse(word: &Tree, braces: Option<&'e Tree<'e>>) -> Option<Self> {
-        let is_universal = keyword(word.text).filter(|name| matches!(*name, "forall" | "exists"))? == "forall";
+        let is_universal =
+            keyword(word.text).filter(|name| matches!(*name, "forall" | "exists"))? == "forall";
         let inner = braces?.inside("{")?;
         let (declaration, rest) = inner.split_at(position(inner, &[";"])?);
         let body = &rest[1..rest.len() - usize::from(rest.len() > 1 && rest[rest.len() - 1].is(";"))];
@@ -133,13 +134,24 @@ impl<'e> Quantifier<'e> {
     fn callees(&self) -> String {
         let mut callees = String::new();
         cinch_csyntax::walk(self.body, &mut |level| {
-            let Some(callee) = level.before().last().filter(|_| level.tree().is("(")) else { return };
-            let is_operator = takes_constants(callee.text) || is_unevaluated(callee.text) || callee.text.starts_with("__builtin_");
+            // `T (*)[N]` is a type.
+            let has_arguments =
+                level.tree().inside("(").is_some_and(|inner| !matches!(inner, [only] if only.is("*")));
+            let Some(callee) = level.before().last().filter(|_| has_arguments) else { return };
+            let is_operator = takes_constants(callee.text)
+                || is_unevaluated(callee.text)
+                || callee.text.starts_with("__builtin_");
             let is_member = matches!(level.before(), [.., dot, _] if dot.is_any(&[".", "->"]));
-            let is_computed = is_member || callee.is("[") || callee.inside("(").is_some_and(|inner| inner.first().is_some_and(|first| first.is("*")));
+            let is_computed = is_member
+                || callee.is("[")
+                || callee.inside("(").is_some_and(|inner| matches!(inner, [first, _, ..] if first.is("*")));
             if is_computed || callee.is_any(&["for", "while"]) {
                 callees += ", 0";
-            } else if callee.is_word() && !is_operator && !callee.is_any(&["if", "switch"]) && !cinch_csyntax::prototypes::is_type_word(callee.text) {
+            } else if callee.is_word()
+                && !is_operator
+                && !callee.is_any(&["if", "switch"])
+                && !cinch_csyntax::prototypes::is_type_word(callee.text)
+            {
                 callees += &format!(", {}", callee.text);
             }
         });
@@ -164,8 +176,11 @@ impl Printer {
             } else if tree.is("==>") {
                 text.insert_str(operand_start, " !(");
                 text += ")||";
-            } else if let Some(clause) = trees.get(at + 1).and_then(|next| next.inside("(")).filter(|_| tree.is("__cinch_clause")) {
-                let (switch, condition) = clause.split_at(position(clause, &[","]).map_or(0, |comma| comma + 1));
+            } else if let Some(clause) =
+                trees.get(at + 1).and_then(|next| next.inside("(")).filter(|_| tree.is("__cinch_clause"))
+            {
+                let (switch, condition) =
+                    clause.split_at(position(clause, &[","]).map_or(0, |comma| comma + 1));
                 let switch = crate::text::copy(switch).replace(',', "");
                 text += &self.print(condition, layout, &Use::AssumedIf(switch));
                 at += 1;
@@ -173,7 +188,11 @@ impl Printer {
                 let root = trees[..at].last().and_then(|callee| Use::in_call_of(callee.text));
                 let first = root.as_ref().and_then(|_| position(inner, &[","])).unwrap_or(inner.len());
                 let usage = root.unwrap_or_else(|| if tree.is("(") { use_of(1) } else { Use::Unknown });
-                text.extend([tree.text, &self.print(&inner[..first], layout, &usage), &self.print(&inner[first..], layout, &Use::Unknown)]);
+                text.extend([
+                    tree.text,
+                    &self.print(&inner[..first], layout, &usage),
+                    &self.print(&inner[first..], layout, &Use::Unknown),
+                ]);
                 text.extend(closer.iter().flat_map(|closer| [layout.before(closer), closer.text]));
             } else {
                 text += tree.text;
@@ -188,7 +207,10 @@ impl Printer {
 
     /// It works out whether the body holds for all values, or for an `exists` whether its negation does.
     fn print_quantifier(&mut self, quantifier: &Quantifier, usage: &Use) -> String {
-        let (sign, usage) = (if quantifier.is_universal { "" } else { "!" }, usage.negated_if(Some(!quantifier.is_universal)));
+        let (sign, usage) = (
+            if quantifier.is_universal { "" } else { "!" },
+            usage.negated_if(Some(!quantifier.is_universal)),
+        );
         if matches!(usage, Use::InTrial(false)) && quantifier.has_one_variable() {
             return format!("({sign}{})", self.print_trial(quantifier, &usage));
         }
@@ -201,9 +223,11 @@ impl Printer {
         let mut general = Self::default();
         let trial = general.print_trial(quantifier, &Use::InTrial(false));
         if !general.alternates {
-            let seeds: String = (0..general.seeds.len()).map(|number| format!(", __cinch_seed_{number}")).collect();
+            let seeds: String =
+                (0..general.seeds.len()).map(|number| format!(", __cinch_seed_{number}")).collect();
             // If it may be false, that takes a witness.
-            let witness = if matches!(usage, Use::Unknown) { "__cinch_decide(__cinch_all, __cinch_one);" } else { "" };
+            let witness =
+                if matches!(usage, Use::Unknown) { "__cinch_decide(__cinch_all, __cinch_one);" } else { "" };
             value = format!(
                 "(__cinch_instantiates(1{}) ? ({{ {} _Bool __cinch_one = {trial}, __cinch_all = __cinch_for_all(__cinch_one{seeds}); \
                  {witness} __cinch_all; }}) : {value})",
@@ -221,7 +245,8 @@ impl Printer {
 
     /// What the quantifier says of one value of its variable.
     fn print_body(&mut self, quantifier: &Quantifier, usage: &Use) -> String {
-        let body = self.print(quantifier.body, Layout::OneLine, &usage.negated_if(Some(!quantifier.is_universal)));
+        let body =
+            self.print(quantifier.body, Layout::OneLine, &usage.negated_if(Some(!quantifier.is_universal)));
         format!("{}({body})", if quantifier.is_universal { "!!" } else { "!" })
     }
 
@@ -232,17 +257,23 @@ impl Printer {
         self.seeds.push(format!(
             "__auto_type {seed} = __builtin_choose_expr({size} <= 4, __cinch_choose_int(), __cinch_quantified_value({size}));"
         ));
-        format!("({{ {declaration}; {variable} = (__typeof__({variable})){seed}; (void)sizeof({variable} | 0); {}; }})", self.print_body(quantifier, usage))
+        format!(
+            "({{ {declaration}; {variable} = (__typeof__({variable})){seed}; (void)sizeof({variable} | 0); {}; }})",
+            self.print_body(quantifier, usage)
+        )
     }
 
     /// Here and in a trial, `|` rejects a variable that is no integer.
     fn print_loop(&mut self, quantifier: &Quantifier, usage: &Use) -> String {
         let Quantifier { is_universal, declaration, variable, body } = *quantifier;
         let guard = if is_universal { bounds::premise(body) } else { Some(body) };
-        let range = guard.and_then(|guard| Range::find(variable, guard)).filter(|_| quantifier.has_one_variable());
+        let range =
+            guard.and_then(|guard| Range::find(variable, guard)).filter(|_| quantifier.has_one_variable());
         let step = format!("__cinch_truth &= {};", self.print_body(quantifier, usage));
         let head = format!("_Bool __cinch_truth = 1; {};", crate::text::copy(declaration));
-        let Some(range) = range else { return format!("({{ {head} if (!__cinch_require_bounded(0)) {step} __cinch_truth; }})") };
+        let Some(range) = range else {
+            return format!("({{ {head} if (!__cinch_require_bounded(0)) {step} __cinch_truth; }})");
+        };
         let mut copy = |trees: &[Tree]| format!("({})", self.print(trees, Layout::OneLine, &Use::Unknown));
         let conditions: String = range.conditions.iter().map(|trees| copy(trees) + " && ").collect();
         let bounds: Vec<_> = range.bounds.iter().map(|trees| copy(trees)).collect();
@@ -250,7 +281,9 @@ impl Printer {
         // No check may see this arithmetic.
         let sum = |value: &str, step: bool| {
             let (wide, step) = ("__typeof__(0ULL)", u8::from(step));
-            format!("({{ {wide} __cinch_sum; __builtin_add_overflow(({wide}){value}, {step}, &__cinch_sum); (__typeof__({variable}))__cinch_sum; }})")
+            format!(
+                "({{ {wide} __cinch_sum; __builtin_add_overflow(({wide}){value}, {step}, &__cinch_sum); (__typeof__({variable}))__cinch_sum; }})"
+            )
         };
         let first = range.lower.map_or("0".into(), |lower| sum(&copy(lower.limit), lower.is_strict));
         let next = sum(&format!("({variable} | 0)"), true);

@@ -9,11 +9,15 @@ const CONNECTIVES: [&str; 5] = ["&&", "||", "==>", "?", ":"];
 pub fn is_negated(trees: &[Tree], at: usize, length: usize) -> Option<bool> {
     let (before, after) = (&trees[..at], &trees[at + length..]);
     let negations = before.iter().rev().take_while(|tree| tree.is("!")).count();
-    let is_operand = [before[..at - negations].last(), after.first()].iter().flatten().all(|next| next.is_any(&CONNECTIVES));
+    let is_operand = [before[..at - negations].last(), after.first()]
+        .iter()
+        .flatten()
+        .all(|next| next.is_any(&CONNECTIVES));
     let has = |trees: &[Tree], texts: &[&str]| position(trees, texts).is_some();
     let is_premise = has(after, &["==>"]);
     let is_logic = !(has(trees, &[",", ";", "<==>"]) || has(trees, &ASSIGNMENTS) || has(after, &["?"]));
-    (is_operand && is_logic && !(is_premise && has(trees, &["?"]))).then_some((negations % 2 == 1) != is_premise)
+    (is_operand && is_logic && !(is_premise && has(trees, &["?"])))
+        .then_some((negations % 2 == 1) != is_premise)
 }
 
 #[cfg(test)]

@@ -26,7 +26,11 @@ fn edit_of_body(text: &Preprocessed, body: &Tree, is_loop: bool, is_function: bo
             (Some(name @ ("requires" | "ensures")), ";") if is_function => name,
             _ => break,
         };
-        clauses += &format!("{}__CINCH_{name}{}", marker(text, text.start(&statement[0])), expression(&statement[1..2]));
+        clauses += &format!(
+            "{}__CINCH_{name}{}",
+            marker(text, text.start(&statement[0])),
+            expression(&statement[1..2])
+        );
         end = Some(text.end(&statement[2]));
     }
     Some((text.start(body)..end?, format!("{clauses}{}{{", marker(text, end?))))
@@ -35,7 +39,8 @@ fn edit_of_body(text: &Preprocessed, body: &Tree, is_loop: bool, is_function: bo
 fn expression(trees: &[Tree]) -> String {
     copy_with(trees, &mut |rest| {
         let (name, arguments) = (rest[0].text, items(rest.get(1)?.inside("(")?));
-        let variable = |name: &[Tree]| Some(format!("__cinch_bound_{}", name.first()?.text.trim_matches('"')));
+        let variable =
+            |name: &[Tree]| Some(format!("__cinch_bound_{}", name.first()?.text.trim_matches('"')));
         let text = match (name.strip_prefix(PREFIX).unwrap_or(name), &arguments[..]) {
             ("result", []) => "__CINCH_return_value".into(),
             ("old", [operand]) => format!("__CINCH_old({})", expression(operand)),

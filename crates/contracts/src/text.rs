@@ -27,13 +27,21 @@ pub fn copy(trees: &[Tree]) -> String {
 }
 
 pub fn literal(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('?', "\\?"))
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('?', "\\?")
+    )
 }
 
 /// What follows it has the place of this offset.
 pub fn marker(text: &Preprocessed, offset: usize) -> String {
     let at = text.location(offset);
-    format!("\n# {} {}\n{}", at.line, literal(&at.path).replace("\\?", "?"), " ".repeat(at.column.min(200) as usize - 1))
+    format!(
+        "\n# {} {}\n{}",
+        at.line,
+        literal(&at.path).replace("\\?", "?"),
+        " ".repeat(at.column.min(200) as usize - 1)
+    )
 }
 
 /// Replaces the trees, and keeps the places of what follows them.

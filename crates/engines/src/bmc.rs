@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use cinch_machine::Machine;
-use cinch_smt::{Answer, BinaryOp, Incremental, Model, TermId};
+use cinch_smt::{Answer, BinaryOp, Incremental, Model, Relaxation, TermId};
 use cinch_state::Schedule;
 use cinch_values::{Ending, Merged};
 use cinch_verdict::{Identity, Location, Method, SliceRefusal};
@@ -40,6 +40,7 @@ struct Check<'a> {
     lease: Rc<CpuLease>,
     interrupt: Arc<AtomicBool>,
     machine: Machine<'a, Merged>,
+    relaxation: Relaxation,
     accounting: PathAccounting<'a>,
     bounds: Bounds,
     passes: u64,
@@ -86,12 +87,13 @@ fn search(subject: Subject, context: &Context) {
 impl<'a> Check<'a> {
     fn new(subject: Subject<'a>, lease: &Rc<CpuLease>) -> Self {
         let options = subject.yielding_options(lease);
-        let (interrupt, solver) = (options.interrupt.clone(), Incremental::new(options));
+        let (interrupt, solver) = (options.interrupt.clone(), Incremental::new(options.clone()));
         Self {
             subject,
             lease: lease.clone(),
             interrupt,
             machine: subject.machine(Merged::new(solver)),
+            relaxation: Relaxation::new(options),
             accounting: if subject.mode == Mode::Alone {
                 PathAccounting::new(subject)
             } else {
@@ -120,11 +122,12 @@ impl<'a> Check<'a> {
     fn unroll(&mut self) -> Result<Pass, Abandoned> {
         self.passes += 1;
         self.publish();
-        let (lease, subject, passes) = (&self.lease, self.subject, self.passes);
+        let (lease, subject, passes, other_work) =
+            (&self.lease, self.subject, self.passes, self.relaxation.work());
         let can_prove = self.failed.is_empty();
         let goes_on = |work, pass: &Pass| {
             lease.set_weight(weight(&subject.task.tuning, pass, passes, can_prove));
-            lease.reach(work);
+            lease.reach(work + other_work);
             !subject.must_end()
         };
         let pass =
@@ -147,13 +150,23 @@ impl<'a> Check<'a> {
         terms.binary(BinaryOp::And, guard, is_regular)
     }
 
+    fn work(&self) -> u64 {
+        self.machine.work() + self.relaxation.work()
+    }
+
+    /// The goal, and what its quantifiers say of the places that it reads.
+    fn instantiated(&mut self, goal: TermId) -> TermId {
+        let terms = &mut self.machine.domain.terms;
+        let instances = terms.instances(&[goal]);
+        terms.all(instances.into_iter().chain([goal]))
+    }
+
     /// Whether one of the guards can hold.
     fn ask(&mut self, guards: impl IntoIterator<Item = TermId>, work: u64) -> Result<Answer, Abandoned> {
         let goal = self.any(guards);
-        self.lease.reach(self.machine.work());
+        let goal = self.instantiated(goal);
+        self.lease.reach(self.work());
         let Merged { terms, solver, .. } = &mut self.machine.domain;
-        let instances = terms.instances(&[goal]);
-        let goal = terms.all(instances.into_iter().chain([goal]));
         let answer = solver.check(terms, goal, work);
         self.publish();
         if self.interrupt.load(Ordering::Relaxed) || self.subject.results.is_cancelled() {
@@ -168,7 +181,7 @@ impl<'a> Check<'a> {
     }
 
     fn patience(&self) -> u64 {
-        LEAST_PATIENCE.max(self.machine.work() / 2)
+        LEAST_PATIENCE.max(self.work() / 2)
     }
 
     fn has_failed(&self, obligation: &Obligation) -> bool {
@@ -213,8 +226,38 @@ impl<'a> Check<'a> {
                     }
                 }
             }
-            part_size = if has_given_up { part_size.div_ceil(PARTS) } else { part_size };
+            if has_given_up {
+                part_size = part_size.div_ceil(PARTS);
+                self.sift(pass)?;
+            }
         }
+    }
+
+    /// Takes the obligations one at a time, first by arithmetic, so that each can build on those before it. Ends when
+    /// too much work has gone on some that stay open.
+    fn sift(&mut self, pass: &Pass) -> Result<(), Abandoned> {
+        let ((goals, _), mut wasted) = (self.open_goals(pass), 0);
+        for &(_, own) in &goals {
+            let (goal, before, work) = (self.instantiated(own), self.work(), self.patience() / PARTS as u64);
+            self.lease.reach(before);
+            if !self.relaxation.refute(&mut self.machine.domain.terms, goal, work) {
+                wasted += self.work() - before;
+                let before = self.work();
+                match self.ask([own], work)? {
+                    Answer::Possible(model) => return self.report_earliest(pass, &goals, model),
+                    Answer::Impossible => self.relaxation.exclude(&mut self.machine.domain.terms, goal),
+                    Answer::GaveUp if wasted + self.work() - before > self.patience() => break,
+                    Answer::GaveUp => {
+                        wasted += self.work() - before;
+                        continue;
+                    }
+                }
+            }
+            let Merged { terms, solver, .. } = &mut self.machine.domain;
+            solver.require(terms.not(goal));
+            self.refuted.insert(own);
+        }
+        Ok(())
     }
 
     /// What follows an execution's first failure means nothing. Of several that can be first, people expect to hear

@@ -52,7 +52,9 @@ pub fn search(
     fitting.sort_by_key(|engine| (engines != Engines::Only(engine.method()), engine.stage()));
     if !has_threads && cinch_semantics::has_quantifiers(&task.module) {
         fitting.retain(|engine| engine.takes_quantifiers());
-        fitting.sort_by_key(|engine| (engines != Engines::Only(engine.method()), engine.method() != Method::BMC));
+        fitting.sort_by_key(|engine| {
+            (engines != Engines::Only(engine.method()), engine.method() != Method::BMC)
+        });
     }
     let first = fitting.remove(0);
     fitting.retain(|_| engines == Engines::All);

@@ -113,6 +113,8 @@ fn describe(target: Target) -> &'static str {
 }
 
 fn list_duplicates(duplicates: &[(String, PathBuf, PathBuf)]) -> String {
-    let lines = duplicates.iter().map(|(name, first, second)| format!("`{name}` is defined in both {} and {}", first.display(), second.display()));
+    let lines = duplicates.iter().map(|(name, first, second)| {
+        format!("`{name}` is defined in both {} and {}", first.display(), second.display())
+    });
     lines.collect::<Vec<_>>().join(",\n")
 }

@@ -50,7 +50,8 @@ pub fn translate(paths: &[PathBuf], options: &Options) -> Result<Module, Error> 
     let options = &cbmc_harness::options_for(paths, options)?;
     let mut units = input::translate_files(paths, options)?;
     let stub_files: Vec<usize> = (0..options.stub_file_count).collect();
-    let stubs = if stub_files.is_empty() { link::Stubs::FirstOfSeveral } else { link::Stubs::In(&stub_files) };
+    let stubs =
+        if stub_files.is_empty() { link::Stubs::FirstOfSeveral } else { link::Stubs::In(&stub_files) };
     link::remove_bodies(&mut units, &options.removed_bodies, stubs);
     let is_harness = options.clang_arguments.iter().any(|flag| flag == cinch_clang::CBMC_DEFINITION);
     link::prefer_first(&mut units, options.stub_file_count, is_harness);

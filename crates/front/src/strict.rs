@@ -1,7 +1,9 @@
 //! Finishes the checks that are off by default in a translated file, and obeys its `#pragma CPROVER check`.
 
 use cinch_clang::{Diagnostic, Effect};
-use cinch_ir::{BinaryOp, Check, Constant, Gap, Instruction, Kind, KindSet, Module, Op, Operand, Place, Symbol, Type};
+use cinch_ir::{
+    BinaryOp, Check, Constant, Gap, Instruction, Kind, KindSet, Module, Op, Operand, Place, Symbol, Type,
+};
 use rustc_hash::FxHashSet;
 
 use crate::discarded::file_named;
@@ -22,9 +24,12 @@ pub fn settle(module: &mut Module, diagnostics: &[Diagnostic], asked: KindSet) {
     let covers_both = asked.contains(Kind::PointerArithmetic);
     let is_on = |kind: Kind, place: Option<Place>| {
         let is_here = |own: &&(&str, _, &std::ops::RangeInclusive<u32>, bool)| {
-            own.0 == kind.name() && place.is_some_and(|place| place.file == own.1 && own.2.contains(&place.line))
+            own.0 == kind.name()
+                && place.is_some_and(|place| place.file == own.1 && own.2.contains(&place.line))
         };
-        let is_asked = !Kind::STRICT.contains(&kind) || asked.contains(kind) || kind == Kind::UnrelatedPointers && covers_both;
+        let is_asked = !Kind::STRICT.contains(&kind)
+            || asked.contains(kind)
+            || kind == Kind::UnrelatedPointers && covers_both;
         switches.iter().find(is_here).map_or(is_asked, |own| own.3)
     };
     for block in bodies(&mut module.functions).flat_map(|body| body.blocks.values_mut()) {
@@ -62,13 +67,29 @@ fn check_constant_pointers(module: &mut Module) {
 pub fn doubt_narrow_arithmetic(module: &mut Module) {
     for body in bodies(&mut module.functions) {
         let mut used = FxHashSet::default();
-        body.ops().filter(|op| !matches!(op, Op::Store { .. })).for_each(|op| op.for_each_operand(|&operand| _ = used.insert(operand)));
-        body.blocks.values().for_each(|block| block.for_each_edge_operand(|&operand| _ = used.insert(operand)));
+        body.ops()
+            .filter(|op| !matches!(op, Op::Store { .. }))
+            .for_each(|op| op.for_each_operand(|&operand| _ = used.insert(operand)));
+        body.blocks
+            .values()
+            .for_each(|block| block.for_each_edge_operand(|&operand| _ = used.insert(operand)));
         for block in body.blocks.values_mut() {
             block.insert_before_each(|op| {
-                let Op::Binary { result, op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl | BinaryOp::Xor, .. } = *op else { return None };
-                let differs = matches!(body.values[result], Type::Int(2..32)) && used.contains(&Operand::Value(result));
-                differs.then(|| Op::Gap(Gap::doubtful("arithmetic between two `__CPROVER_bitvector` values that are narrower than `int`")))
+                let Op::Binary {
+                    result,
+                    op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl | BinaryOp::Xor,
+                    ..
+                } = *op
+                else {
+                    return None;
+                };
+                let differs =
+                    matches!(body.values[result], Type::Int(2..32)) && used.contains(&Operand::Value(result));
+                differs.then(|| {
+                    Op::Gap(Gap::doubtful(
+                        "arithmetic between two `__CPROVER_bitvector` values that are narrower than `int`",
+                    ))
+                })
             });
         }
     }

@@ -30,10 +30,17 @@ pub fn compile_again<T: Send>(
     for name in needed.map(|(name, _)| name).collect::<BTreeSet<_>>() {
         chosen.extend(hiding_file_local(files, name));
     }
-    let wanted = files.iter().flat_map(|file| file.1.claims()).filter(|&(_, claim)| options.exports_statics && claim == Claim::Needed);
+    let wanted = files
+        .iter()
+        .flat_map(|file| file.1.claims())
+        .filter(|&(_, claim)| options.exports_statics && claim == Claim::Needed);
     for (name, _) in wanted.filter(|(name, _)| !files.iter().any(|file| file.1.defines(name))) {
-        let is_defined_in = |source: &Source| source.words().any(|word| word == "static") && source.words().any(|word| word == name);
-        chosen.extend(positions(files, |source, symbols| symbols.claim(name).is_none() && is_defined_in(source)));
+        let is_defined_in = |source: &Source| {
+            source.words().any(|word| word == "static") && source.words().any(|word| word == name)
+        };
+        chosen.extend(positions(files, |source, symbols| {
+            symbols.claim(name).is_none() && is_defined_in(source)
+        }));
     }
     let sources: Vec<_> =
         chosen.into_iter().filter_map(|position| Some((position, files[position].0?))).collect();

@@ -20,7 +20,9 @@ fn value(trees: &[Tree]) -> Option<i64> {
         return value(if holds { &trees[..test] } else { &trees[other + 1..] });
     }
     let ends_operand = |tree: &Tree| tree.is_number() || tree.is("(");
-    let last_of = |level: &[&str]| (1..trees.len()).rfind(|&at| trees[at].is_any(level) && ends_operand(&trees[at - 1]));
+    let last_of = |level: &[&str]| {
+        (1..trees.len()).rfind(|&at| trees[at].is_any(level) && ends_operand(&trees[at - 1]))
+    };
     if let Some(at) = LEVELS.into_iter().find_map(last_of) {
         return apply(trees[at].text, value(&trees[..at])?, value(&trees[at + 1..])?);
     }
@@ -28,7 +30,8 @@ fn value(trees: &[Tree]) -> Option<i64> {
         [number] => number.text.parse().ok(),
         [sign, rest @ ..] if sign.is("-") => value(rest)?.checked_neg(),
         [function, arguments] => {
-            let values: Vec<i64> = items(arguments.inside("(")?).into_iter().map(value).collect::<Option<_>>()?;
+            let values: Vec<i64> =
+                items(arguments.inside("(")?).into_iter().map(value).collect::<Option<_>>()?;
             match function.text {
                 "min" => values.into_iter().min(),
                 "max" => values.into_iter().max(),
@@ -63,7 +66,8 @@ mod tests {
 
     #[test]
     fn both_languages_are_read_and_nothing_else_is() {
-        let texts = ["(9 + 1) / 4 - -1", "1 if 3 <= 2 else max(2, min(7, 5 + 1))", "1 / 0", "open(1)", "else if", ""];
+        let texts =
+            ["(9 + 1) / 4 - -1", "1 if 3 <= 2 else max(2, min(7, 5 + 1))", "1 / 0", "open(1)", "else if", ""];
         assert_eq!(texts.map(evaluate), [Some(3), Some(6), None, None, None, None]);
     }
 }

@@ -62,7 +62,8 @@ fn texts_of(table: &Table) -> Read<IndexMap<String, String>> {
             if let Some(expression) = text.strip_prefix("__eval") {
                 text = arithmetic::evaluate(expression).ok_or(format!("`{text}` has no value"))?.to_string();
             }
-            let flag = [("DEF", "-D"), ("INC", "-I")].iter().find(|own| own.0 == key.trim()).map_or("", |own| own.1);
+            let flag =
+                [("DEF", "-D"), ("INC", "-I")].iter().find(|own| own.0 == key.trim()).map_or("", |own| own.1);
             words.push(format!("{flag}{}", text.trim().replace("//", "/")));
         }
         texts.insert(key.trim().to_owned(), words.join(" "));
@@ -83,7 +84,9 @@ fn proof_of(folder: &Path, own: &Table, (root, common): (&Path, &Table)) -> Read
     }
     makefile.define("ENTRY", "$(H_ENTRY)".into());
     for key in FLAGS {
-        proof.add_flags([makefile.words_of(&format!("C_{key}"))?, makefile.words_of(&format!("H_{key}"))?].concat());
+        proof.add_flags(
+            [makefile.words_of(&format!("C_{key}"))?, makefile.words_of(&format!("H_{key}"))?].concat(),
+        );
     }
     // The harness is linked first, and the first definition of a name wins.
     let mut objects = makefile.words_of("H_OBJS")?;

@@ -23,7 +23,8 @@ pub fn from(here: &Path, path: &Path) -> String {
 fn keys_of(proof: &Proof, here: &Path) -> Keys {
     let paths = |paths: &[PathBuf]| paths.iter().unique().map(|path| from(here, path)).collect::<Vec<_>>();
     let forced = paths(&proof.forced_includes).into_iter().flat_map(|path| ["-include".into(), path]);
-    let sources: Vec<PathBuf> = proof.sources.iter().filter(|path| !proof.stub_sources.contains(path)).cloned().collect();
+    let sources: Vec<PathBuf> =
+        proof.sources.iter().filter(|path| !proof.stub_sources.contains(path)).cloned().collect();
     let has_contracts = !(proof.enforced.is_empty() && proof.used.is_empty());
     let mut keys: Keys = vec![
         ("entry", proof.entry.clone().into()),
@@ -61,7 +62,8 @@ fn take_common(all: &mut [Keys]) -> Keys {
             common.push((key, value));
         } else if let Some(first) = value.as_array().filter(|_| ADDING_KEYS.contains(&key)) {
             let agreeing = |list: &Vec<Value>| first.iter().zip(list).take_while(|(a, b)| a == b).count();
-            let count = values().map(|own| own.and_then(Value::as_array).map_or(0, agreeing)).min().unwrap_or(0);
+            let count =
+                values().map(|own| own.and_then(Value::as_array).map_or(0, agreeing)).min().unwrap_or(0);
             let lists = all.iter_mut().flatten().filter(|own| own.0 == key);
             lists.filter_map(|own| own.1.as_array_mut()).for_each(|list| drop(list.drain(..count)));
             common.push((key, first[..count].to_vec().into()));
@@ -93,7 +95,10 @@ pub fn write(mut proofs: Vec<Proof>, mut notes: Vec<String>, (here, root): (&Pat
     // A missing file would make the whole project file unusable.
     proofs.retain(|proof| {
         let missing = proof.stub_sources.iter().chain(&proof.sources).find(|path| !path.is_file());
-        notes.extend(missing.map(|path| format!("{} is left out: {} does not exist", name_of(proof), from(here, path))));
+        notes.extend(
+            missing
+                .map(|path| format!("{} is left out: {} does not exist", name_of(proof), from(here, path))),
+        );
         missing.is_none()
     });
     let mut text: String = notes.iter().map(|note| comment(note)).collect();

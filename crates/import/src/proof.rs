@@ -81,7 +81,9 @@ impl Proof {
     pub fn add_flags(&mut self, words: Vec<String>) {
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            let mut value = |attached: &str| if attached.is_empty() { words.next().unwrap_or_default() } else { attached.into() };
+            let mut value = |attached: &str| {
+                if attached.is_empty() { words.next().unwrap_or_default() } else { attached.into() }
+            };
             match word.split_at_checked(2).unwrap_or((&word, "")) {
                 ("--", name) => self.add_long_flag(name, || value("")),
                 ("-D", rest) => self.define.push(value(rest)),
@@ -90,7 +92,11 @@ impl Proof {
                 ("-i", "nclude") => self.forced_includes.push(self.path_of(&value(""))),
                 ("-m", "32") => self.is_32_bit = true,
                 ("-W", _) | ("-m", "64") => {}
-                _ if cinch_project::harmless_flags(std::slice::from_ref(&word), &self.folder).1.is_empty() && word.starts_with('-') => {
+                _ if cinch_project::harmless_flags(std::slice::from_ref(&word), &self.folder)
+                    .1
+                    .is_empty()
+                    && word.starts_with('-') =>
+                {
                     self.flags.push(word);
                 }
                 _ => self.leave_out(&word),
@@ -110,7 +116,9 @@ impl Proof {
             "replace-call-with-contract" => self.used.push(value()),
             "apply-loop-contracts" => self.applies_loop_contracts = true,
             "no-unwinding-assertions" => {
-                self.notes.insert("it checked loops only up to their bounds, and cinch checks every iteration".into());
+                self.notes.insert(
+                    "it checked loops only up to their bounds, and cinch checks every iteration".into(),
+                );
             }
             _ if check == "standard-checks" || CHECKS.iter().any(|own| own.0 == check) => {
                 self.switches.push((check.into(), name == check));

@@ -42,7 +42,8 @@ pub fn read(path: &Path) -> Read<Option<Proof>> {
     proof.enforced.extend(makefile.words_of("CHECK_FUNCTION_CONTRACTS_REC")?);
     proof.used.extend(makefile.words_of("USE_FUNCTION_CONTRACTS")?);
     proof.applies_loop_contracts |= !makefile.words_of("APPLY_LOOP_CONTRACTS")?.is_empty();
-    proof.has_nondet_statics |= !makefile.words_of("USE_DYNAMIC_FRAMES")?.is_empty() && proof.enforced.is_empty();
+    proof.has_nondet_statics |=
+        !makefile.words_of("USE_DYNAMIC_FRAMES")?.is_empty() && proof.enforced.is_empty();
     proof.stub_sources = sources(&mut makefile, "PROOF_SOURCES", &mut proof)?;
     proof.sources = sources(&mut makefile, "PROJECT_SOURCES", &mut proof)?;
     // The kit writes these copies without `static`.
@@ -56,13 +57,19 @@ pub fn read(path: &Path) -> Read<Option<Proof>> {
             proof.leave_out(name);
         }
     }
-    proof.notes.extend(makefile.skipped.iter().map(|command| format!("`{command}` was not run, and its output is taken to be empty")));
+    proof.notes.extend(
+        makefile
+            .skipped
+            .iter()
+            .map(|command| format!("`{command}` was not run, and its output is taken to be empty")),
+    );
     Ok(Some(proof))
 }
 
 /// A file that a rule makes from one C file is replaced by that file.
 fn sources(makefile: &mut Makefile, variable: &str, proof: &mut Proof) -> Read<Vec<PathBuf>> {
-    let mut paths: Vec<PathBuf> = makefile.words_of(variable)?.iter().map(|word| makefile.path_of(word)).collect();
+    let mut paths: Vec<PathBuf> =
+        makefile.words_of(variable)?.iter().map(|word| makefile.path_of(word)).collect();
     for position in 0..makefile.rules.len() {
         let Rule { targets, prerequisites, recipe } = &makefile.rules[position];
         let [targets, prerequisites, recipe] = [targets, prerequisites, recipe].map(String::clone);
@@ -71,13 +78,17 @@ fn sources(makefile: &mut Makefile, variable: &str, proof: &mut Proof) -> Read<V
         }
         let (target, original) = (makefile.expand(&targets)?, makefile.expand(&prerequisites)?);
         let (target, original) = (makefile.path_of(target.trim()), makefile.path_of(original.trim()));
-        let Some(path) = paths.iter_mut().find(|path| **path == target).filter(|_| original.is_file()) else { continue };
+        let Some(path) = paths.iter_mut().find(|path| **path == target).filter(|_| original.is_file()) else {
+            continue;
+        };
         *path = original;
         if makefile.expand(&recipe)?.contains("'s/^static //'") {
             proof.exports_statics = true;
         } else {
             let name = target.file_name().unwrap_or_default().display();
-            proof.notes.insert(format!("the command that makes `{name}` was not run, so its original is checked"));
+            proof
+                .notes
+                .insert(format!("the command that makes `{name}` was not run, so its original is checked"));
         }
     }
     Ok(paths)

@@ -63,7 +63,14 @@ impl Kind {
     ];
 
     /// Those that cost nothing unless they are asked for, since a file is then translated with their checks.
-    pub const STRICT: [Self; 6] = [Self::PointerArithmetic, Self::UnrelatedPointers, Self::UnsignedOverflow, Self::Conversion, Self::FloatOverflow, Self::Nan];
+    pub const STRICT: [Self; 6] = [
+        Self::PointerArithmetic,
+        Self::UnrelatedPointers,
+        Self::UnsignedOverflow,
+        Self::Conversion,
+        Self::FloatOverflow,
+        Self::Nan,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -114,7 +121,10 @@ impl KindSet {
     /// What is checked unless the user says otherwise.
     pub fn standard() -> Self {
         let optional = [Kind::UnfreedAtExit, Kind::AllocSize, Kind::Nontermination, Kind::ProcessLeak];
-        Kind::ALL.into_iter().filter(|kind| !optional.contains(kind) && !Kind::STRICT.contains(kind)).collect()
+        Kind::ALL
+            .into_iter()
+            .filter(|kind| !optional.contains(kind) && !Kind::STRICT.contains(kind))
+            .collect()
     }
 
     #[inline]

@@ -42,8 +42,12 @@ pub fn function_named(module: &Module, name: &str) -> Option<FunctionId> {
 }
 
 /// These functions, and all that they name themselves or through the first values of globals.
-pub fn reached_functions(module: &Module, roots: impl IntoIterator<Item = FunctionId>) -> FxHashSet<FunctionId> {
-    let (mut pending, mut reached): (Vec<Symbol>, _) = (roots.into_iter().map(Symbol::Function).collect(), FxHashSet::default());
+pub fn reached_functions(
+    module: &Module,
+    roots: impl IntoIterator<Item = FunctionId>,
+) -> FxHashSet<FunctionId> {
+    let (mut pending, mut reached): (Vec<Symbol>, _) =
+        (roots.into_iter().map(Symbol::Function).collect(), FxHashSet::default());
     while let Some(symbol) = pending.pop() {
         match symbol {
             _ if !reached.insert(symbol) => {}
@@ -51,13 +55,19 @@ pub fn reached_functions(module: &Module, roots: impl IntoIterator<Item = Functi
             Symbol::Function(id) => {
                 for block in module.functions[id].body.iter().flat_map(|body| body.blocks.values()) {
                     let mut note = |&operand: &Operand| pending.extend(symbol_of(operand));
-                    block.instructions.iter().for_each(|instruction| instruction.op.for_each_operand(&mut note));
+                    block
+                        .instructions
+                        .iter()
+                        .for_each(|instruction| instruction.op.for_each_operand(&mut note));
                     block.for_each_edge_operand(note);
                 }
             }
         }
     }
-    reached.into_iter().filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None }).collect()
+    reached
+        .into_iter()
+        .filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None })
+        .collect()
 }
 
 /// For the harness that is generated from a contract: the function that has the contract, and its wrapper.

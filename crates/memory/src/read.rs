@@ -311,11 +311,20 @@ impl<D: Domain> Memory<'_, D> {
 
     /// A long stretch of arbitrary bytes is read at the offset itself, which takes one arm and shows a quantifier which
     /// element is meant. Its positions are taken from the list.
-    fn push_arbitrary_arms(&mut self, level: &Contents<D>, offset: D::Word, size: u32, positions: &mut Vec<u64>, arms: &mut Vec<Arm<D>>) {
+    fn push_arbitrary_arms(
+        &mut self,
+        level: &Contents<D>,
+        offset: D::Word,
+        size: u32,
+        positions: &mut Vec<u64>,
+        arms: &mut Vec<Arm<D>>,
+    ) {
         // The source, and how far the offsets there lie from these.
         let source_at = |&position: &u64| {
             let mut runs = level.runs(position, size.into()).map(|(at, run)| match run {
-                Run::Piece { piece: Piece::Arbitrary { source, from }, .. } => Some((source, from.wrapping_sub(at))),
+                Run::Piece { piece: Piece::Arbitrary { source, from }, .. } => {
+                    Some((source, from.wrapping_sub(at)))
+                }
                 _ => None,
             });
             let first = runs.next()?;
@@ -325,7 +334,8 @@ impl<D: Domain> Memory<'_, D> {
         let all: Vec<_> = std::mem::take(positions).into_iter().map(|own| (own, source_at(&own))).collect();
         for stretch in all.chunk_by(|a, b| a.0 + stride == b.0 && a.1 == b.1) {
             let (first, last) = (stretch[0].0, stretch[stretch.len() - 1].0);
-            let Some((source, distance)) = stretch[0].1.filter(|_| stretch.len() >= LEAST_ARBITRARY_STRETCH) else {
+            let Some((source, distance)) = stretch[0].1.filter(|_| stretch.len() >= LEAST_ARBITRARY_STRETCH)
+            else {
                 positions.extend(stretch.iter().map(|own| own.0));
                 continue;
             };

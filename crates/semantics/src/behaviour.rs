@@ -178,10 +178,10 @@ impl Primitive {
             BadFormat => &[Kind::Vararg],
             // Its first argument tells which.
             Fail => &Kind::ALL,
-            Choose | Select | ForAll | SameObject | Create | CreatePages | ObjectSize | ObjectOffset | ObjectNumber | IsOnHeap
-            | CanRead | CanWrite | Output | Checks | Unsupported | OpaqueAssembly | Gap | ResourceFails
-            | CoveredUpTo | NoteAssumption | IsLibraryIdeal | ReadsErrorState | NoteBytes | NoteInteger
-            | NoteDouble | NoteFailure | InexactIf | Libm => &[],
+            Choose | Select | ForAll | SameObject | Create | CreatePages | ObjectSize | ObjectOffset
+            | ObjectNumber | IsOnHeap | CanRead | CanWrite | Output | Checks | Unsupported
+            | OpaqueAssembly | Gap | ResourceFails | CoveredUpTo | NoteAssumption | IsLibraryIdeal
+            | ReadsErrorState | NoteBytes | NoteInteger | NoteDouble | NoteFailure | InexactIf | Libm => &[],
         }
     }
 }

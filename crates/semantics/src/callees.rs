@@ -58,8 +58,11 @@ pub fn may_start_threads(module: &Module) -> bool {
 
 /// Whether it leaves a quantifier to the solver.
 pub fn has_quantifiers(module: &Module) -> bool {
-    let mut calls = module.functions.values().flat_map(|function| &function.body).flat_map(cinch_ir::uses::calls);
-    calls.any(|call| call.direct_callee().is_some_and(|callee| module.functions[callee].name == "__cinch_for_all"))
+    let mut calls =
+        module.functions.values().flat_map(|function| &function.body).flat_map(cinch_ir::uses::calls);
+    calls.any(|call| {
+        call.direct_callee().is_some_and(|callee| module.functions[callee].name == "__cinch_for_all")
+    })
 }
 
 /// Whether the program can make or be given any number of objects.

@@ -56,6 +56,10 @@ pub fn name_of(module: &Module, function: &Function, position: usize) -> String 
     describe(module, function, position).0
 }
 
+pub fn type_of(module: &Module, function: &Function, position: usize) -> Option<CTypeId> {
+    describe(module, function, position).1
+}
+
 pub fn pointer_parameter(module: &Module, function: &Function, position: usize) -> PointerParameter {
     let described: Vec<_> =
         (0..function.parameters.len()).map(|position| describe(module, function, position)).collect();

@@ -5,14 +5,12 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::node::{Kind, Symbol, TermId};
+use crate::node::{Kind, TermId};
 use crate::{
     Answer, CompareOp, Incremental, SolverOptions, Statistics, Substitution, Terms, algebra, linear,
-    products, reads,
+    products, reads, relaxation,
 };
 
-/// The free bit of a comparison is named by this and the term's number. No caller uses such a symbol.
-const FREE_BITS: u64 = 1 << 63;
 /// What the circuit gets at first, besides so much for each of its variables.
 const FIRST_WORK: u64 = 1_000_000;
 const FIRST_WORK_PER_VARIABLE: u64 = 200;
@@ -111,12 +109,8 @@ impl Prover {
         [&mut *conditions, &mut all].into_iter().for_each(|list| list.extend(&known));
         let (mut solver, mut loosening) =
             (Incremental::new(SolverOptions { pace: None, ..self.options.clone() }), Substitution::default());
-        let mut loosened = |terms: &mut Terms, condition| {
-            loosening.apply_with(terms, condition, |terms, term| {
-                linear::is_comparison(terms, term)
-                    .then(|| terms.variable(Symbol(FREE_BITS | term.index() as u64), 1))
-            })
-        };
+        let mut loosened =
+            |terms: &mut Terms, condition| relaxation::loosened(terms, &mut loosening, condition, 0);
         let mut explained = all.len();
         let core = loop {
             let loose: Vec<TermId> = all.iter().map(|&condition| loosened(terms, condition)).collect();

@@ -70,12 +70,22 @@ impl Terms {
             }
         }
         let body = if open.contains(&guard) { guarded } else { body };
-        let reads = self.subterms([body]).into_iter().filter(|term| open.contains(term)).map(|term| self.kind(term));
-        let triggers = reads.filter_map(|kind| if let Kind::Select(array, index) = kind { Some((array, index)) } else { None }).collect();
-        let known = self.quantifiers.iter().find(|(_, own)| own.body == body && own.variables == variables).map(|(&bit, _)| bit);
+        let reads =
+            self.subterms([body]).into_iter().filter(|term| open.contains(term)).map(|term| self.kind(term));
+        let triggers = reads
+            .filter_map(
+                |kind| if let Kind::Select(array, index) = kind { Some((array, index)) } else { None },
+            )
+            .collect();
+        let known = self
+            .quantifiers
+            .iter()
+            .find(|(_, own)| own.body == body && own.variables == variables)
+            .map(|(&bit, _)| bit);
         known.unwrap_or_else(|| {
             let bit = self.variable(Symbol(QUANTIFIER_BITS | self.quantifiers.len() as u64), 1);
-            self.quantifiers.insert(bit, Arc::new(Quantifier { variables: variables.to_vec(), body, open, triggers }));
+            self.quantifiers
+                .insert(bit, Arc::new(Quantifier { variables: variables.to_vec(), body, open, triggers }));
             bit
         })
     }
@@ -94,7 +104,8 @@ impl Terms {
                 for binding in quantifier.bindings(self, &ground) {
                     if done.len() < MOST_INSTANCES && done.insert((bit, binding.clone())) {
                         let mut substitution = Substitution::of(binding);
-                        let is_closed = |_: &mut Self, term| (!quantifier.open.contains(&term)).then_some(term);
+                        let is_closed =
+                            |_: &mut Self, term| (!quantifier.open.contains(&term)).then_some(term);
                         let instance = substitution.apply_with(self, quantifier.body, is_closed);
                         new.push(self.implies(bit, instance));
                     }
@@ -115,7 +126,11 @@ impl Quantifier {
                     let mut binding = Binding::new();
                     if self.solve(terms, (pattern, index), keeps_atoms, &mut binding).is_some() {
                         binding.sort_unstable();
-                        if binding.len() == self.variables.len() { whole.push(binding) } else { parts.extend(binding) }
+                        if binding.len() == self.variables.len() {
+                            whole.push(binding)
+                        } else {
+                            parts.extend(binding)
+                        }
                     }
                 }
             }
@@ -125,14 +140,23 @@ impl Quantifier {
         }
         let mut combined = vec![Binding::new()];
         for &variable in &self.variables {
-            let mut values: Vec<TermId> = parts.iter().filter(|own| own.0 == variable).map(|own| own.1).collect();
+            let mut values: Vec<TermId> =
+                parts.iter().filter(|own| own.0 == variable).map(|own| own.1).collect();
             if values.is_empty() {
                 values.push(terms.constant(terms.width(variable), 0));
-                values.extend(ground.variables.iter().filter(|&&own| terms.width(own) == terms.width(variable)));
+                values.extend(
+                    ground.variables.iter().filter(|&&own| terms.width(own) == terms.width(variable)),
+                );
             }
             values.sort_unstable();
             values.dedup();
-            let extended = |binding: &Binding| values.iter().take(MOST_CANDIDATES).map(|&value| [&binding[..], &[(variable, value)]].concat()).collect::<Vec<_>>();
+            let extended = |binding: &Binding| {
+                values
+                    .iter()
+                    .take(MOST_CANDIDATES)
+                    .map(|&value| [&binding[..], &[(variable, value)]].concat())
+                    .collect::<Vec<_>>()
+            };
             combined = combined.iter().flat_map(extended).take(MOST_INSTANCES).collect();
         }
         whole.extend(combined);
@@ -140,7 +164,13 @@ impl Quantifier {
     }
 
     /// Binds the pattern's variables so that it may equal the target. Absent if it evidently cannot.
-    fn solve(&self, terms: &mut Terms, (pattern, target): (TermId, TermId), keeps_atoms: bool, binding: &mut Binding) -> Option<()> {
+    fn solve(
+        &self,
+        terms: &mut Terms,
+        (pattern, target): (TermId, TermId),
+        keeps_atoms: bool,
+        binding: &mut Binding,
+    ) -> Option<()> {
         let (width, is_open) = (terms.width(pattern), |term| self.open.contains(&term));
         let target = terms.resize(target, width, false);
         let inner = match terms.kind(pattern) {
@@ -148,10 +178,16 @@ impl Quantifier {
                 binding.extend(binding.iter().all(|own| own.0 != pattern).then_some((pattern, target)));
                 return Some(());
             }
-            Kind::Concat(high, low) if !is_open(low) => (high, terms.extract(target, terms.width(low), terms.width(high))),
+            Kind::Concat(high, low) if !is_open(low) => {
+                (high, terms.extract(target, terms.width(low), terms.width(high)))
+            }
             Kind::Concat(_, inner) | Kind::SignExtend(inner) | Kind::Extract(inner, 0) => (inner, target),
-            Kind::Ite(_, yes, no) => (if is_open(yes) { yes } else { Some(no).filter(|&no| is_open(no))? }, target),
-            Kind::Binary(BinaryOp::Add | BinaryOp::Mul, ..) => return self.solve_sum(terms, (pattern, target), keeps_atoms, binding),
+            Kind::Ite(_, yes, no) => {
+                (if is_open(yes) { yes } else { Some(no).filter(|&no| is_open(no))? }, target)
+            }
+            Kind::Binary(BinaryOp::Add | BinaryOp::Mul, ..) => {
+                return self.solve_sum(terms, (pattern, target), keeps_atoms, binding);
+            }
             _ => return None,
         };
         self.solve(terms, inner, keeps_atoms, binding)
@@ -159,9 +195,16 @@ impl Quantifier {
 
     /// Divides what the rest of the sum leaves by each stride in turn, the largest first. With `keeps_atoms`, an unknown
     /// goes whole to the first stride that divides its factor, as in a read with the same subscripts.
-    fn solve_sum(&self, terms: &mut Terms, (pattern, target): (TermId, TermId), keeps_atoms: bool, binding: &mut Binding) -> Option<()> {
+    fn solve_sum(
+        &self,
+        terms: &mut Terms,
+        (pattern, target): (TermId, TermId),
+        keeps_atoms: bool,
+        binding: &mut Binding,
+    ) -> Option<()> {
         let (width, sum) = (terms.width(pattern), terms.as_sum(pattern));
-        let (mut strides, closed): (Vec<(TermId, u128)>, Vec<_>) = sum.terms().iter().partition(|own| self.open.contains(&own.0));
+        let (mut strides, closed): (Vec<(TermId, u128)>, Vec<_>) =
+            sum.terms().iter().partition(|own| self.open.contains(&own.0));
         let mut rest = terms.with_constant(BinaryOp::Sub, target, sum.constant);
         for (atom, factor) in closed {
             let multiple = terms.with_constant(BinaryOp::Mul, atom, factor);
@@ -169,15 +212,18 @@ impl Quantifier {
         }
         strides.sort_by_key(|own| std::cmp::Reverse(to_signed(width, own.1).unsigned_abs()));
         for (position, &(atom, factor)) in strides.iter().enumerate().filter(|own| own.1.0 != pattern) {
-            let (stride, left, is_last) = (to_signed(width, factor), terms.as_sum(rest), position + 1 == strides.len());
-            let (constant, divides) = (to_signed(width, left.constant), |factor| to_signed(width, factor) % stride == 0);
+            let (stride, left, is_last) =
+                (to_signed(width, factor), terms.as_sum(rest), position + 1 == strides.len());
+            let (constant, divides) =
+                (to_signed(width, left.constant), |factor| to_signed(width, factor) % stride == 0);
             let is_exact = left.terms().iter().all(|own| divides(own.1));
             let quotient = if is_exact && is_last && constant % stride != 0 {
                 return None;
             } else if is_exact || keeps_atoms && !is_last {
                 let mut quotient = terms.constant(width, constant.div_euclid(stride) as u128);
                 for &(own, factor) in left.terms().iter().filter(|own| divides(own.1)) {
-                    let multiple = terms.with_constant(BinaryOp::Mul, own, (to_signed(width, factor) / stride) as u128);
+                    let multiple =
+                        terms.with_constant(BinaryOp::Mul, own, (to_signed(width, factor) / stride) as u128);
                     quotient = terms.binary(BinaryOp::Add, quotient, multiple);
                 }
                 quotient

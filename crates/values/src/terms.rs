@@ -112,7 +112,8 @@ impl<S: OverTerms> Domain for S {
 
     fn for_all(&mut self, variables: &[Word], body: Word) -> Word {
         let Some(guard) = self.guard_for_quantifiers() else { return Known(1) };
-        let variables = variables.iter().filter_map(|&word| if let Word::Term(term) = word { Some(term) } else { None });
+        let variables =
+            variables.iter().filter_map(|&word| if let Word::Term(term) = word { Some(term) } else { None });
         let variables: Vec<TermId> = variables.collect();
         self.build(1, body, |terms, body| terms.for_all(&variables, guard, body))
     }

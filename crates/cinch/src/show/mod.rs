@@ -1,5 +1,6 @@
 //! `cinch show`: the program as the engines see it.
 
+mod contracts;
 mod expressions;
 mod model;
 mod statements;
@@ -11,12 +12,21 @@ use cinch_ir::{FileId, Kind};
 use cinch_report::{Colour, slice_listing};
 use itertools::Itertools;
 
-use crate::arguments::ShowArguments;
+use crate::arguments::{CheckArguments, ShowArguments};
 use crate::error::Error;
 use crate::load::{Program, every_core};
 use crate::plan::Plan;
 
-pub fn show(arguments: &ShowArguments, colour: Colour) -> Result<String, Error> {
+pub fn show(arguments: ShowArguments, colour: Colour) -> Result<String, Error> {
+    if arguments.contracts {
+        let ShowArguments { program, api, timeout, .. } = arguments;
+        return contracts::text(CheckArguments {
+            program,
+            api,
+            timeout,
+            ..CheckArguments::of_words(&[], &[])?
+        });
+    }
     let (mut plan, _) = Plan::new(&arguments.program, &[])?;
     if !arguments.ir && !arguments.slice {
         // The count of the stack's bytes is no part of the program.

@@ -1,4 +1,5 @@
-//! `goto-cc` lets the declarations of a function differ, and `static` follow a declaration without it.
+//! `goto-cc` lets the declarations of a function differ, `static` follow a declaration without it, and a local hide a
+//! parameter.
 //!
 //! The definition keeps the name. Each other declaration gets a name of its own, which links as the original.
 
@@ -11,8 +12,10 @@ use crate::messages::{self, Severity, quoted};
 /// The names in the errors that point to an earlier place.
 pub fn names_in(errors: &str) -> Vec<String> {
     let pairs = messages::parse(errors).zip(messages::parse(errors).skip(1));
-    let conflicts = pairs.filter(|(error, next)| (error.severity, next.severity) == (Severity::Error, Severity::Note));
-    let mut names: Vec<String> = conflicts.filter_map(|(error, _)| quoted(error.text).next().map(str::to_owned)).collect();
+    let conflicts =
+        pairs.filter(|(error, next)| (error.severity, next.severity) == (Severity::Error, Severity::Note));
+    let mut names: Vec<String> =
+        conflicts.filter_map(|(error, _)| quoted(error.text).next().map(str::to_owned)).collect();
     names.sort_unstable();
     names.dedup();
     names
@@ -20,7 +23,20 @@ pub fn names_in(errors: &str) -> Vec<String> {
 
 pub fn settle(text: &str, names: &[String]) -> String {
     let text = Preprocessed::new(text);
-    let edits: Vec<Edit> = names.iter().flat_map(|name| edits_for(&text, name)).collect();
+    let mut edits: Vec<Edit> = names.iter().flat_map(|name| edits_for(&text, name)).collect();
+    for (item, kind) in file_items(&text.trees) {
+        let has_name = |(_, parameters): (_, &[Tree])| {
+            parameters.iter().any(|tree| names.iter().any(|name| tree.is(name)))
+        };
+        if let (Item::Function, [head @ .., body]) = (kind, item)
+            && function_in(head).is_some_and(has_name)
+        {
+            edits.extend([
+                (text.start(body)..text.start(body), "{".into()),
+                (text.end(body)..text.end(body), "}".into()),
+            ]);
+        }
+    }
     text.edited(&edits)
 }
 
@@ -28,7 +44,8 @@ fn edits_for(text: &Preprocessed, name: &str) -> Vec<Edit> {
     let declares = |item: &[Tree]| {
         let head = item.split(|tree| tree.is_any(&["=", "{"])).next().unwrap_or_default();
         let is_named = |own: &Tree| own.is(name);
-        function_in(item).map_or(head.iter().any(is_named), |found| is_named(found.0)) && !head.iter().any(|tree| tree.is("typedef"))
+        function_in(head).map_or(head.iter().any(is_named), |found| is_named(found.0))
+            && !head.iter().any(|tree| tree.is("typedef"))
     };
     let items: Vec<(&[Tree], Item)> = file_items(&text.trees).filter(|(item, _)| declares(item)).collect();
     let statics = || items.iter().flat_map(|(item, _)| item.iter().filter(|tree| tree.is("static")));
@@ -43,8 +60,15 @@ fn edits_for(text: &Preprocessed, name: &str) -> Vec<Edit> {
     let mut starts = vec![(0, renamed(0))];
     edits.push((0..0, format!("int {}() __asm__(\"{name}\");\n", renamed(0))));
     for (position, (item, kind)) in items.iter().enumerate() {
-        let (Some((own, _)), Item::Declaration) = (function_in(item).filter(|_| position != kept), kind) else { continue };
-        let list = item.iter().skip_while(|tree| !tree.contains(&|inner| std::ptr::eq(inner, own))).nth(1).unwrap_or(own);
+        let (Some((own, _)), Item::Declaration) = (function_in(item).filter(|_| position != kept), kind)
+        else {
+            continue;
+        };
+        let list = item
+            .iter()
+            .skip_while(|tree| !tree.contains(&|inner| std::ptr::eq(inner, own)))
+            .nth(1)
+            .unwrap_or(own);
         edits.push((text.end(list)..text.end(list), format!(" __asm__(\"{name}\")")));
         match position < kept {
             true => starts.push((text.start(own), renamed(position + 1))),
@@ -52,7 +76,10 @@ fn edits_for(text: &Preprocessed, name: &str) -> Vec<Edit> {
         }
     }
     rename(&text.trees, name, &mut |tree| {
-        let start = starts.iter().rfind(|start| start.0 <= text.start(tree)).filter(|_| text.start(tree) < text.start(kept_name));
+        let start = starts
+            .iter()
+            .rfind(|start| start.0 <= text.start(tree))
+            .filter(|_| text.start(tree) < text.start(kept_name));
         edits.extend(start.map(|start| (text.range_of(tree.text), start.1.clone())));
     });
     edits
@@ -65,7 +92,9 @@ fn rename<'t>(trees: &[Tree<'t>], name: &str, visit: &mut impl FnMut(&Tree<'t>))
         match &tree.group {
             Some(_) if tree.is("{") && keyword_of_members(before).is_some() => {}
             Some(group) => rename(&group.inner, name, visit),
-            None if tree.is(name) && !before.last().is_some_and(|last| last.is_any(&[".", "->"])) => visit(tree),
+            None if tree.is(name) && !before.last().is_some_and(|last| last.is_any(&[".", "->"])) => {
+                visit(tree)
+            }
             None => {}
         }
     }

@@ -2,6 +2,7 @@
 //! on its line.
 
 pub mod conflicts;
+pub mod operators;
 pub mod own_names;
 pub mod pragmas;
 mod redeclarations;
@@ -35,6 +36,12 @@ mod tests {
 
     #[test]
     fn plain_c_is_left_alone() {
-        assert_eq!(rewrite("# 1 \"==>.c\"\nchar *s = \"\\\"==>\", c = '\"'; } ( int é = 1'0;\n", &Selection::default()), None);
+        assert_eq!(
+            rewrite(
+                "# 1 \"==>.c\"\nchar *s = \"\\\"==>\", c = '\"'; } ( int é = 1'0;\n",
+                &Selection::default()
+            ),
+            None
+        );
     }
 }

@@ -26,10 +26,13 @@ pub fn kinds_of(check: &str) -> Option<&'static [Kind]> {
 
 /// Only a harness of CBMC can turn off a kind that is checked by default.
 pub fn switches(text: &Preprocessed, is_harness: bool) -> Vec<Diagnostic> {
-    let pragmas = text.pragmas().filter_map(|(line, pragma)| match pragma.split_whitespace().collect::<Vec<_>>()[..] {
-        ["CPROVER", "check", action, ref rest @ ..] => Some((text.location(text.range_of(line).start), action, rest.first().copied())),
-        _ => None,
-    });
+    let pragmas =
+        text.pragmas().filter_map(|(line, pragma)| match pragma.split_whitespace().collect::<Vec<_>>()[..] {
+            ["CPROVER", "check", action, ref rest @ ..] => {
+                Some((text.location(text.range_of(line).start), action, rest.first().copied()))
+            }
+            _ => None,
+        });
     let (pragmas, mut found): (Vec<_>, _) = (pragmas.collect(), Vec::new());
     let (mut saved, mut state) = (Vec::new(), Vec::<(Kind, bool)>::new());
     for (position, (location, action, check)) in pragmas.iter().enumerate() {
@@ -37,14 +40,22 @@ pub fn switches(text: &Preprocessed, is_harness: bool) -> Vec<Diagnostic> {
             "push" => saved.push(state.clone()),
             "pop" => state = saved.pop().unwrap_or_default(),
             _ => {
-                for &kind in check.and_then(kinds_of).unwrap_or_default().iter().filter(|kind| is_harness || Kind::STRICT.contains(kind)) {
+                for &kind in check
+                    .and_then(kinds_of)
+                    .unwrap_or_default()
+                    .iter()
+                    .filter(|kind| is_harness || Kind::STRICT.contains(kind))
+                {
                     state.retain(|own| own.0 != kind);
                     state.push((kind, *action == "enable"));
                 }
             }
         }
         let next = pragmas[position + 1..].iter().find(|next| next.0.path == location.path);
-        let lines = Lines { path: location.path.clone(), numbers: location.line..=next.map_or(u32::MAX, |next| next.0.line) };
+        let lines = Lines {
+            path: location.path.clone(),
+            numbers: location.line..=next.map_or(u32::MAX, |next| next.0.line),
+        };
         found.extend(state.iter().map(|&(kind, is_on)| Diagnostic {
             location: location.clone(),
             function: None,

@@ -53,18 +53,28 @@ pub fn prefer_first(units: &mut [(PathBuf, Unit)], stub_count: usize, is_cbmc_ha
     let mut first = FxHashMap::default();
     for (position, (path, unit)) in units.iter_mut().enumerate() {
         for symbol in symbols(&unit.module) {
-            let Some(name) = public_name(&unit.module, symbol).filter(|_| strength(unit, symbol) == Strength::Definition) else { continue };
+            let Some(name) =
+                public_name(&unit.module, symbol).filter(|_| strength(unit, symbol) == Strength::Definition)
+            else {
+                continue;
+            };
             let (name, module) = (name.to_owned(), &mut unit.module);
             let place = match symbol {
                 Symbol::Global(id) => module.globals[id].place,
                 Symbol::Function(id) => module.functions[id].place,
             };
             let line = place.map(|place| (module.files[place.file].path.clone(), place.line));
-            let (winner, its_path, its_line) = first.entry(name.clone()).or_insert((position, path.clone(), line.clone()));
+            let (winner, its_path, its_line) =
+                first.entry(name.clone()).or_insert((position, path.clone(), line.clone()));
             if *winner != position && (*winner < stub_count || is_cbmc_harness) {
                 import::set_linkage(module, symbol, Linkage::Weak);
-                let message = format!("this `{name}` is not checked, since the one in {} replaces it", its_path.display());
-                module.warnings.extend((*winner >= stub_count && *its_line != line).then_some(Warning { place, message }));
+                let message = format!(
+                    "this `{name}` is not checked, since the one in {} replaces it",
+                    its_path.display()
+                );
+                module.warnings.extend(
+                    (*winner >= stub_count && *its_line != line).then_some(Warning { place, message }),
+                );
             }
         }
     }

@@ -31,12 +31,18 @@ pub fn reached_from_entries(module: &mut Module, entries: &[Entry]) -> FxHashSet
     let mut pending: Vec<Symbol> =
         symbols(module).filter(|&symbol| is_root(module, symbol, entries)).collect();
     pending.extend(module.constructors.iter().chain(&module.destructors).map(|&id| Symbol::Function(id)));
-    let harnesses: Vec<_> = module.functions.iter().filter_map(|(id, own)| Some((subject_of_contract(own)?.0, id))).collect();
+    let harnesses: Vec<_> =
+        module.functions.iter().filter_map(|(id, own)| Some((subject_of_contract(own)?.0, id))).collect();
     let mut reached = FxHashSet::default();
     while let Some(symbol) = pending.pop() {
         if reached.insert(symbol) {
             // A function's contract goes with it.
-            pending.extend(harnesses.iter().filter(|own| Symbol::Function(own.0) == symbol).map(|own| Symbol::Function(own.1)));
+            pending.extend(
+                harnesses
+                    .iter()
+                    .filter(|own| Symbol::Function(own.0) == symbol)
+                    .map(|own| Symbol::Function(own.1)),
+            );
             for_each_reference(module, symbol, |other| pending.push(*other));
         }
     }

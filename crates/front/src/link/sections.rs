@@ -153,7 +153,10 @@ fn is_linker_symbol(global: &Global) -> bool {
         || ["_start", "_begin", "_end", "_top", "_base", "_limit", "$$Base", "$$Limit"]
             .iter()
             .any(|last| name.ends_with(last));
-    global.initializer.is_none() && marks_a_place && !is_absent_table && !name.starts_with("__cinch_")
+    global.initializer.is_none()
+        && marks_a_place
+        && !is_absent_table
+        && !["__cinch_", "__CPROVER_"].iter().any(|own| name.starts_with(own))
 }
 
 /// Reading or writing such a symbol is like any use of a variable that no file defines. Its address is not known.

@@ -40,6 +40,14 @@ pub fn remove_bodies(units: &mut [(PathBuf, Unit)], names: &[String], stubs: Stu
             }
         }
     }
+    let stub_units = units
+        .iter()
+        .enumerate()
+        .filter(|(position, _)| matches!(stubs, Stubs::In(own) if own.contains(position)));
+    let exported = stub_units
+        .flat_map(|(_, unit)| unit.1.module.functions.values())
+        .filter(|own| own.body.is_some() && own.linkage != Linkage::Internal);
+    let exported_stubs: FxHashSet<String> = exported.map(|function| function.name.clone()).collect();
     for (position, id) in affected {
         let unit = &mut units[position].1;
         let function = &mut unit.module.functions[id];
@@ -54,10 +62,11 @@ pub fn remove_bodies(units: &mut [(PathBuf, Unit)], names: &[String], stubs: Stu
         if is_stub && function.body.is_some() {
             continue;
         }
-        // A weak declaration would have a null address.
+        // A weak declaration would have a null address, and a `static` one could not be a stub of another file.
         if function.body.take().is_some() {
             function.is_library = is_c_library(&function.name);
-            if function.linkage == Linkage::Weak {
+            let has_stub = exported_stubs.contains(&function.name);
+            if function.linkage == Linkage::Weak || has_stub {
                 function.linkage = Linkage::External;
             }
         }
@@ -96,13 +105,19 @@ pub fn export_file_local_functions(units: &mut [(PathBuf, Unit)]) -> bool {
 /// Binds each name that no file exports to the first `static` function or variable that has it.
 pub fn export_statics(units: &mut [(PathBuf, Unit)]) {
     let public = |is_defined: bool| {
-        let of_unit = |module| super::symbols(module).filter(move |&own| super::is_defined(module, own) == is_defined).filter_map(|own| super::public_name(module, own));
+        let of_unit = |module| {
+            super::symbols(module)
+                .filter(move |&own| super::is_defined(module, own) == is_defined)
+                .filter_map(|own| super::public_name(module, own))
+        };
         units.iter().flat_map(|unit| of_unit(&unit.1.module)).map(str::to_owned).collect::<FxHashSet<_>>()
     };
     let missing = &public(false) - &public(true);
     for (_, Unit { module, aliases, .. }) in units {
-        let functions = module.functions.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Function(id)));
-        let all = functions.chain(module.globals.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Global(id))));
+        let functions =
+            module.functions.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Function(id)));
+        let all = functions
+            .chain(module.globals.iter().map(|(id, own)| (&own.name, own.linkage, Symbol::Global(id))));
         let wanted = all.filter(|own| own.1 == Linkage::Internal && missing.contains(own.0));
         aliases.extend(wanted.map(|(name, _, symbol)| (name.clone(), Linkage::Weak, symbol)));
     }

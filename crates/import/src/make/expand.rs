@@ -73,7 +73,8 @@ impl Makefile {
 
     /// As the shell splits the value.
     pub fn words_of(&mut self, name: &str) -> Read<Vec<String>> {
-        let words = shlex::split(&self.value_of(name)?).ok_or(format!("a quote in `{name}` is not closed"))?;
+        let words =
+            shlex::split(&self.value_of(name)?).ok_or(format!("a quote in `{name}` is not closed"))?;
         Ok(words.iter().map(|word| revealed(word)).collect())
     }
 
@@ -104,7 +105,9 @@ impl Makefile {
         let name = self.expand(inner)?;
         match name.split_once(':').and_then(|(name, rest)| Some((name, rest.split_once('=')?))) {
             Some((name, (old, new))) if old.contains('%') => Ok(substitute(old, new, &self.value_of(name)?)),
-            Some((name, (old, new))) => Ok(substitute(&format!("%{old}"), &format!("%{new}"), &self.value_of(name)?)),
+            Some((name, (old, new))) => {
+                Ok(substitute(&format!("%{old}"), &format!("%{new}"), &self.value_of(name)?))
+            }
             None => self.value_of(&name),
         }
     }
@@ -138,7 +141,8 @@ impl Makefile {
                 list.split_whitespace().map(each).process_results(|mut texts| texts.join(" "))
             }
             (_, unexpanded) => {
-                let values: Vec<String> = unexpanded.iter().map(|argument| self.expand(argument)).try_collect()?;
+                let values: Vec<String> =
+                    unexpanded.iter().map(|argument| self.expand(argument)).try_collect()?;
                 self.apply(name, &values)
             }
         }
@@ -150,7 +154,8 @@ impl Makefile {
         let file_start = |word: &str| word.rfind('/').map_or(0, |slash| slash + 1);
         Ok(match (name, values) {
             ("call", [function, ..]) => {
-                let bindings = values.iter().enumerate().map(|(number, value)| (number.to_string(), value.clone()));
+                let bindings =
+                    values.iter().enumerate().map(|(number, value)| (number.to_string(), value.clone()));
                 self.expand_with(bindings.collect(), &format!("$({})", function.trim()))?
             }
             ("subst", [old, _, text]) if old.is_empty() => text.clone(),
@@ -160,7 +165,13 @@ impl Makefile {
                 let fits = |word| patterns.split_whitespace().any(|pattern| stem(pattern, word).is_some());
                 text.split_whitespace().filter(|word| fits(word) == (name == "filter")).join(" ")
             }
-            ("findstring", [part, text]) => if text.contains(part) { part.clone() } else { String::new() },
+            ("findstring", [part, text]) => {
+                if text.contains(part) {
+                    part.clone()
+                } else {
+                    String::new()
+                }
+            }
             ("addprefix", [prefix, text]) => each_word(text, |word| format!("{prefix}{word}")),
             ("addsuffix", [suffix, text]) => each_word(text, |word| format!("{word}{suffix}")),
             ("strip", [text]) => each_word(text, str::to_owned),
@@ -168,9 +179,13 @@ impl Makefile {
             ("firstword", [text]) => text.split_whitespace().take(1).collect(),
             ("lastword", [text]) => text.split_whitespace().rev().take(1).collect(),
             ("abspath" | "realpath", [text]) => each_word(text, |word| word_of(&self.path_of(word))),
-            ("dir", [text]) => each_word(text, |word| if word.contains('/') { &word[..file_start(word)] } else { "./" }.into()),
+            ("dir", [text]) => each_word(text, |word| {
+                if word.contains('/') { &word[..file_start(word)] } else { "./" }.into()
+            }),
             ("notdir", [text]) => each_word(text, |word| word[file_start(word)..].into()),
-            ("basename", [text]) => each_word(text, |word| Path::new(word).with_extension("").display().to_string()),
+            ("basename", [text]) => {
+                each_word(text, |word| Path::new(word).with_extension("").display().to_string())
+            }
             ("wildcard", [text]) => each_word(text, |pattern| {
                 let found = cinch_util::glob_in(&self.folder, &revealed(pattern)).unwrap_or_default();
                 found.iter().map(|path| word_of(path)).join(" ")
@@ -179,7 +194,12 @@ impl Makefile {
             ("eval", [text]) => self.read(text).map(|()| String::new())?,
             ("warning" | "info", _) => String::new(),
             ("error", [message]) => return Err(format!("it stops with \"{message}\"")),
-            _ => return Err(format!("cinch does not know Make's function `{name}` with {} arguments", values.len())),
+            _ => {
+                return Err(format!(
+                    "cinch does not know Make's function `{name}` with {} arguments",
+                    values.len()
+                ));
+            }
         })
     }
 

@@ -130,7 +130,8 @@ impl Makefile {
                 }
                 ("endif", _) => _ = open.pop().ok_or("an `endif` has no `if`")?,
                 ("define", name) => {
-                    let body: Vec<&str> = lines.by_ref().take_while(|line| first_word(line).0 != "endef").collect();
+                    let body: Vec<&str> =
+                        lines.by_ref().take_while(|line| first_word(line).0 != "endef").collect();
                     if is_live {
                         self.define(name.trim_end_matches([' ', '=']), body.join("\n"));
                     }
@@ -152,7 +153,9 @@ impl Makefile {
             }
             _ => {
                 let sides = match rest.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
-                    Some(inner) => expand::arguments(inner, 2).into_iter().map(|side| side.trim().into()).collect(),
+                    Some(inner) => {
+                        expand::arguments(inner, 2).into_iter().map(|side| side.trim().into()).collect()
+                    }
                     None => shlex::split(rest).unwrap_or_default(),
                 };
                 let [left, right]: [String; 2] = sides.try_into().map_err(|_| malformed())?;
@@ -221,8 +224,14 @@ mod tests {
     fn variables_get_the_values_that_make_gives_them() {
         for (text, expected) in [
             ("X = $(Y)\nY := 1\nZ := $(Y)\nY = 2\nY ?= 3\nX += $(Z) # no\n", "2|1"),
-            ("K=3\r\nifeq ($(K),2)\r\nX=a\r\nelse ifneq ($(K), 4)\r\nX=b \\\r\n c\r\nelse\r\nX=d\r\nendif", "b|c"),
-            ("up = $(shell echo $$(( $(1) + 1)))\nX = $(call up,4) $(patsubst %.c,-%,a.c b) $(O:.o=.c)\nO=d.o", "5|-a|b|d.c"),
+            (
+                "K=3\r\nifeq ($(K),2)\r\nX=a\r\nelse ifneq ($(K), 4)\r\nX=b \\\r\n c\r\nelse\r\nX=d\r\nendif",
+                "b|c",
+            ),
+            (
+                "up = $(shell echo $$(( $(1) + 1)))\nX = $(call up,4) $(patsubst %.c,-%,a.c b) $(O:.o=.c)\nO=d.o",
+                "5|-a|b|d.c",
+            ),
             ("X = $(shell dirname $(abspath ./d/../e)/) '-DA=\"b c\"'", "/a b/c|-DA=\"b c\""),
             ("all: x\n\tX = 1\nX += $(foreach n,a b,$(n)$(if $(filter a,$(n)),1,2))", "a1|b2"),
         ] {

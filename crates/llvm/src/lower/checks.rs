@@ -18,7 +18,12 @@ impl Descriptor {
     /// The name is quoted, and that of a `typedef` is followed by what it stands for.
     fn is_plain_integer(&self) -> bool {
         let words = self.name.rsplit('\'').nth(1).unwrap_or_default().split(' ');
-        words.into_iter().all(|word| matches!(word, "const" | "volatile" | "signed" | "unsigned" | "char" | "short" | "int" | "long" | "__int128"))
+        words.into_iter().all(|word| {
+            matches!(
+                word,
+                "const" | "volatile" | "signed" | "unsigned" | "char" | "short" | "int" | "long" | "__int128"
+            )
+        })
     }
 }
 
@@ -100,15 +105,25 @@ impl<'t> Builder<'_, 't> {
                 }
             }
             (Fault::Overflow, _) if is_folded => {
-                let is_unsigned = self.descriptor(guard, 0).is_some_and(|own| own.signedness == Signedness::Unsigned);
-                self.folded(if is_unsigned { Kind::UnsignedOverflow } else { Kind::Overflow }, "a constant expression overflows")
+                let is_unsigned =
+                    self.descriptor(guard, 0).is_some_and(|own| own.signedness == Signedness::Unsigned);
+                self.folded(
+                    if is_unsigned { Kind::UnsignedOverflow } else { Kind::Overflow },
+                    "a constant expression overflows",
+                )
             }
             (Fault::Narrowing, &[condition]) if self.is_strict_about(Kind::Conversion) => {
                 // As in CBMC, any value may be converted to an enumeration or from one.
-                if let [Some(from), Some(to)] = [0, 1].map(|side| self.descriptor(guard, side).filter(Descriptor::is_plain_integer)) {
+                if let [Some(from), Some(to)] =
+                    [0, 1].map(|side| self.descriptor(guard, side).filter(Descriptor::is_plain_integer))
+                {
                     let [from, to] = [&from, &to].map(|own| own.name.split('\'').nth(1).unwrap_or_default());
                     let condition = self.scalar(condition)?;
-                    self.require(condition, Kind::Conversion, &format!("the conversion from `{from}` to `{to}` changes the value"));
+                    self.require(
+                        condition,
+                        Kind::Conversion,
+                        &format!("the conversion from `{from}` to `{to}` changes the value"),
+                    );
                 }
             }
             (Fault::Bounds, _) if guard.holds.is_some() => self.check_constant_subscript(guard)?,

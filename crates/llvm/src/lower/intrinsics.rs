@@ -236,9 +236,14 @@ impl<'t> Builder<'_, 't> {
             if signedness == Signedness::Signed {
                 self.check(Check::NoOverflow { op, left, right });
             } else if self.is_strict_about(cinch_ir::Kind::UnsignedOverflow) {
-                let wraps = self.define(Type::BOOL, |result| Op::Overflows { result, op, signedness, left, right });
+                let wraps =
+                    self.define(Type::BOOL, |result| Op::Overflows { result, op, signedness, left, right });
                 let (fits, what) = (self.not(wraps), ["sum", "difference", "product"][op as usize]);
-                self.require(fits, cinch_ir::Kind::UnsignedOverflow, &format!("the unsigned {what} wraps around"));
+                self.require(
+                    fits,
+                    cinch_ir::Kind::UnsignedOverflow,
+                    &format!("the unsigned {what} wraps around"),
+                );
             }
             constant(Type::BOOL, 0)
         } else {

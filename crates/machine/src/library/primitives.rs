@@ -45,7 +45,8 @@ pub(crate) fn call_primitive<D: Domain>(
             return Ok(size(D::small((left.map(|own| own.0) == right.map(|own| own.0)).into())));
         }
         Primitive::Create => {
-            let align_bytes = if call.actuals.len() > 2 { call.setting(machine, 2)? as u32 } else { BLOCK_ALIGNMENT };
+            let align_bytes =
+                if call.actuals.len() > 2 { call.setting(machine, 2)? as u32 } else { BLOCK_ALIGNMENT };
             return create_named(machine, call, align_bytes);
         }
         Primitive::CreatePages => return create_named(machine, call, PAGE_ALIGNMENT),

@@ -2,7 +2,8 @@
 
 use cinch_ir::uses::{function_named, reached_functions};
 use cinch_ir::{
-    Body, Call, Constant, Function, FunctionId, Global, Initializer, Linkage, Local, Module, Op, Operand, Piece, SecondaryMap, Symbol, ValueId,
+    Body, Call, Constant, Function, FunctionId, Global, Initializer, Linkage, Local, Module, Op, Operand,
+    Piece, SecondaryMap, Symbol, ValueId,
 };
 use rustc_hash::FxHashSet;
 
@@ -14,7 +15,11 @@ const SUPPORT: &str = "__cinch_contract_support";
 pub type Definitions<'b> = SecondaryMap<ValueId, Option<&'b Op>>;
 
 pub fn declare(module: &mut Module) {
-    module.globals.push(Global { linkage: Linkage::External, initializer: None, ..Global::zeroed(SUPPORT.into(), 1, 1) });
+    module.globals.push(Global {
+        linkage: Linkage::External,
+        initializer: None,
+        ..Global::zeroed(SUPPORT.into(), 1, 1)
+    });
 }
 
 /// A function of the support, or else a builtin.
@@ -36,7 +41,8 @@ pub fn functions(module: &Module) -> FxHashSet<FunctionId> {
         Some(place) => function.in_runtime && module.files[place.file].path.ends_with("contracts.c"),
         None => {
             let markers = ["__cinch_is_", "__cinch_infer_", "__cinch_instantiates"];
-            super::predicates::is_predicate(&function.name) || markers.iter().any(|start| function.name.starts_with(start))
+            super::predicates::is_predicate(&function.name)
+                || markers.iter().any(|start| function.name.starts_with(start))
         }
     };
     module.functions.iter().filter(|(_, function)| is_ghost(function)).map(|(id, _)| id).collect()
@@ -68,8 +74,10 @@ pub fn uncast<'b>(definitions: &Definitions<'b>, mut operand: Operand) -> Option
 
 /// A run of the real code cannot go through a function whose real code is elsewhere.
 pub fn doubt_what_follows(module: &mut Module, wrapper: FunctionId) {
-    let what = format!("a function by the {}", module.functions[wrapper].name.replacen("of ", "of `", 1) + "`");
-    let (what, doubt, replace) = (text(module, &what), function(module, "__cinch_inexact_if"), function(module, "__cinch_replace"));
+    let what =
+        format!("a function by the {}", module.functions[wrapper].name.replacen("of ", "of `", 1) + "`");
+    let (what, doubt, replace) =
+        (text(module, &what), function(module, "__cinch_inexact_if"), function(module, "__cinch_replace"));
     let body = module.functions[wrapper].body.as_mut().expect("a wrapper has a body");
     crate::emit::rewrite_operations(body, |out, op| {
         if call_of(&op, replace).is_some() {
@@ -82,7 +90,12 @@ pub fn doubt_what_follows(module: &mut Module, wrapper: FunctionId) {
 /// Those that have served to link and to choose a dialect.
 pub fn drop_markers(module: &mut Module) {
     let markers = ["__cinch_subject", "__CPROVER_contract"].map(|name| function(module, name));
-    for block in module.functions.values_mut().flat_map(|function| &mut function.body).flat_map(|body| body.blocks.values_mut()) {
+    for block in module
+        .functions
+        .values_mut()
+        .flat_map(|function| &mut function.body)
+        .flat_map(|body| body.blocks.values_mut())
+    {
         block.instructions.retain(|own| markers.iter().all(|&marker| call_of(&own.op, marker).is_none()));
     }
     let supports = module.globals.values_mut().filter(|global| global.name == SUPPORT);
@@ -91,8 +104,16 @@ pub fn drop_markers(module: &mut Module) {
 
 /// The support stays, since later steps add calls of it.
 pub fn drop_unreached_bodies(module: &mut Module, entries: &[FunctionId]) {
-    let called_later = module.functions.iter().filter(|(_, own)| own.in_runtime || own.name.starts_with("LLVMFuzzer")).map(|(id, _)| id);
+    let called_later = module
+        .functions
+        .iter()
+        .filter(|(_, own)| own.in_runtime || own.name.starts_with("LLVMFuzzer"))
+        .map(|(id, _)| id);
     let start_up = module.constructors.iter().chain(&module.destructors);
     let reached = reached_functions(module, entries.iter().chain(start_up).copied().chain(called_later));
-    module.functions.iter_mut().filter(|(id, _)| !reached.contains(id)).for_each(|(_, function)| function.body = None);
+    module
+        .functions
+        .iter_mut()
+        .filter(|(id, _)| !reached.contains(id))
+        .for_each(|(_, function)| function.body = None);
 }

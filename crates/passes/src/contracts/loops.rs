@@ -1,7 +1,8 @@
 //! Makes a loop that is cut start with any value in all that its iterations write.
 
 use cinch_ir::{
-    BinaryOp, Block, BlockId, Body, Call, ControlFlow, FunctionId, Kind, LocalAddresses, LocalId, Module, Op, Operand, Place, Root, Roots, Storage, Terminator, Type, Constant,
+    BinaryOp, Block, BlockId, Body, Call, Constant, ControlFlow, FunctionId, Kind, LocalAddresses, LocalId,
+    Module, Op, Operand, Place, Root, Roots, Storage, Terminator, Type,
 };
 use cinch_semantics::Semantics;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,6 +17,7 @@ pub const LOOP_INPUT: &str = "nondet_in_loop";
 
 #[derive(Clone, Copy)]
 struct Markers {
+    open: Operand,
     start: Operand,
     cut: Operand,
     target: Operand,
@@ -55,16 +57,26 @@ fn blocks_of_loop(body: &Body, addresses: &LocalAddresses, start: BlockId, end: 
             let Block { instructions, terminator, .. } = &body.blocks[id];
             for op in instructions.iter().map(|instruction| &instruction.op) {
                 if let Op::Store { address, value, .. } = *op
-                    && let Some(local) = addresses.local_at(address).filter(|&local| body.locals[local].name.is_none())
+                    && let Some(local) =
+                        addresses.local_at(address).filter(|&local| body.locals[local].name.is_none())
                 {
-                    known = if let Operand::Constant(Constant::Bits(_, bits)) = value { Some((local, bits)) } else { known.filter(|own: &(LocalId, u128)| own.0 != local) };
+                    known = if let Operand::Constant(Constant::Bits(_, bits)) = value {
+                        Some((local, bits))
+                    } else {
+                        known.filter(|own: &(LocalId, u128)| own.0 != local)
+                    };
                 }
             }
             match (terminator, known) {
-                (&Terminator::Switch { operand: Operand::Value(operand), ref cases, default }, Some((local, bits)))
-                    if matches!(definitions[operand], Some(&Op::Load { address, .. }) if addresses.local_at(address) == Some(local)) =>
+                (
+                    &Terminator::Switch { operand: Operand::Value(operand), ref cases, default },
+                    Some((local, bits)),
+                ) if matches!(definitions[operand], Some(&Op::Load { address, .. }) if addresses.local_at(address) == Some(local)) =>
                 {
-                    pending.push((cases.iter().find(|case| case.0 == bits).map_or(default, |case| case.1), known));
+                    pending.push((
+                        cases.iter().find(|case| case.0 == bits).map_or(default, |case| case.1),
+                        known,
+                    ));
                 }
                 _ => pending.extend(terminator.successors().into_iter().map(|next| (next, known))),
             }
@@ -88,7 +100,14 @@ fn is_live(body: &Body, addresses: &LocalAddresses, place: (BlockId, usize), loc
                 _ => {}
             }
         }
-        pending.extend(body.blocks[block].terminator.successors().into_iter().filter(|&next| seen.insert(next)).map(|next| (next, 0)));
+        pending.extend(
+            body.blocks[block]
+                .terminator
+                .successors()
+                .into_iter()
+                .filter(|&next| seen.insert(next))
+                .map(|next| (next, 0)),
+        );
     }
     false
 }
@@ -96,7 +115,8 @@ fn is_live(body: &Body, addresses: &LocalAddresses, place: (BlockId, usize), loc
 fn calls_of(body: &Body, callee: Operand) -> impl Iterator<Item = ((BlockId, usize), &Call, Option<Place>)> {
     body.blocks.iter().flat_map(move |(id, block)| {
         let instructions = block.instructions.iter().enumerate();
-        instructions.filter_map(move |(at, own)| Some(((id, at), ghost::call_of(&own.op, callee)?, own.place)))
+        instructions
+            .filter_map(move |(at, own)| Some(((id, at), ghost::call_of(&own.op, callee)?, own.place)))
     })
 }
 
@@ -106,18 +126,32 @@ fn cuts_in(analysis: &Analysis, body: &Body, markers: Markers) -> Vec<Cut> {
     let cut_of = |(start, call, place): ((BlockId, usize), &Call, Option<Place>)| {
         let (frame, has_list) = (frame_of(call), call.arguments[1] != bits(Type::BOOL, 0));
         let end = calls_of(body, markers.cut).find(|own| frame_of(own.1) == frame);
-        let blocks = end.map(|(end, ..)| blocks_of_loop(body, &addresses, start.0, end.0)).unwrap_or_default();
+        let ends = calls_of(body, markers.open).find(|own| frame_of(own.1) == frame).zip(end);
+        let blocks = ends
+            .map(|((open, ..), (end, ..))| blocks_of_loop(body, &addresses, open.0, end.0))
+            .unwrap_or_default();
         let ops = || blocks.iter().flat_map(|&block| &body.blocks[block].instructions).map(|own| &own.op);
-        let is_outer = |local: LocalId| !ghost::is_variable(&body.locals[local]) && !ops().any(|op| *op == Op::Enter(local));
+        let is_outer = |local: LocalId| {
+            !ghost::is_variable(&body.locals[local]) && !ops().any(|op| *op == Op::Enter(local))
+        };
         let whole = Scope::new(analysis, body, Vec::new(), &|_| true);
-        let matters = |local: LocalId| is_outer(local) && (whole.escapes[local] || is_live(body, &addresses, start, local));
+        let matters = |local: LocalId| {
+            is_outer(local) && (whole.escapes[local] || is_live(body, &addresses, start, local))
+        };
         let writes = Scope::new(analysis, body, blocks.clone(), &matters).writes();
         let stores: FxHashMap<LocalId, Type> = ops()
-            .filter_map(|op| if let Op::Store { address, value, .. } = *op { Some((addresses.local_at(address)?, body.type_of(value))) } else { None })
+            .filter_map(|op| {
+                if let Op::Store { address, value, .. } = *op {
+                    Some((addresses.local_at(address)?, body.type_of(value)))
+                } else {
+                    None
+                }
+            })
             .collect();
         let is_plain = |local: LocalId| {
             let size_bytes = stores.get(&local).map(|ty| u64::from(ty.size_bytes(analysis.module.target)));
-            !whole.escapes[local] && matches!(body.locals[local].storage, Storage::Memory { size_bytes: own, .. } if Some(own) == size_bytes)
+            !whole.escapes[local]
+                && matches!(body.locals[local].storage, Storage::Memory { size_bytes: own, .. } if Some(own) == size_bytes)
         };
         let is_local = |region: &Region| matches!(region.base, Base::Local(_));
         let needs_frame = !writes.is_complete || has_list && !writes.regions.iter().all(is_local);
@@ -125,14 +159,23 @@ fn cuts_in(analysis: &Analysis, body: &Body, markers: Markers) -> Vec<Cut> {
             Base::Local(local) => is_outer(local) && !is_plain(local),
             _ => !has_list,
         };
-        let listed: Vec<Root> = calls_of(body, markers.target).filter(|own| frame_of(own.1) == frame).map(|own| roots.root_of(own.1.arguments[1])).collect();
+        let listed: Vec<Root> = calls_of(body, markers.target)
+            .filter(|own| frame_of(own.1) == frame)
+            .map(|own| roots.root_of(own.1.arguments[1]))
+            .collect();
         // A variable whose block a `goto` enters lives from the start of the function.
-        let is_declared_before = |local: LocalId| body.locals[local].place.zip(place).is_none_or(|(own, head)| own.line <= head.line);
+        let is_declared_before = |local: LocalId| {
+            body.locals[local].place.zip(place).is_none_or(|(own, head)| own.line <= head.line)
+        };
         let written = || body.locals.keys().filter(|&local| stores.contains_key(&local) && is_outer(local));
-        let forbidden = written().filter(|&local| has_list && is_declared_before(local) && !listed.contains(&Root::Local(local)));
+        let forbidden = written()
+            .filter(|&local| has_list && is_declared_before(local) && !listed.contains(&Root::Local(local)));
         Cut {
             frame,
-            scalars: written().filter(|&local| is_plain(local) && matters(local)).map(|local| (local, stores[&local])).collect(),
+            scalars: written()
+                .filter(|&local| is_plain(local) && matters(local))
+                .map(|local| (local, stores[&local]))
+                .collect(),
             plain_locals: written().filter(|&local| is_plain(local)).collect(),
             regions: writes.regions.into_iter().filter(is_wanted).collect(),
             needs_frame,
@@ -143,9 +186,20 @@ fn cuts_in(analysis: &Analysis, body: &Body, markers: Markers) -> Vec<Cut> {
 }
 
 pub fn havoc_what_they_write(module: &mut Module, replaced: &FxHashSet<FunctionId>, semantics: &Semantics) {
-    let names = ["__cinch_infer_loop", "__cinch_cut", "__cinch_target", "__cinch_arm", LOOP_INPUT, "__cinch_require_same_object", "__cinch_output"];
-    let [start, cut, target, arm, input, same_object, output] = names.map(|name| ghost::function(module, name));
-    let (markers, lister, size_type) = (Markers { start, cut, target, arm }, Lister::new(module), module.target.size_type());
+    let names = [
+        "__cinch_open_frame",
+        "__cinch_infer_loop",
+        "__cinch_cut",
+        "__cinch_target",
+        "__cinch_arm",
+        LOOP_INPUT,
+        "__cinch_require_same_object",
+        "__cinch_output",
+    ];
+    let [open, start, cut, target, arm, input, same_object, output] =
+        names.map(|name| ghost::function(module, name));
+    let (markers, lister, size_type) =
+        (Markers { open, start, cut, target, arm }, Lister::new(module), module.target.size_type());
     let analysis = Analysis::new(module, replaced, semantics);
     let bodies = module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
     let with_loops = bodies.filter(|(_, body)| calls_of(body, start).next().is_some());
@@ -156,9 +210,13 @@ pub fn havoc_what_they_write(module: &mut Module, replaced: &FxHashSet<FunctionI
             let havoc = |out: &mut Emitter, old: Operand, ty: Type| {
                 let any = out.call(input, Vec::new(), &[if ty == Type::Pointer { size_type } else { ty }])[0];
                 match ty {
-                    Type::Pointer => out.define(ty, |result| Op::Index { result, base: old, index: any, scale_bytes: 1 }),
+                    Type::Pointer => {
+                        out.define(ty, |result| Op::Index { result, base: old, index: any, scale_bytes: 1 })
+                    }
                     // What was never written stays so, since the loop may not have run yet.
-                    Type::Int(_) if semantics.checks(Kind::Uninitialized) => out.binary(BinaryOp::Add, old, any),
+                    Type::Int(_) if semantics.checks(Kind::Uninitialized) => {
+                        out.binary(BinaryOp::Add, old, any)
+                    }
                     Type::Float(_) if semantics.checks(Kind::Uninitialized) => {
                         out.call(output, vec![old], &[]);
                         any
@@ -171,22 +229,46 @@ pub fn havoc_what_they_write(module: &mut Module, replaced: &FxHashSet<FunctionI
     }
 }
 
-fn rewrite(body: &mut Body, cut: &Cut, (markers, same_object): (Markers, Operand), lister: &Lister, havoc: impl Fn(&mut Emitter, Operand, Type) -> Operand) {
+fn rewrite(
+    body: &mut Body,
+    cut: &Cut,
+    (markers, same_object): (Markers, Operand),
+    lister: &Lister,
+    havoc: impl Fn(&mut Emitter, Operand, Type) -> Operand,
+) {
     let addresses = LocalAddresses::of(body);
-    let names: FxHashMap<_, _> = cut.forbidden.1.iter().map(|&local| (local, body.locals[local].name.clone().unwrap_or_default())).collect();
+    let names: FxHashMap<_, _> = cut
+        .forbidden
+        .1
+        .iter()
+        .map(|&local| (local, body.locals[local].name.clone().unwrap_or_default()))
+        .collect();
     let cursors = cut.scalars.iter().filter(|scalar| scalar.1 == Type::Pointer);
-    let starts: Vec<(LocalId, LocalId)> = cursors.map(|scalar| (scalar.0, add_ghost_local(body, Type::Pointer))).collect();
-    let address_of = |out: &mut Emitter, local| out.define(Type::Pointer, |result| Op::AddressOf { result, local });
+    let starts: Vec<(LocalId, LocalId)> =
+        cursors.map(|scalar| (scalar.0, add_ghost_local(body, Type::Pointer))).collect();
+    let address_of =
+        |out: &mut Emitter, local| out.define(Type::Pointer, |result| Op::AddressOf { result, local });
     for (id, block) in body.blocks.iter_mut() {
         for mut instruction in std::mem::take(&mut block.instructions) {
-            let out = &mut Emitter { values: &mut body.values, output: &mut block.instructions, place: instruction.place };
+            let out = &mut Emitter {
+                values: &mut body.values,
+                output: &mut block.instructions,
+                place: instruction.place,
+            };
             match &mut instruction.op {
                 Op::Store { address, .. } if cut.forbidden.0.contains(&id) => {
                     if let Some(name) = addresses.local_at(*address).and_then(|local| names.get(&local)) {
-                        out.require(bits(Type::BOOL, 0), Kind::Assertion, format!("the loop changes `{name}`, which its contract does not list"));
+                        out.require(
+                            bits(Type::BOOL, 0),
+                            Kind::Assertion,
+                            format!("the loop changes `{name}`, which its contract does not list"),
+                        );
                     }
                 }
-                Op::Call(call) if call.arguments.first().and_then(|&first| addresses.local_at(first)) == Some(cut.frame) => {
+                Op::Call(call)
+                    if call.arguments.first().and_then(|&first| addresses.local_at(first))
+                        == Some(cut.frame) =>
+                {
                     if call.callee == markers.start {
                         lister.list(out, call.arguments[0], cut.regions.iter(), true);
                         for &(local, ty) in &cut.scalars {
@@ -202,12 +284,17 @@ fn rewrite(body: &mut Body, cut: &Cut, (markers, same_object): (Markers, Operand
                         continue;
                     } else if call.callee == markers.arm && !cut.needs_frame {
                         continue;
-                    } else if call.callee == markers.target && addresses.local_at(call.arguments[1]).is_some_and(|local| cut.plain_locals.contains(&local)) {
+                    } else if call.callee == markers.target
+                        && addresses
+                            .local_at(call.arguments[1])
+                            .is_some_and(|local| cut.plain_locals.contains(&local))
+                    {
                         call.arguments[1] = Operand::Constant(Constant::NULL);
                     } else if call.callee == markers.cut {
                         for &(local, start) in &starts {
                             let address = address_of(out, local);
-                            let pointers = vec![out.load(address, Type::Pointer), out.get(start, Type::Pointer)];
+                            let pointers =
+                                vec![out.load(address, Type::Pointer), out.get(start, Type::Pointer)];
                             out.call(same_object, pointers, &[]);
                         }
                     }

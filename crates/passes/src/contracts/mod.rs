@@ -2,6 +2,8 @@
 //!
 //! The crate `contracts` has written every such use as C. `docs/internals/contracts.md` explains the whole.
 
+mod aliases;
+pub mod draft;
 mod frames;
 mod ghost;
 mod loops;
@@ -13,7 +15,9 @@ mod writes;
 
 use cinch_contracts::{Selection, is_named};
 use cinch_ir::uses::{calls, reached_functions, subject_of_contract};
-use cinch_ir::{Constant, FunctionId, Gap, GlobalId, LocalAddresses, Module, Op, Operand, Piece, Symbol, Type};
+use cinch_ir::{
+    Constant, FunctionId, Gap, GlobalId, LocalAddresses, Module, Op, Operand, Piece, Symbol, Type,
+};
 use cinch_semantics::Semantics;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,7 +67,10 @@ pub struct Unlinked {
 
 /// Whether the module has a contract, a quantifier or a predicate on pointers.
 pub fn are_in(module: &Module) -> bool {
-    let is_sign = |name: &str| matches!(name, "__cinch_open_frame" | "__cinch_require_bounded" | "__cinch_choose_int") || predicates::is_predicate(name);
+    let is_sign = |name: &str| {
+        matches!(name, "__cinch_open_frame" | "__cinch_require_bounded" | "__cinch_choose_int")
+            || predicates::is_predicate(name)
+    };
     module.functions.values().any(|function| is_sign(&function.name))
 }
 
@@ -94,7 +101,13 @@ fn contracts_of(module: &mut Module) -> Vec<Contract> {
 }
 
 /// An entry that has a contract is replaced by its harness. No function gets another number.
-pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinked, treatment: &Treatment, semantics: &Semantics) -> Reliance {
+pub fn apply(
+    module: &mut Module,
+    entries: &mut [FunctionId],
+    unlinked: &Unlinked,
+    treatment: &Treatment,
+    semantics: &Semantics,
+) -> Reliance {
     let (contracts, Selection { enforced, accepted, .. }) = (contracts_of(module), treatment.selection);
     targets::infer_for_functions(module, &contracts, semantics);
     let variables = statics::that_may_differ(module, unlinked, treatment.is_closed);
@@ -111,8 +124,13 @@ pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinke
         for &Contract { subject, .. } in &contracts {
             if is_named(enforced, &module.functions[subject].name) {
                 let inner = reached_functions(module, [subject]);
-                sites.extend(reached_functions(module, [*entry]).difference(&inner).map(|&caller| (caller, subject)));
-            } else if treatment.is_cbmc_harness && enforced.is_empty() && passes_nothing(module, *entry, subject) {
+                sites.extend(
+                    reached_functions(module, [*entry]).difference(&inner).map(|&caller| (caller, subject)),
+                );
+            } else if treatment.is_cbmc_harness
+                && enforced.is_empty()
+                && passes_nothing(module, *entry, subject)
+            {
                 sites.insert((*entry, subject));
             }
         }
@@ -121,14 +139,18 @@ pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinke
         }
     }
 
-    let bodied: FxHashSet<FunctionId> = contracts.iter().map(|own| own.subject).filter(|&id| module.functions[id].body.is_some()).collect();
+    let bodied: FxHashSet<FunctionId> =
+        contracts.iter().map(|own| own.subject).filter(|&id| module.functions[id].body.is_some()).collect();
     let (callers, mut copies) = (module.functions.keys(), FxHashMap::default());
     for &contract in &contracts {
         let function = &module.functions[contract.subject];
         let (has_body, is_accepted) = (function.body.is_some(), is_named(accepted, &function.name));
         let usual = if treatment.is_modular || !has_body { Mode::Replaced } else { Mode::Checked };
         for mode in [usual, Mode::Enforced] {
-            copies.insert((contract.subject, mode == Mode::Enforced), switches::copy_of_wrapper(module, contract.wrapper, contract.subject, mode));
+            copies.insert(
+                (contract.subject, mode == Mode::Enforced),
+                switches::copy_of_wrapper(module, contract.wrapper, contract.subject, mode),
+            );
         }
         let copy = copies[&(contract.subject, false)];
         match (treatment.is_modular, has_body, is_accepted) {
@@ -137,10 +159,13 @@ pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinke
             _ => {}
         }
     }
-    let wrappers: FxHashMap<_, _> = contracts.iter().map(|contract| (contract.wrapper, contract.subject)).collect();
+    let wrappers: FxHashMap<_, _> =
+        contracts.iter().map(|contract| (contract.wrapper, contract.subject)).collect();
     redirect(module, callers.chain(copies.values().copied()).collect(), |caller, callee| {
         let subject = wrappers.get(&callee).copied().unwrap_or(callee);
-        let is_own_call = caller.is_some_and(|caller| [false, true].iter().any(|&mode| copies.get(&(subject, mode)) == Some(&caller)));
+        let is_own_call = caller.is_some_and(|caller| {
+            [false, true].iter().any(|&mode| copies.get(&(subject, mode)) == Some(&caller))
+        });
         let is_enforced = caller.is_some_and(|caller| sites.contains(&(caller, subject)));
         copies.get(&(subject, is_enforced)).copied().filter(|_| !is_own_call)
     });
@@ -149,13 +174,18 @@ pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinke
     ghost::drop_unreached_bodies(module, entries);
     let has = |module: &Module, name: &str| {
         let bodies = module.functions.values().flat_map(|function| &function.body);
-        bodies.flat_map(calls).filter_map(|call| call.direct_callee()).any(|callee| module.functions[callee].name == name)
+        bodies
+            .flat_map(calls)
+            .filter_map(|call| call.direct_callee())
+            .any(|callee| module.functions[callee].name == name)
     };
-    (reliance.has_contracts, reliance.has_quantifiers) = (has(module, "__cinch_infer_loop"), has(module, "__cinch_instantiates"));
+    (reliance.has_contracts, reliance.has_quantifiers) =
+        (has(module, "__cinch_infer_loop"), has(module, "__cinch_instantiates"));
     let mut replaced = FxHashSet::default();
     reliance.has_only_loops = true;
     for Contract { subject, .. } in contracts {
-        let [usual, enforcing] = [false, true].map(|mode| module.functions[copies[&(subject, mode)]].body.is_some());
+        let [usual, enforcing] =
+            [false, true].map(|mode| module.functions[copies[&(subject, mode)]].body.is_some());
         let has_body = bodied.contains(&subject);
         reliance.enforced.extend(enforcing.then_some(subject));
         reliance.has_contracts |= usual;
@@ -170,6 +200,8 @@ pub fn apply(module: &mut Module, entries: &mut [FunctionId], unlinked: &Unlinke
     switches::cut_loops(module, treatment.is_modular);
     frames::check_writes(module, &replaced, unlinked, semantics);
     predicates::pass_by_reference(module);
+    let assuming = copies.iter().filter(|&(own, copy)| own.1 || replaced.contains(copy));
+    aliases::bind_equal_pointers(module, &assuming.map(|(own, &copy)| (copy, own.0)).collect::<Vec<_>>());
     ghost::drop_unreached_bodies(module, entries);
     reliance
 }
@@ -188,18 +220,34 @@ fn passes_nothing(module: &Module, entry: FunctionId, function: FunctionId) -> b
         })
     };
     let is_arbitrary = |argument: Operand| {
-        let callee = if let Some(Op::Call(call)) = ghost::uncast(&definitions, argument) { call.direct_callee() } else { None };
-        is_never_written(argument) || callee.is_some_and(|callee| module.functions[callee].name.starts_with("nondet_"))
+        let callee = if let Some(Op::Call(call)) = ghost::uncast(&definitions, argument) {
+            call.direct_callee()
+        } else {
+            None
+        };
+        is_never_written(argument)
+            || callee.is_some_and(|callee| module.functions[callee].name.starts_with("nondet_"))
     };
     calls(body).filter(|call| call.direct_callee() == Some(function)).any(|call| {
-        let is_unset_pointer = |&argument: &Operand| body.type_of(argument) == Type::Pointer && is_never_written(argument);
-        let is_only_call = calls(body).all(|other| other == call || other.direct_callee().is_some_and(|id| module.functions[id].name.starts_with("nondet_")));
-        call.arguments.iter().any(is_unset_pointer) || is_only_call && call.arguments.iter().copied().all(is_arbitrary) && module.functions[entry].name != "main"
+        let is_unset_pointer =
+            |&argument: &Operand| body.type_of(argument) == Type::Pointer && is_never_written(argument);
+        let is_only_call = calls(body).all(|other| {
+            other == call
+                || other.direct_callee().is_some_and(|id| module.functions[id].name.starts_with("nondet_"))
+        });
+        call.arguments.iter().any(is_unset_pointer)
+            || is_only_call
+                && call.arguments.iter().copied().all(is_arbitrary)
+                && module.functions[entry].name != "main"
     })
 }
 
 /// `new` is given the function that names another, if a function does.
-fn redirect(module: &mut Module, functions: Vec<FunctionId>, new: impl Fn(Option<FunctionId>, FunctionId) -> Option<FunctionId>) {
+fn redirect(
+    module: &mut Module,
+    functions: Vec<FunctionId>,
+    new: impl Fn(Option<FunctionId>, FunctionId) -> Option<FunctionId>,
+) {
     let change = |user, symbol: &mut Symbol| {
         if let Symbol::Function(id) = symbol {
             *id = new(user, *id).unwrap_or(*id);

@@ -1,7 +1,10 @@
 //! Sets the switches in the C that stands for contracts, and drops the code that they turn off.
 
 use cinch_ir::uses::{calls, symbol_of};
-use cinch_ir::{Body, Call, ControlFlow, Function, FunctionId, Module, Op, Operand, PrimaryMap, SecondaryMap, Symbol, Terminator, Type};
+use cinch_ir::{
+    Body, Call, ControlFlow, Function, FunctionId, Module, Op, Operand, PrimaryMap, SecondaryMap, Symbol,
+    Terminator, Type,
+};
 use cinch_semantics::{Behaviour, Callees, Primitive, Semantics};
 use rustc_hash::FxHashMap;
 
@@ -20,21 +23,34 @@ pub enum Mode {
 
 const MOST_NESTED_PREDICATES: usize = 8;
 
-pub fn copy_of_wrapper(module: &mut Module, wrapper: FunctionId, subject: FunctionId, mode: Mode) -> FunctionId {
-    let [is_enforced, is_replaced] = ["__cinch_is_enforced", "__cinch_is_replaced"].map(|name| ghost::function(module, name));
+pub fn copy_of_wrapper(
+    module: &mut Module,
+    wrapper: FunctionId,
+    subject: FunctionId,
+    mode: Mode,
+) -> FunctionId {
+    let [is_enforced, is_replaced] =
+        ["__cinch_is_enforced", "__cinch_is_replaced"].map(|name| ghost::function(module, name));
     let name = format!("{CONTRACT_OF}{}", module.functions[subject].name);
     let mut copy = Function { name, ..module.functions[wrapper].clone() };
     let switches = [(is_enforced, mode == Mode::Enforced), (is_replaced, mode == Mode::Replaced)];
-    copy.body.iter_mut().for_each(|body| set(body, |call| Some(switches.iter().find(|own| own.0 == call.callee)?.1)));
+    copy.body
+        .iter_mut()
+        .for_each(|body| set(body, |call| Some(switches.iter().find(|own| own.0 == call.callee)?.1)));
     module.functions.push(copy)
 }
 
 pub fn set_for_all(module: &mut Module, is_modular: bool, semantics: &Semantics) {
-    let [modular, instantiates] = ["__cinch_is_modular", "__cinch_instantiates"].map(|name| ghost::function(module, name));
+    let [modular, instantiates] =
+        ["__cinch_is_modular", "__cinch_instantiates"].map(|name| ghost::function(module, name));
     let callees = cinch_semantics::callees(module, semantics);
     let is_term: SecondaryMap<FunctionId, bool> = {
         let mut known = FxHashMap::default();
-        module.functions.keys().map(|id| (id, is_modular && gives_one_term(module, &callees, id, 0, &mut known))).collect()
+        module
+            .functions
+            .keys()
+            .map(|id| (id, is_modular && gives_one_term(module, &callees, id, 0, &mut known)))
+            .collect()
     };
     let is_fit = |operand: &Operand| matches!(symbol_of(*operand), Some(Symbol::Function(id)) if is_term[id]);
     for body in module.functions.values_mut().flat_map(|function| &mut function.body) {
@@ -53,7 +69,13 @@ pub fn cut_loops(module: &mut Module, is_modular: bool) {
 }
 
 /// Whether a call has no loop and makes no choice, so that another value can be put in place of an argument.
-fn gives_one_term(module: &Module, callees: &Callees, id: FunctionId, depth: usize, known: &mut FxHashMap<FunctionId, bool>) -> bool {
+fn gives_one_term(
+    module: &Module,
+    callees: &Callees,
+    id: FunctionId,
+    depth: usize,
+    known: &mut FxHashMap<FunctionId, bool>,
+) -> bool {
     if let Some(&answer) = known.get(&id) {
         return answer;
     }
@@ -62,14 +84,30 @@ fn gives_one_term(module: &Module, callees: &Callees, id: FunctionId, depth: usi
             use Primitive::*;
             matches!(
                 callees[id].behaviour,
-                Behaviour::Primitive(ObjectSize | ObjectOffset | ObjectNumber | SameObject | IsOnHeap | CanRead | CanWrite | Select | Checks | IsLibraryIdeal | Gap | Unsupported)
+                Behaviour::Primitive(
+                    ObjectSize
+                        | ObjectOffset
+                        | ObjectNumber
+                        | SameObject
+                        | IsOnHeap
+                        | CanRead
+                        | CanWrite
+                        | Select
+                        | Checks
+                        | IsLibraryIdeal
+                        | Gap
+                        | Unsupported
+                )
             )
         }
         Some(body) => {
             let flow = ControlFlow::of(body);
             depth < MOST_NESTED_PREDICATES
                 && flow.order().iter().all(|&block| !flow.is_loop_head(block))
-                && calls(body).all(|call| call.direct_callee().is_some_and(|callee| gives_one_term(module, callees, callee, depth + 1, known)))
+                && calls(body).all(|call| {
+                    call.direct_callee()
+                        .is_some_and(|callee| gives_one_term(module, callees, callee, depth + 1, known))
+                })
         }
     };
     known.insert(id, answer);
@@ -96,8 +134,11 @@ fn set(body: &mut Body, value_of: impl Fn(&Call) -> Option<bool>) {
                 *operand = values.get(&value).copied().unwrap_or(*operand);
             }
         });
-        if let Terminator::Branch { condition: condition @ Operand::Constant(_), if_true, if_false } = block.terminator {
-            block.terminator = Terminator::Jump(if condition == bits(Type::BOOL, 0) { if_false } else { if_true });
+        if let Terminator::Branch { condition: condition @ Operand::Constant(_), if_true, if_false } =
+            block.terminator
+        {
+            block.terminator =
+                Terminator::Jump(if condition == bits(Type::BOOL, 0) { if_false } else { if_true });
         }
     }
     drop_unreachable_blocks(body);
@@ -105,8 +146,11 @@ fn set(body: &mut Body, value_of: impl Fn(&Call) -> Option<bool>) {
 
 fn drop_unreachable_blocks(body: &mut Body) {
     let (flow, mut numbers, mut kept) = (ControlFlow::of(body), FxHashMap::default(), PrimaryMap::new());
-    for (id, mut block) in std::mem::take(&mut body.blocks).into_iter().filter(|(id, _)| flow.rank(*id).is_some()) {
-        let arrives = |from: &cinch_ir::BlockId| flow.rank(*from).is_some() && flow.predecessors(id).contains(from);
+    for (id, mut block) in
+        std::mem::take(&mut body.blocks).into_iter().filter(|(id, _)| flow.rank(*id).is_some())
+    {
+        let arrives =
+            |from: &cinch_ir::BlockId| flow.rank(*from).is_some() && flow.predecessors(id).contains(from);
         block.phis.iter_mut().for_each(|phi| phi.incoming.retain(|(from, _)| arrives(from)));
         numbers.insert(id, kept.push(block));
     }

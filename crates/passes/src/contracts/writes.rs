@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use cinch_ir::{
-    BlockId, Body, Call, CastOp, Constant, FunctionId, GlobalId, LocalAddresses, LocalId, Module, Op, Operand, SecondaryMap, Symbol, Type, ValueId,
+    BlockId, Body, Call, CastOp, Constant, FunctionId, GlobalId, LocalAddresses, LocalId, Module, Op,
+    Operand, SecondaryMap, Symbol, Type, ValueId,
 };
 use cinch_semantics::{Behaviour, Callees, DataEffect, Primitive, Semantics};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -111,7 +112,10 @@ impl Pointer {
     }
 
     fn moved(self, distance: Option<u64>) -> Self {
-        Self { offset: self.offset.zip(distance).map(|(offset, distance)| offset.wrapping_add(distance)), ..self }
+        Self {
+            offset: self.offset.zip(distance).map(|(offset, distance)| offset.wrapping_add(distance)),
+            ..self
+        }
     }
 }
 
@@ -122,7 +126,14 @@ fn number(operand: Operand) -> Option<u64> {
 impl<'m> Analysis<'m> {
     pub fn new(module: &'m Module, replaced: &'m FxHashSet<FunctionId>, semantics: &Semantics) -> Self {
         let (callees, ghosts) = (cinch_semantics::callees(module, semantics), ghost::functions(module));
-        Self { module, callees, ghosts, replaced, has_member_bounds: semantics.policies.has_member_bounds, summaries: Default::default() }
+        Self {
+            module,
+            callees,
+            ghosts,
+            replaced,
+            has_member_bounds: semantics.policies.has_member_bounds,
+            summaries: Default::default(),
+        }
     }
 
     /// Nothing for a call of a function with a body.
@@ -134,13 +145,23 @@ impl<'m> Analysis<'m> {
             vec![Write::Range { start, size, is_pointer: ty == Type::Pointer }]
         };
         match *op {
-            Op::Store { address, value, .. } | Op::AtomicRmw { address, operand: value, .. } => scalar(address, value),
+            Op::Store { address, value, .. } | Op::AtomicRmw { address, operand: value, .. } => {
+                scalar(address, value)
+            }
             Op::CmpXchg(ref exchange) => scalar(exchange.address, exchange.new),
-            Op::Copy { target, length, .. } | Op::Move { target, length, .. } | Op::Fill { target, length, .. } => {
+            Op::Copy { target, length, .. }
+            | Op::Move { target, length, .. }
+            | Op::Fill { target, length, .. } => {
                 vec![Write::Range { start: target, size: length, is_pointer: false }]
             }
-            Op::VaStart { list } | Op::VaEnd { list } | Op::VaCopy { target: list, .. } | Op::VaArg { list, .. } => vec![Write::Object(list)],
-            Op::Call(ref call) => call.direct_callee().map(|callee| self.writes_of_builtin(body, call, callee)).unwrap_or_default(),
+            Op::VaStart { list }
+            | Op::VaEnd { list }
+            | Op::VaCopy { target: list, .. }
+            | Op::VaArg { list, .. } => vec![Write::Object(list)],
+            Op::Call(ref call) => call
+                .direct_callee()
+                .map(|callee| self.writes_of_builtin(body, call, callee))
+                .unwrap_or_default(),
             _ => Vec::new(),
         }
     }
@@ -150,14 +171,35 @@ impl<'m> Analysis<'m> {
         let range = |start, size| vec![Write::Range { start, size, is_pointer: false }];
         match (spec.behaviour, spec.data, &actuals[..]) {
             (Behaviour::Copy(_) | Behaviour::Fill, _, &[start, _, size, ..]) => range(start, size),
-            (Behaviour::Primitive(Primitive::Havoc | Primitive::HavocOutside | Primitive::MakeInput | Primitive::PrintDouble), _, &[start, size, ..]) => range(start, size),
-            (Behaviour::Free | Behaviour::Realloc | Behaviour::Primitive(Primitive::Destroy | Primitive::MakeReadOnly), _, &[block, ..]) => vec![Write::Free(block)],
+            (
+                Behaviour::Primitive(
+                    Primitive::Havoc
+                    | Primitive::HavocOutside
+                    | Primitive::MakeInput
+                    | Primitive::PrintDouble,
+                ),
+                _,
+                &[start, size, ..],
+            ) => range(start, size),
+            (
+                Behaviour::Free
+                | Behaviour::Realloc
+                | Behaviour::Primitive(Primitive::Destroy | Primitive::MakeReadOnly),
+                _,
+                &[block, ..],
+            ) => vec![Write::Free(block)],
             (_, DataEffect::Opaque { writes: true, .. } | DataEffect::SetsJump, _) => {
                 let parameters = &self.module.functions[callee].parameters;
                 let may_write = |&(position, &actual): &(usize, &Operand)| {
-                    body.type_of(actual) == Type::Pointer && !parameters.get(position).is_some_and(|parameter| parameter.read_only)
+                    body.type_of(actual) == Type::Pointer
+                        && !parameters.get(position).is_some_and(|parameter| parameter.read_only)
                 };
-                actuals.iter().enumerate().filter(may_write).map(|(_, &actual)| Write::Object(actual)).collect()
+                actuals
+                    .iter()
+                    .enumerate()
+                    .filter(may_write)
+                    .map(|(_, &actual)| Write::Object(actual))
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -166,7 +208,10 @@ impl<'m> Analysis<'m> {
     /// In terms of its parameters and of globals.
     pub fn summary(&self, id: FunctionId) -> Rc<Writes> {
         let mut writes = Writes { regions: BTreeSet::new(), is_complete: true };
-        let Some(body) = self.module.functions[id].body.as_ref().filter(|_| !self.ghosts.contains(&id)) else { return writes.into() };
+        let Some(body) = self.module.functions[id].body.as_ref().filter(|_| !self.ghosts.contains(&id))
+        else {
+            return writes.into();
+        };
         if let Some(known) = self.summaries.borrow().get(&id) {
             return known.clone();
         }
@@ -192,25 +237,46 @@ impl<'m> Analysis<'m> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(analysis: &'a Analysis<'a>, body: &'a Body, blocks: Vec<BlockId>, is_live: &'a dyn Fn(LocalId) -> bool) -> Self {
+    pub fn new(
+        analysis: &'a Analysis<'a>,
+        body: &'a Body,
+        blocks: Vec<BlockId>,
+        is_live: &'a dyn Fn(LocalId) -> bool,
+    ) -> Self {
         let (sources, stores, escapes) = Default::default();
-        let mut scope = Self { analysis, body, blocks, addresses: LocalAddresses::of(body), sources, stores, escapes, is_live };
+        let mut scope = Self {
+            analysis,
+            body,
+            blocks,
+            addresses: LocalAddresses::of(body),
+            sources,
+            stores,
+            escapes,
+            is_live,
+        };
         for block in scope.blocks.iter().map(|&id| &body.blocks[id]) {
             block.phis.iter().for_each(|phi| scope.sources[phi.result] = Source::Phi(&phi.incoming));
             for op in block.instructions.iter().map(|instruction| &instruction.op) {
                 op.results().iter().for_each(|&result| scope.sources[result] = Source::Op(op));
                 if let Op::Store { address, value, .. } = *op {
-                    scope.addresses.local_at(address).into_iter().for_each(|local| scope.stores[local].push(value));
+                    scope
+                        .addresses
+                        .local_at(address)
+                        .into_iter()
+                        .for_each(|local| scope.stores[local].push(value));
                 }
             }
         }
-        let mut escape = |&operand: &Operand| scope.addresses.local_at(operand).into_iter().for_each(|local| scope.escapes[local] = true);
+        let mut escape = |&operand: &Operand| {
+            scope.addresses.local_at(operand).into_iter().for_each(|local| scope.escapes[local] = true)
+        };
         body.blocks.values().for_each(|block| block.for_each_edge_operand(&mut escape));
         for op in body.ops() {
             match op {
                 Op::Load { .. } => {}
                 Op::Store { value, .. } => escape(value),
-                Op::Call(call) if call.direct_callee().is_some_and(|callee| analysis.ghosts.contains(&callee)) => {}
+                Op::Call(call)
+                    if call.direct_callee().is_some_and(|callee| analysis.ghosts.contains(&callee)) => {}
                 _ => op.for_each_operand(&mut escape),
             }
         }
@@ -233,9 +299,13 @@ impl<'a> Scope<'a> {
         for Region { base, span, is_pointer } in &summary.regions {
             let mut query = Query::default();
             let pointers = self.at_call(call, base, &mut query).into_iter();
-            let pointers = pointers.map(|own| if span.is_some() { own.moved(span.map(|span| span.0)) } else { own.moved(None) });
+            let pointers = pointers
+                .map(|own| if span.is_some() { own.moved(span.map(|span| span.0)) } else { own.moved(None) });
             // The callee may have left the member by `container_of`.
-            let pointers = pointers.map(|own| Pointer { bounds: own.bounds.filter(|_| span.is_some_and(|span| span.0 as i64 >= 0)), ..own });
+            let pointers = pointers.map(|own| Pointer {
+                bounds: own.bounds.filter(|_| span.is_some_and(|span| span.0 as i64 >= 0)),
+                ..own
+            });
             note(writes, pointers.collect(), (span.map(|span| span.1), *is_pointer), query);
         }
     }
@@ -248,10 +318,13 @@ impl<'a> Scope<'a> {
                 note(writes, pointers, (number(size), is_pointer), query);
             }
             Write::Object(pointer) => {
-                let pointers = self.origins(pointer, &mut query).into_iter().map(|own| Pointer { bounds: None, ..own });
+                let pointers =
+                    self.origins(pointer, &mut query).into_iter().map(|own| Pointer { bounds: None, ..own });
                 note(writes, pointers.collect(), (None, false), query);
             }
-            Write::Free(block) => writes.is_complete &= self.origins(block, &mut query).is_empty() && !query.is_guess,
+            Write::Free(block) => {
+                writes.is_complete &= self.origins(block, &mut query).is_empty() && !query.is_guess
+            }
         }
     }
 
@@ -274,40 +347,69 @@ impl<'a> Scope<'a> {
     fn origins(&self, operand: Operand, query: &mut Query) -> Vec<Pointer> {
         let value = match operand {
             Operand::Value(value) => value,
-            Operand::Constant(Constant::Address { symbol: Symbol::Global(id), offset }) => return vec![Pointer::to(Base::Global(id), offset as u64)],
+            Operand::Constant(Constant::Address { symbol: Symbol::Global(id), offset }) => {
+                return vec![Pointer::to(Base::Global(id), offset as u64)];
+            }
             Operand::Constant(_) => return Vec::new(),
         };
         let op = match self.sources[value] {
-            Source::Outside => return vec![Pointer::to(self.addresses.local_at(operand).map_or(Base::Value(value), Base::Local), 0)],
+            Source::Outside => {
+                return vec![Pointer::to(
+                    self.addresses.local_at(operand).map_or(Base::Value(value), Base::Local),
+                    0,
+                )];
+            }
             Source::Phi(_) if !query.seen_phis.insert(value) => return cycle(query),
-            Source::Phi(incoming) => return incoming.iter().flat_map(|own| self.origins(own.1, query)).collect(),
+            Source::Phi(incoming) => {
+                return incoming.iter().flat_map(|own| self.origins(own.1, query)).collect();
+            }
             Source::Op(op) => op,
         };
-        let mut each = |base, change: &dyn Fn(Pointer) -> Pointer| self.origins(base, query).into_iter().map(change).collect();
+        let mut each = |base, change: &dyn Fn(Pointer) -> Pointer| {
+            self.origins(base, query).into_iter().map(change).collect()
+        };
         match *op {
             Op::AddressOf { local, .. } => vec![Pointer::to(Base::Local(local), 0)],
             Op::Index { base, index, scale_bytes, .. } => {
-                let distance = number(index).filter(|&index| index < 1 << 31).map(|index| index.wrapping_mul(scale_bytes));
+                let distance = number(index)
+                    .filter(|&index| index < 1 << 31)
+                    .map(|index| index.wrapping_mul(scale_bytes));
                 each(base, &|own| own.moved(distance))
             }
-            Op::Member { base, offset_bytes, record_bytes, .. } => {
-                each(base, &|own| Pointer { bounds: own.bounds.filter(|bounds| record_bytes <= bounds.1), ..own.moved(Some(offset_bytes)) })
-            }
-            Op::Narrow { base, size_bytes, .. } if self.analysis.has_member_bounds => {
-                each(base, &|own| Pointer { bounds: own.offset.map(|offset| (offset, size_bytes)).or(own.bounds), ..own })
-            }
+            Op::Member { base, offset_bytes, record_bytes, .. } => each(base, &|own| Pointer {
+                bounds: own.bounds.filter(|bounds| record_bytes <= bounds.1),
+                ..own.moved(Some(offset_bytes))
+            }),
+            Op::Narrow { base, size_bytes, .. } if self.analysis.has_member_bounds => each(base, &|own| {
+                Pointer { bounds: own.offset.map(|offset| (offset, size_bytes)).or(own.bounds), ..own }
+            }),
             Op::Narrow { base, .. } => self.origins(base, query),
-            Op::Cast { op: CastOp::Reinterpret, operand, .. } if self.body.type_of(operand) == Type::Pointer => self.origins(operand, query),
-            Op::Select { if_true, if_false, .. } => [if_true, if_false].into_iter().flat_map(|own| self.origins(own, query)).collect(),
+            Op::Cast { op: CastOp::Reinterpret, operand, .. }
+                if self.body.type_of(operand) == Type::Pointer =>
+            {
+                self.origins(operand, query)
+            }
+            Op::Select { if_true, if_false, .. } => {
+                [if_true, if_false].into_iter().flat_map(|own| self.origins(own, query)).collect()
+            }
             Op::Load { address, .. } => match self.addresses.local_at(address) {
                 Some(local) => self.loaded(Pointer::to(Base::Local(local), 0), query),
                 None => {
                     query.is_guess = true;
-                    self.origins(address, query).into_iter().flat_map(|cell| self.loaded(cell, query)).collect()
+                    self.origins(address, query)
+                        .into_iter()
+                        .flat_map(|cell| self.loaded(cell, query))
+                        .collect()
                 }
             },
             Op::StackAllocate { .. } => Vec::new(),
-            Op::Call(ref call) if call.direct_callee().is_some_and(|callee| matches!(self.analysis.callees[callee].data, DataEffect::Allocates { .. })) => Vec::new(),
+            Op::Call(ref call)
+                if call.direct_callee().is_some_and(|callee| {
+                    matches!(self.analysis.callees[callee].data, DataEffect::Allocates { .. })
+                }) =>
+            {
+                Vec::new()
+            }
             _ => unknown(query),
         }
     }
@@ -342,6 +444,10 @@ fn note(writes: &mut Writes, pointers: Vec<Pointer>, (size, is_pointer): (Option
     writes.is_complete &= !query.is_guess;
     for Pointer { base, offset, bounds } in pointers {
         let exact = offset.zip(size).filter(|_| !query.has_cycle);
-        writes.regions.insert(Region { base, span: exact.or(bounds.filter(|_| !query.has_cycle)), is_pointer: is_pointer && exact.is_some() });
+        writes.regions.insert(Region {
+            base,
+            span: exact.or(bounds.filter(|_| !query.has_cycle)),
+            is_pointer: is_pointer && exact.is_some(),
+        });
     }
 }

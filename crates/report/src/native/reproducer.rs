@@ -43,7 +43,12 @@ fn sanitizer_for(kind: Kind, native: &Native, violation: &Violation) -> &'static
         Kind::UnsignedOverflow => "unsigned-integer-overflow",
         Kind::Conversion => "implicit-conversion",
         Kind::PointerArithmetic => "pointer-overflow",
-        Kind::Vararg | Kind::AllocSize | Kind::Nontermination | Kind::UnrelatedPointers | Kind::FloatOverflow | Kind::Nan => "",
+        Kind::Vararg
+        | Kind::AllocSize
+        | Kind::Nontermination
+        | Kind::UnrelatedPointers
+        | Kind::FloatOverflow
+        | Kind::Nan => "",
     }
 }
 

@@ -91,8 +91,10 @@ pub fn describe(fault: &Fault) -> Description {
         Fault::Deadlock(waits) => threads::describe_deadlock(waits),
         Fault::ProcessLeak { thread, .. } => threads::describe_process_leak(*thread),
         Fault::Vararg(problem) => describe_vararg(problem),
-        Fault::Library { kind, message } if Kind::STRICT.contains(kind) => plain(explanation_of(*kind).cwe, "here", message),
-        Fault::Library { kind: Kind::Assertion, message } => plain(617, "in this call", message),
+        Fault::Library { kind, message } if Kind::STRICT.contains(kind) => {
+            plain(explanation_of(*kind).cwe, "here", message)
+        }
+        Fault::Library { kind: Kind::Assertion, message } => plain(617, "here", message),
         Fault::Library {
             kind: kind @ (Kind::Abort | Kind::InvalidValue | Kind::Misaligned | Kind::StackOverflow),
             message,

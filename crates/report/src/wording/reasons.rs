@@ -134,8 +134,13 @@ impl Wording<'_> {
             ),
             StopReason::UnprovedContract { function, fault } => reason(
                 "unproved-contract",
-                format!("the contract of `{function}` is used but not proved{}", fault.as_ref().map_or(String::new(), |fault| format!(": {fault}"))),
-                format!("check it alone with `--entry {function}`, or accept it with `--use-contract {function}`"),
+                format!(
+                    "the contract of `{function}` is used but not proved{}",
+                    fault.as_ref().map_or(String::new(), |fault| format!(": {fault}"))
+                ),
+                format!(
+                    "check it alone with `--entry {function}`, or accept it with `--use-contract {function}`"
+                ),
             ),
             StopReason::ContractWithNoBody(function) => reason(
                 "unproved-contract",

@@ -37,12 +37,14 @@ pub struct Incremental {
     /// Values of terms under `latest`.
     values: Scratch<u128>,
     core: Vec<usize>,
+    /// What always holds, and the circuit has yet to hear of.
+    facts: Vec<TermId>,
 }
 
 impl Incremental {
     pub fn new(options: SolverOptions) -> Self {
-        let (statistics, latest, values, core) = Default::default();
-        Self { options, statistics, outline: Outline::new(), clauses: None, latest, values, core }
+        let (statistics, latest, values, core, facts) = Default::default();
+        Self { options, statistics, outline: Outline::new(), clauses: None, latest, values, core, facts }
     }
 
     /// Drops the circuit and what was learnt.
@@ -72,6 +74,19 @@ impl Incremental {
         value
     }
 
+    /// The same for a condition, but as the SAT solver has it, if that has heard of it.
+    pub(crate) fn guessed_value(&mut self, terms: &Terms, term: TermId) -> u128 {
+        match Self::assigned(&self.outline, &self.clauses, term) {
+            (1, value) => value,
+            _ => self.value(terms, term),
+        }
+    }
+
+    /// For a condition that always holds.
+    pub fn require(&mut self, fact: TermId) {
+        self.facts.push(fact);
+    }
+
     /// Makes it the latest model.
     pub fn adopt(&mut self, model: Model) {
         self.latest = model;
@@ -93,6 +108,11 @@ impl Incremental {
             self.statistics.model_reuses += 1;
             return Answer::Possible(self.latest.clone());
         }
+        self.solve(terms, goals, work)
+    }
+
+    /// Asks the SAT solver, even if the latest model would do.
+    pub(crate) fn solve(&mut self, terms: &Terms, goals: &[TermId], work: u64) -> Answer {
         if let (Some(folder), &[goal]) = (&self.options.dump_to, goals) {
             self.statistics.failed_dumps += u64::from(Query::of_condition(terms, goal).dump(folder).is_err());
         }
@@ -112,6 +132,10 @@ impl Incremental {
         budget: &mut Budget,
     ) -> Option<Answer> {
         goals.iter().try_for_each(|&goal| self.outline.blast(terms, goal, Detail::Outline, budget))?;
+        for fact in std::mem::take(&mut self.facts) {
+            self.outline.blast(terms, fact, Detail::Outline, budget)?;
+            self.outline.lemmas.push(self.outline.word(fact)[0]);
+        }
         let wanted: Vec<Bit> = goals.iter().map(|&goal| self.outline.word(goal)[0]).collect();
         if let Some(position) = wanted.iter().position(|&bit| bit == Bit::FALSE) {
             self.core = vec![position];

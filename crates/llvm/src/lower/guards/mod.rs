@@ -221,7 +221,10 @@ impl<'b, 't> Instrumentation<'b, 't> {
             {
                 guard.fault = Fault::Other;
             }
-            (Fault::NullArgument | Fault::NullResult | Fault::Bool | Fault::ArrayLength | Fault::Narrowing, _) => match holds {
+            (
+                Fault::NullArgument | Fault::NullResult | Fault::Bool | Fault::ArrayLength | Fault::Narrowing,
+                _,
+            ) => match holds {
                 Some(true) => guard.fault = Fault::Other,
                 Some(false) | None => guard.operands = vec![condition],
             },
