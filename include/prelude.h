@@ -98,6 +98,7 @@ __attribute__((__noreturn__)) void __cinch_cut(struct __cinch_frame *, _Bool), _
 void __cinch_input(void *, __SIZE_TYPE__, const char *), __cinch_remember(void *, const void *, __SIZE_TYPE__);
 void *__cinch_copy_of_object(const void *), __cinch_decide(_Bool, _Bool);
 _Bool __cinch_is_readable(const void *), __cinch_for_all(_Bool, ...), __cinch_require_bounded(_Bool);
+_Bool __cinch_checks_conversions(void);
 long long __cinch_quantified_value(__SIZE_TYPE__);
 int __cinch_choose_int(void);
 

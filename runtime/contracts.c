@@ -316,6 +316,8 @@ long long __cinch_quantified_value(size_t size) {
     return __cinch_choose_long_long();
 }
 
+_Bool __cinch_checks_conversions(void) { return __cinch_checks("conversion"); }
+
 _Bool __cinch_require_bounded(_Bool is_bounded) {
     if (!is_bounded) __cinch_unsupported("a quantifier whose body does not start with the bounds of its variable");
     return 1;

@@ -317,6 +317,10 @@ impl Program {
         self.semantics.malloc_may_fail() && self.dialect != Dialect::Cbmc
     }
 
+    pub fn suits_model_checking(&self) -> bool {
+        self.is_modular || self.dialect == Dialect::Cbmc
+    }
+
     pub fn name_of(&self, function: FunctionId) -> &str {
         &self.module.functions[function].name
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use cinch_engines::Task;
+use cinch_front::names_function;
 use cinch_ir::Kind;
 use cinch_passes::contracts::{CONTRACT_OF, LOOP_INPUT};
 use cinch_report::{Remark, Report};
@@ -80,6 +81,14 @@ fn check(program: &Arc<Program>, position: usize, shared: &Shared, budget: Budge
     };
     let (findings, is_modular) = (&mut outcome.findings, failure.is_none());
     let mut stops = checker.accept_or_refuse(&run.program);
+    if let Some(name) = outcome.task.as_ref().and_then(|task| accepted_body_at_fault(program, task, findings))
+    {
+        (findings.verdict, findings.violations) = (Verdict::Unknown, Vec::new());
+        stops.extend(failure.iter().flat_map(|own| own.stops.clone()));
+        let what =
+            format!("a run through the body of `{name}`, which fails, although its contract is accepted");
+        stops.extend(stops.is_empty().then(|| StopReason::Unsupported(what).into()));
+    }
     stops.extend(
         failure
             .filter(|own| own.is_final || findings.verdict == Verdict::Unknown)
@@ -138,6 +147,16 @@ fn check(program: &Arc<Program>, position: usize, shared: &Shared, budget: Budge
         ));
     }
     Ok(report)
+}
+
+/// A proof that accepts a contract says nothing of the body, which may be no more than a placeholder.
+fn accepted_body_at_fault<'t>(program: &Program, task: &'t Task, findings: &Findings) -> Option<&'t str> {
+    let accepted_around = |violation: &Violation| {
+        let functions = violation.callers.iter().chain([&violation.location]).filter_map(|own| own.function);
+        let mut names = functions.map(|id| task.module.functions[id].name.as_str());
+        names.find(|name| names_function(&program.plan.contracts.accepted, name) && !program.enforces(name))
+    };
+    findings.violations.iter().map(accepted_around).reduce(Option::and)?
 }
 
 fn accepted_in(program: &Program) -> impl Iterator<Item = Assumption> {

@@ -105,7 +105,8 @@ impl Rounds {
             spares_failures: has_head_start && program.has_head_start(),
             ..program.semantics.clone()
         };
-        let tuning = Tuning::default();
+        let tuning =
+            if program.suits_model_checking() { Tuning::for_model_checking() } else { Tuning::default() };
         let current = Round {
             semantics,
             driver: None,

@@ -277,7 +277,9 @@ impl Printer {
         let mut copy = |trees: &[Tree]| format!("({})", self.print(trees, Layout::OneLine, &Use::Unknown));
         let conditions: String = range.conditions.iter().map(|trees| copy(trees) + " && ").collect();
         let bounds: Vec<_> = range.bounds.iter().map(|trees| copy(trees)).collect();
-        let (bounds, bounds_at_once) = (bounds.join(" && "), bounds.join(" & "));
+        let (bounds, unbranched) = (bounds.join(" && "), bounds.join(" & "));
+        // Without its guard, a negative value could fail the conversion in a later bound.
+        let bounds_at_once = format!("__cinch_checks_conversions() ? {bounds} : {unbranched}");
         // No check may see this arithmetic.
         let sum = |value: &str, step: bool| {
             let (wide, step) = ("__typeof__(0ULL)", u8::from(step));

@@ -6,6 +6,7 @@
 //!
 //! `docs/internals/engines.md` explains the method.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -37,7 +38,7 @@ enum Abandoned {
 
 struct Check<'a> {
     subject: Subject<'a>,
-    lease: Rc<CpuLease>,
+    pace: Pace,
     interrupt: Arc<AtomicBool>,
     machine: Machine<'a, Merged>,
     relaxation: Relaxation,
@@ -50,6 +51,20 @@ struct Check<'a> {
     failed: Vec<(Failure, Location)>,
     /// In the latest pass.
     merges: u64,
+}
+
+struct Pace {
+    lease: Rc<CpuLease>,
+    tuning: Tuning,
+    weight: Cell<u64>,
+}
+
+impl Pace {
+    fn reach(&self, work: u64) {
+        let discount = if work < self.tuning.bmc_favoured_work { self.tuning.favourite_discount } else { 1 };
+        self.lease.set_weight_ratio(self.weight.get(), discount);
+        self.lease.reach(work);
+    }
 }
 
 pub struct BoundedModelChecking;
@@ -90,7 +105,7 @@ impl<'a> Check<'a> {
         let (interrupt, solver) = (options.interrupt.clone(), Incremental::new(options.clone()));
         Self {
             subject,
-            lease: lease.clone(),
+            pace: Pace { lease: lease.clone(), tuning: subject.task.tuning, weight: Cell::new(1) },
             interrupt,
             machine: subject.machine(Merged::new(solver)),
             relaxation: Relaxation::new(options),
@@ -122,12 +137,12 @@ impl<'a> Check<'a> {
     fn unroll(&mut self) -> Result<Pass, Abandoned> {
         self.passes += 1;
         self.publish();
-        let (lease, subject, passes, other_work) =
-            (&self.lease, self.subject, self.passes, self.relaxation.work());
+        let (pace, subject, passes, other_work) =
+            (&self.pace, self.subject, self.passes, self.relaxation.work());
         let can_prove = self.failed.is_empty();
         let goes_on = |work, pass: &Pass| {
-            lease.set_weight(weight(&subject.task.tuning, pass, passes, can_prove));
-            lease.reach(work + other_work);
+            pace.weight.set(weight(&subject.task.tuning, pass, passes, can_prove));
+            pace.reach(work + other_work);
             !subject.must_end()
         };
         let pass =
@@ -165,7 +180,7 @@ impl<'a> Check<'a> {
     fn ask(&mut self, guards: impl IntoIterator<Item = TermId>, work: u64) -> Result<Answer, Abandoned> {
         let goal = self.any(guards);
         let goal = self.instantiated(goal);
-        self.lease.reach(self.work());
+        self.pace.reach(self.work());
         let Merged { terms, solver, .. } = &mut self.machine.domain;
         let answer = solver.check(terms, goal, work);
         self.publish();
@@ -239,7 +254,7 @@ impl<'a> Check<'a> {
         let ((goals, _), mut wasted) = (self.open_goals(pass), 0);
         for &(_, own) in &goals {
             let (goal, before, work) = (self.instantiated(own), self.work(), self.patience() / PARTS as u64);
-            self.lease.reach(before);
+            self.pace.reach(before);
             if !self.relaxation.refute(&mut self.machine.domain.terms, goal, work) {
                 wasted += self.work() - before;
                 let before = self.work();
@@ -319,6 +334,14 @@ impl<'a> Check<'a> {
     fn conclude(&mut self, pass: &Pass) -> Result<(), Abandoned> {
         if !self.failed.is_empty() {
             return Ok(());
+        }
+        for (gap, guards) in &pass.gaps {
+            if let Answer::Impossible = self.ask(guards.iter().copied(), self.patience() * 4)? {
+                self.machine.observations.gaps.remove(gap);
+            } else if self.subject.slice.is_some() {
+                // It may have dropped what keeps runs away from the gap.
+                return Err(Abandoned::Slice(SliceRefusal::NotConfirmed));
+            }
         }
         // What the solver cannot tell in a moment gets no warning.
         let work = self.patience() / 8;

@@ -53,6 +53,8 @@ pub struct Tuning {
     pub bmc_shallow_passes: u64,
     /// and then it is only one more way to look for bugs.
     pub bmc_deep_weight: u64,
+    /// It has the favourite's discount for so long.
+    pub bmc_favoured_work: u64,
 
     /// The weight of abstract interpretation at each precision is one of these, divided by the boost. The first ones
     /// are soon over and give the table of checks, and the later ones cost more and prove less often.
@@ -81,6 +83,13 @@ pub struct Tuning {
     pub schedules_weight_beside_helpers: u64,
 }
 
+impl Tuning {
+    /// For a harness that was written for a model checker, or whose loops are cut by contracts.
+    pub fn for_model_checking() -> Self {
+        Self { bmc_favoured_work: 1_000_000_000, fuzzer_boost: 2, stale_fuzzer_boost: 1, ..Self::default() }
+    }
+}
+
 impl Default for Tuning {
     fn default() -> Self {
         Self {
@@ -107,6 +116,7 @@ impl Default for Tuning {
             bmc_unmerged_weight: 4,
             bmc_shallow_passes: 8,
             bmc_deep_weight: 2,
+            bmc_favoured_work: 0,
             absint_weights: [1, 1, 1, 1, 2, 3, 6],
             absint_boost: 12,
             absint_patience: 100_000_000,

@@ -1,15 +1,16 @@
 //! Checks the depth of the stack, with a ghost variable that counts its bytes in each thread.
 //!
 //! A frame takes its locals and two pointers, rounded up to 16 bytes. That is a little less than unoptimised code takes.
-//! The C library's frames take nothing. Where the call graph bounds the depth within the limit, nothing is added.
+//! The C library's frames and contracts take nothing. Where the call graph bounds the depth within the limit, nothing is added.
 
 use cinch_ir::graph::Graph;
 use cinch_ir::{
     BinaryOp, Block, Body, Call, CompareOp, Constant, EntityRef, Function, FunctionId, Global, Kind, KindSet,
-    Module, Op, Operand, SecondaryMap, Storage, Symbol, Terminator, Type, size_of,
+    Local, Module, Op, Operand, SecondaryMap, Storage, Symbol, Terminator, Type, size_of,
 };
 use rustc_hash::FxHashMap;
 
+use crate::contracts::CONTRACT_OF;
 use crate::emit::{Emitter, add_ghost_local, bits, prepend, rewrite_operations};
 use crate::jumps::sets_jump;
 use cinch_ir::uses::{address_taken_functions, calls, function_named};
@@ -29,10 +30,15 @@ struct Need {
     headroom_bytes: u64,
 }
 
+fn takes_stack(function: &Function) -> bool {
+    function.body.is_some() && !function.in_runtime && !function.name.starts_with(CONTRACT_OF)
+}
+
 fn frame_bytes(module: &Module, function: &Function) -> u64 {
     let target = module.target;
-    let Some(body) = function.body.as_ref().filter(|_| !function.in_runtime) else { return 0 };
-    let sizes = body.locals.values().map(|local| match local.storage {
+    let Some(body) = function.body.as_ref().filter(|_| takes_stack(function)) else { return 0 };
+    let is_real = |local: &&Local| !local.name.as_ref().is_some_and(|name| name.starts_with("__cinch_"));
+    let sizes = body.locals.values().filter(is_real).map(|local| match local.storage {
         Storage::Memory { size_bytes, .. } => size_bytes,
         // Only the start of an array may be in use.
         Storage::Register(ty) => {
@@ -90,8 +96,7 @@ fn call_graph(module: &Module, checked: KindSet) -> Graph {
 fn needs(module: &Module, checked: KindSet, light_bytes: u64, alloca: Option<FunctionId>) -> Vec<Need> {
     let graph = call_graph(module, checked);
     let function = |node: usize| module.functions.get(FunctionId::new(node));
-    let is_counted =
-        |node: usize| function(node).is_some_and(|function| function.body.is_some() && !function.in_runtime);
+    let is_counted = |node: usize| function(node).is_some_and(takes_stack);
     let mut needs = vec![Need::default(); graph.node_count()];
     // Callees come first.
     for component in graph.components() {
@@ -144,7 +149,7 @@ pub fn check_depth(module: &mut Module, checked: KindSet, limit_bytes: u64) {
     let used = Operand::Constant(Constant::Address { symbol: Symbol::Global(used), offset: 0 });
     let jumps = sets_jump(module);
     let frames: Vec<u64> = module.functions.values().map(|function| frame_bytes(module, function)).collect();
-    for (id, function) in module.functions.iter_mut().filter(|(_, function)| !function.in_runtime) {
+    for (id, function) in module.functions.iter_mut().filter(|(_, function)| takes_stack(function)) {
         let (Need { total_bytes, headroom_bytes }, frame_bytes) = (needs[id.index()], frames[id.index()]);
         if let Some(body) = function.body.as_mut().filter(|_| total_bytes > limit_bytes / LIGHT_SHARE) {
             let counter = Counter { used, size_type, limit_bytes, headroom_bytes };

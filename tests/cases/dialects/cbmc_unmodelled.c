@@ -1,27 +1,14 @@
 // expect: safe
+// expect: unsafe assertion | -DBUG
 // expect: unknown unsupported | -DASYNC
-// expect: unknown unsupported | -DREQUIRES
-// expect: unknown unsupported | -DINVARIANT
-// expect: unsafe assertion | -DINVARIANT -DBUG
 // expect: unknown unsupported | -DBITVECTOR
 // expect: unknown unsupported | -DROUNDING
 __CPROVER_thread_local int flag;
-int half(int x)
-#ifdef REQUIRES
-  __CPROVER_requires(x > 0) __CPROVER_ensures(__CPROVER_return_value < x)
-#endif
-{ return x / 2; }
 int main(void) {
 #ifdef ASYNC
   __CPROVER_ASYNC_1:
 #endif
-  flag = half(2);
-  for (int i = 0; i < 3; i++)
-#ifdef INVARIANT
-    __CPROVER_loop_invariant(i <= 3)
-    __CPROVER_decreases(3 - i)
-#endif
-    flag++;
+  flag = 1;
 #if defined BUG
   __CPROVER_assert(flag == 3, ""); // fails: BUG
 #elif defined BITVECTOR

@@ -19,7 +19,7 @@ use cinch_machine::{Machine, is_dropped_early};
 use cinch_proof::Event;
 use cinch_smt::TermId;
 use cinch_values::{Ending, Halt, Merged};
-use cinch_verdict::{Location, StopReason};
+use cinch_verdict::{Location, Stop, StopReason};
 use cut_calls::Template;
 use cut_loops::LoopCut;
 use cutting::Cutting;
@@ -54,6 +54,8 @@ pub struct Pass {
     pub endings: Vec<(Ending, Location, TermId)>,
     /// Those that come to an assertion.
     pub assertions: Vec<TermId>,
+    /// Those that pass each gap in the model.
+    pub gaps: BTreeMap<Stop, Vec<TermId>>,
     pub merges: u64,
     /// States that met and had to stay apart.
     pub refusals: u64,
@@ -150,13 +152,14 @@ impl<'u, 'm> Unrolling<'u, 'm> {
     pub fn new(machine: &'u mut Machine<'m, Merged>, bounds: &'u Bounds) -> Self {
         let mut outermost = Activation::of(None);
         outermost.urgent.push((initial_state(machine), Action::Straight));
-        let (obligations, cuts, endings, assertions) = Default::default();
+        let (obligations, cuts, endings, assertions, gaps) = Default::default();
         let pass = Pass {
             history: History::new(machine),
             obligations,
             cuts,
             endings,
             assertions,
+            gaps,
             merges: 0,
             refusals: 0,
         };
@@ -270,6 +273,7 @@ impl<'u, 'm> Unrolling<'u, 'm> {
         if let (Some(cutting), Action::Straight) = (&cutting, action) {
             guarded.skip_choices_to(cutting.choice_count);
         }
+        let earlier_gaps = std::mem::take(&mut machine.observations.gaps);
         let (outcome, guard, other_side) = with_state(machine, &mut guarded, |machine| {
             let outcome = pass.history.record(machine, |machine| match action {
                 Action::Straight => machine.run_straight(),
@@ -291,6 +295,10 @@ impl<'u, 'm> Unrolling<'u, 'm> {
         });
         if std::mem::take(&mut machine.observations.reached_assertion) {
             pass.assertions.push(pass.history.latest_guard());
+        }
+        for gap in std::mem::replace(&mut machine.observations.gaps, earlier_gaps) {
+            pass.gaps.entry(gap.clone()).or_default().push(pass.history.latest_guard());
+            machine.observations.gaps.insert(gap);
         }
         if let Some(cutting) = cutting {
             cutting.choice_count = cutting.choice_count.max(guarded.choice_count());
