@@ -23,6 +23,12 @@ static _Bool is_newer(const void *pointer, const Frame *frame) {
     return __cinch_object_number(pointer) > __cinch_object_number(frame->birth);
 }
 
+/* A property would take it for an abort, and leave the rest of the run unchecked. */
+static _Noreturn void fail(const char *message) {
+    if (__cinch_is_library_ideal()) __cinch_unsupported("a broken contract under `--property`");
+    __cinch_fail("assertion", message);
+}
+
 void __cinch_open_frame(Frame *frame, const char *message, _Bool is_modular, _Bool is_enforced, _Bool may_free) {
     frame->message = message;
     frame->birth = frame;
@@ -69,7 +75,7 @@ void __cinch_end_clauses(Frame *frame) {
 
 void __cinch_broken(_Bool is_assumed, const char *message) {
     __cinch_assume(!is_assumed);
-    __cinch_fail("assertion", message);
+    fail(message);
 }
 
 void __cinch_input(void *start, size_t size, const char *name) { __cinch_make_input(start, size, name); }
@@ -129,7 +135,7 @@ static void check(const void *start, size_t size, _Bool frees, _Bool is_by_libra
         if (!__cinch_can_read(start, size) || (size == 0 && !frees)) return;
         if (is_by_library) __cinch_gap("a library call that writes what a contract does not list");
         else if (!frame->message) frame->is_broken = 1;
-        else __cinch_fail("assertion", frame->message);
+        else fail(frame->message);
     }
 }
 
@@ -200,7 +206,7 @@ void __cinch_require_same_object(const void *now, const void *before) {
 /* Ends the one iteration that stands for all. */
 void __cinch_cut(Frame *frame, _Bool has_listed_targets) {
     if (frame->is_broken && !has_listed_targets) __cinch_unsupported("what this loop writes, unless its contract lists it");
-    if (frame->is_broken) __cinch_fail("assertion", "the loop changes memory that its contract does not list");
+    if (frame->is_broken) fail("the loop changes memory that its contract does not list");
     for (size_t i = 0; i < frame->target_count; i++) {
         const Target *target = &frame->targets[i];
         if (target->extent == __cinch_cursor && target->size) __cinch_require_same_object(*(char **)target->start, target->before);

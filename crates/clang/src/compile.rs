@@ -136,11 +136,14 @@ impl Clang {
             options.arguments.iter().chain(&job.source.flags).any(|flag| flag == cbmc::DEFINITION);
         let conflicts = cbmc::conflicts::names_in(if is_harness { errors_of(&outcome) } else { "" });
         let has_operators = is_harness && cbmc::operators::may_explain(errors_of(&outcome));
+        // A macro can hide a clause from the excerpts.
+        let has_logic = |(text, _): (String, _)| cinch_contracts::rewrite(&text, &options.contracts) != text;
         let has_extensions = has_operators
             || cbmc::may_explain(errors_of(&outcome))
             || llvm.contains("__CPROVER_ASYNC_")
             || cinch_contracts::may_be_in(llvm)
-            || !conflicts.is_empty();
+            || !conflicts.is_empty()
+            || outcome.is_err() && self.preprocess(&job.source, &[]).is_ok_and(has_logic);
         let is_made_error = messages::errors(errors_of(&outcome)).any(|error| error.flag.is_some());
         let has_sanitizers = self.build(&job.source).has_sanitizers();
         let (tests_flags, may_silence, globals) = match &files {

@@ -1,8 +1,7 @@
 //! Universal quantifiers, by instantiation on the reads of arrays (E-matching).
 //!
 //! A quantifier is a free bit that implies each instance of its body. Any set of instances is sound for a proof, and a
-//! model need not satisfy the rest. Reference: Bradley, Manna and Sipma, "What's Decidable About Arrays?" (2006). Offsets
-//! here are in bytes, so a read is matched by solving its offset for the variables.
+//! model need not satisfy the rest. Offsets are in bytes, so a read is matched by solving its offset for the variables.
 
 use std::sync::Arc;
 

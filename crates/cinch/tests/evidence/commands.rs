@@ -6,7 +6,7 @@ use crate::Folder;
 fn each_example_of_explain_has_its_violation() {
     let folder = Folder::with(&[]);
     let list = folder.sh("cinch explain").out;
-    assert_eq!(list.lines().count(), 20);
+    assert_eq!(list.lines().count(), 26);
     for kind in list.lines().map(|line| line.split(':').next().unwrap()) {
         folder.sh(&format!("cinch explain {kind} | grep '^    ' > example.c"));
         assert_eq!(
@@ -45,4 +45,30 @@ fn the_man_page_has_the_options_and_examples() {
         page.contains(".TH cinch-check 1") && page.contains("\\-\\-baseline") && page.contains("Examples:"),
         "{page}"
     );
+}
+
+#[test]
+fn a_draft_of_a_contract_holds_as_it_is_pasted() {
+    let source = |clauses: &str, step: u32| {
+        format!(
+            "#include <cinch.h>\nstruct stack {{ int *items; int used, capacity; }};\nint pops;\nint pop(struct stack *stack) {clauses} {{\n\
+             if (!stack->used) return -1;\npops = stack->items[stack->used -= {step}];\nreturn 0;\n}}\n"
+        )
+    };
+    let folder = Folder::with(&[("stack.c", &source("", 1))]);
+    let draft = folder.sh("cinch show --contracts stack.c --entry pop").out;
+    for clause in
+        ["cinch_assigns(pops, stack->used)", "cinch_ensures(cinch_result >= -1 && cinch_result <= 0)"]
+    {
+        assert!(draft.contains(clause), "{draft}");
+    }
+    let verdict = |step| {
+        folder.write("stack.c", source(&draft.replace('\n', " "), step));
+        let report = folder.json("cinch check stack.c --entry pop").1;
+        format!(
+            "{} {} {}",
+            report["verdict"], report["violations"][0]["kind"], report["violations"][0]["location"]["line"]
+        )
+    };
+    assert_eq!([verdict(1), verdict(2)], ["\"safe\" null null", "\"unsafe\" \"invalid-deref\" 6"]);
 }

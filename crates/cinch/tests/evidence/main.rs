@@ -2,6 +2,7 @@
 
 mod commands;
 mod corpus;
+mod import;
 mod known;
 mod libraries;
 mod manual;

@@ -59,6 +59,11 @@ fn the_page_on_libraries_works() {
 }
 
 #[test]
+fn the_page_on_contracts_works() {
+    follow("guide/contracts.md", "contracts");
+}
+
+#[test]
 fn the_page_on_other_tools_works() {
     follow("guide/migrating.md", "migrating");
 }

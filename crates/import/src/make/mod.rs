@@ -1,6 +1,6 @@
 //! As much of GNU Make as gives variables their values: assignments, conditionals and `include`.
 //!
-//! Reference: the GNU Make manual, "How make Reads a Makefile". Recipes are kept as text.
+//! Recipes are kept as text.
 
 mod expand;
 

@@ -73,12 +73,6 @@ fn what_lemmas_refute_is_impossible() {
             &mut with_lemmas,
             u64::MAX,
         );
-        let is_possible = |terms: &Terms, goal| {
-            !matches!(
-                Incremental::new(SolverOptions::default()).check(terms, goal, u64::MAX),
-                Answer::Impossible
-            )
-        };
         for &lemma in &with_lemmas[conditions.len()..] {
             let is_broken = sums.terms.not(lemma);
             assert!(!is_possible(&sums.terms, is_broken), "seed {seed}: a lemma can be false");
@@ -92,6 +86,53 @@ fn what_lemmas_refute_is_impossible() {
         }
     }
     assert!(refuted > 100 && 4 * refuted > 3 * impossible, "{refuted} of {impossible}");
+}
+
+fn is_possible(terms: &Terms, goal: TermId) -> bool {
+    !matches!(Incremental::new(SolverOptions::default()).check(terms, goal, u64::MAX), Answer::Impossible)
+}
+
+#[test]
+fn lifting_keeps_the_meaning_of_a_condition() {
+    let mut changed = 0;
+    for seed in super::seeds(400) {
+        let mut sums = Sums { terms: Terms::new(), random: Rng::with_seed(seed), multiplies: false };
+        let condition = sums.comparison(5);
+        let lifted = crate::lifting::Lifting::default().apply(&mut sums.terms, condition);
+        let differ = sums.terms.binary(BinaryOp::Xor, condition, lifted);
+        assert!(!is_possible(&sums.terms, differ), "seed {seed}");
+        changed += usize::from(lifted != condition);
+    }
+    assert!(changed > 40, "{changed}");
+}
+
+#[test]
+fn a_relaxation_refutes_only_what_is_impossible() {
+    let mut refuted = 0;
+    for seed in super::seeds(60) {
+        let mut sums = Sums { terms: Terms::new(), random: Rng::with_seed(seed), multiplies: false };
+        let (mut relaxation, mut words) = (Relaxation::new(SolverOptions::default()), Vec::new());
+        for position in 0..3 {
+            let (narrow, base) = (sums.word(8, 3), sums.terms.variable(Symbol(10 + position % 2), 24));
+            let wide = sums.terms.resize(narrow, 24, position == 0);
+            words.extend([base, sums.terms.binary(BinaryOp::Add, base, wide)]);
+        }
+        for _ in 0..4 {
+            let Sums { terms, random, .. } = &mut sums;
+            let parts = [0; 4].map(|_| {
+                terms.compare(random.pick(&CompareOp::ALL), random.pick(&words), random.pick(&words))
+            });
+            let goal = terms.all(parts);
+            let (is_refuted, is_possible) =
+                (relaxation.refute(terms, goal, 10_000_000), is_possible(terms, goal));
+            assert!(!is_refuted || !is_possible, "seed {seed}");
+            refuted += usize::from(is_refuted && terms.as_constant(goal).is_none());
+            if !is_possible {
+                relaxation.exclude(terms, goal);
+            }
+        }
+    }
+    assert!(refuted > 10, "{refuted}");
 }
 
 #[test]
