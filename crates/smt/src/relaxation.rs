@@ -5,7 +5,7 @@
 
 use crate::lifting::Lifting;
 use crate::node::{Symbol, TermId};
-use crate::{Answer, Incremental, SolverOptions, Substitution, Terms, linear};
+use crate::{Answer, Incremental, SolverOptions, Substitution, Terms, linear, reads};
 
 /// The free bit of a comparison is named by this and the term's number. No caller uses such a symbol.
 const FREE_BITS: u64 = 1 << 63;
@@ -58,6 +58,7 @@ impl Relaxation {
     pub fn refute(&mut self, terms: &mut Terms, goal: TermId, work: u64) -> bool {
         let (goal, last_work) = (self.lifting.apply(terms, goal), self.work().saturating_add(work));
         let loose = loosened(terms, &mut self.loosening, goal, NARROWEST);
+        let mut has_congruence = false;
         while self.work() < last_work {
             match self.solver.solve(terms, &[loose], last_work - self.work()) {
                 Answer::Impossible => return true,
@@ -71,8 +72,13 @@ impl Relaxation {
             };
             let (lemma, work) = linear::lemma(terms, &[goal], &mut holds);
             self.own_work += work;
-            let Some(lemma) = lemma else { return false };
-            self.require(terms, lemma);
+            match lemma {
+                Some(lemma) => self.require(terms, lemma),
+                None if std::mem::replace(&mut has_congruence, true) => return false,
+                None => {
+                    reads::agreements(terms, &[goal]).into_iter().for_each(|lemma| self.require(terms, lemma))
+                }
+            }
         }
         false
     }

@@ -19,6 +19,9 @@ pub enum Word {
     Term(TermId),
 }
 
+const LARGEST_ITEM: u128 = 8;
+const LEAST_HUGE: u128 = 1 << 31;
+
 /// What a proof by induction wants to know of a pass.
 #[derive(Default)]
 pub struct Notes {
@@ -97,6 +100,35 @@ pub trait OverTerms: 'static {
         let right = self.term(width, right);
         self.build(width, left, |terms, left| make(terms, left, right))
     }
+
+    /// On merged paths, a huge count of items of a few sizes gets a case for each size, which needs no multiplier.
+    #[inline(never)]
+    fn build_product(
+        &mut self,
+        width: u32,
+        left: Word,
+        right: Word,
+        make: impl Fn(&mut Terms, TermId, TermId) -> TermId,
+    ) -> Word {
+        let whole = self.build_pair(width, left, right, &make);
+        let (Word::Term(left), Word::Term(right), Word::Term(whole), true) =
+            (left, right, whole, Self::JOINS_PATHS)
+        else {
+            return whole;
+        };
+        let mut factors = [left, right].map(|factor| (self.range_of(factor).1, factor));
+        factors.sort_unstable();
+        let [(most @ ..=LARGEST_ITEM, size), (LEAST_HUGE.., count)] = factors else {
+            return Word::Term(whole);
+        };
+        let terms = self.terms_mut();
+        let product = (0..=most).fold(whole, |otherwise, value| {
+            let value = terms.constant(width, value);
+            let (has_it, product) = (terms.compare(CompareOp::Eq, size, value), make(terms, count, value));
+            terms.ite(has_it, product, otherwise)
+        });
+        self.word(product)
+    }
 }
 
 impl<S: OverTerms> Domain for S {
@@ -154,6 +186,9 @@ impl<S: OverTerms> Domain for S {
             (Known(left), Known(right)) if width <= 64 => {
                 Known(eval::binary(op, width, left.into(), right.into()) as u64)
             }
+            _ if op == BinaryOp::Mul => {
+                self.build_product(width, left, right, |terms, left, right| terms.binary(op, left, right))
+            }
             _ => self.build_pair(width, left, right, |terms, left, right| terms.binary(op, left, right)),
         }
     }
@@ -171,6 +206,9 @@ impl<S: OverTerms> Domain for S {
         match (left, right) {
             (Known(left), Known(right)) => {
                 Known(eval::overflows(op, width, left.into(), right.into()).into())
+            }
+            _ if op == OverflowOp::UnsignedMul => {
+                self.build_product(width, left, right, |terms, left, right| terms.overflows(op, left, right))
             }
             _ => self.build_pair(width, left, right, |terms, left, right| terms.overflows(op, left, right)),
         }
