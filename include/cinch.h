@@ -50,25 +50,6 @@ void __cinch_make_input(void *start, size_t size, const char *name);
 #define cinch_invariant(condition) __cinch_invariant(!!(condition), #condition)
 #define cinch_any(variable) __cinch_make_input(&(variable), sizeof(variable), #variable)
 
-#define cinch_requires __CINCH_requires
-#define cinch_ensures __CINCH_ensures
-#define cinch_assigns __CINCH_assigns
-#define cinch_frees __CINCH_frees
-#define cinch_loop_invariant __CINCH_loop_invariant
-#define cinch_decreases __CINCH_decreases
-#define cinch_result __CINCH_return_value
-#define cinch_old __CINCH_old
-#define cinch_loop_entry __CINCH_loop_entry
-#define cinch_bytes __CINCH_object_upto
-#define cinch_object __CINCH_object_whole
-#define cinch_fresh(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 1)
-#define cinch_writable(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 0)
-#define cinch_points_into(pointer, low, high) __cinch_in_range(low, pointer, high)
-#define cinch_freed(pointer) __cinch_was_freed(pointer)
-#define cinch_forall(i, from, to, condition) __CINCH_forall { ptrdiff_t i; CINCH_WITHIN(i, from, to) ==> (condition) }
-#define cinch_exists(i, from, to, condition) __CINCH_exists { ptrdiff_t i; CINCH_WITHIN(i, from, to) && (condition) }
-#define CINCH_WITHIN(i, from, to) ((ptrdiff_t)(from) <= i && i < (ptrdiff_t)(to))
-
 #define CINCH_ANY(suffix, type) type cinch_any_##suffix(void) __asm__("__cinch_any_" #suffix);
 int cinch_any_bool(void);
 long cinch_any_range(long low, long high);
@@ -84,28 +65,6 @@ char *cinch_any_string(size_t max_length);
 #define cinch_assert(condition) ((condition) ? (void)0 : cinch_native_fail(__FILE__, __LINE__, #condition))
 #define cinch_invariant(condition) cinch_assert(condition)
 #define cinch_any(variable) cinch_native_fill(&(variable), sizeof(variable))
-
-#define cinch_requires(condition)
-#define cinch_ensures(condition)
-#define cinch_loop_invariant(condition)
-#if defined __cplusplus || defined __STDC_VERSION__
-#define cinch_assigns(...)
-#define cinch_frees(...)
-#define cinch_decreases(...)
-#else /* C89 has no lists in macros, so there each clause names one thing. */
-#define cinch_assigns(target)
-#define cinch_frees(block)
-#define cinch_decreases(measure)
-#endif
-#define cinch_fresh(pointer, size) ((pointer) != NULL)
-#define cinch_writable(pointer, size) ((pointer) != NULL)
-#define cinch_points_into(pointer, low, high) ((low) <= (pointer) && (pointer) <= (high))
-/* In an assertion or an assumption, a quantifier needs GCC or clang. */
-#define cinch_forall(i, from, to, condition) __extension__({ \
-    ptrdiff_t i = (ptrdiff_t)(from); \
-    while (i < (ptrdiff_t)(to) && (condition)) i++; \
-    i >= (ptrdiff_t)(to); })
-#define cinch_exists(i, from, to, condition) (!cinch_forall(i, from, to, !(condition)))
 
 CINCH_FUNCTION void cinch_native_fail(const char *file, int line, const char *text) {
     fprintf(stderr, "%s:%d: assertion failed: %s\n", file, line, text);
@@ -153,6 +112,50 @@ CINCH_FUNCTION char *cinch_any_string(size_t max_length) {
     return string;
 }
 
+#endif
+
+/* A reproducer is built by another compiler. */
+#if defined __CINCH__ && !defined __CINCH_NATIVE__
+#define cinch_requires __CINCH_requires
+#define cinch_ensures __CINCH_ensures
+#define cinch_assigns __CINCH_assigns
+#define cinch_frees __CINCH_frees
+#define cinch_loop_invariant __CINCH_loop_invariant
+#define cinch_decreases __CINCH_decreases
+#define cinch_result __CINCH_return_value
+#define cinch_old __CINCH_old
+#define cinch_loop_entry __CINCH_loop_entry
+#define cinch_bytes __CINCH_object_upto
+#define cinch_object __CINCH_object_whole
+#define cinch_fresh(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 1)
+#define cinch_writable(pointer, size) __cinch_fresh(pointer, size, __alignof__(*(pointer)), 0)
+#define cinch_points_into(pointer, low, high) __cinch_in_range(low, pointer, high)
+#define cinch_freed(pointer) __cinch_was_freed(pointer)
+#define cinch_forall(i, from, to, condition) __CINCH_forall { ptrdiff_t i; CINCH_WITHIN(i, from, to) ==> (condition) }
+#define cinch_exists(i, from, to, condition) __CINCH_exists { ptrdiff_t i; CINCH_WITHIN(i, from, to) && (condition) }
+#define CINCH_WITHIN(i, from, to) ((ptrdiff_t)(from) <= i && i < (ptrdiff_t)(to))
+#else
+#define cinch_requires(condition)
+#define cinch_ensures(condition)
+#define cinch_loop_invariant(condition)
+#if defined __cplusplus || defined __STDC_VERSION__
+#define cinch_assigns(...)
+#define cinch_frees(...)
+#define cinch_decreases(...)
+#else /* C89 has no lists in macros, so there each clause names one thing. */
+#define cinch_assigns(target)
+#define cinch_frees(block)
+#define cinch_decreases(measure)
+#endif
+#define cinch_fresh(pointer, size) ((pointer) != NULL)
+#define cinch_writable(pointer, size) ((pointer) != NULL)
+#define cinch_points_into(pointer, low, high) ((low) <= (pointer) && (pointer) <= (high))
+/* In an assertion or an assumption, a quantifier needs GCC or clang. */
+#define cinch_forall(i, from, to, condition) __extension__({ \
+    ptrdiff_t i = (ptrdiff_t)(from); \
+    while (i < (ptrdiff_t)(to) && (condition)) i++; \
+    i >= (ptrdiff_t)(to); })
+#define cinch_exists(i, from, to, condition) (!cinch_forall(i, from, to, !(condition)))
 #endif
 
 CINCH_ANY(char, char)

@@ -102,6 +102,15 @@ _Bool __cinch_checks_conversions(void);
 long long __cinch_quantified_value(__SIZE_TYPE__);
 int __cinch_choose_int(void);
 
+#ifdef __CINCH_NATIVE__ /* A reproducer runs without contracts. */
+#define __CPROVER_requires(...)
+#define __CPROVER_ensures(...)
+#define __CPROVER_assigns(...)
+#define __CPROVER_frees(...)
+#define __CPROVER_loop_invariant(...)
+#define __CPROVER_decreases(...)
+#endif
+
 /* The C that stands in for what cinch has no model of calls these. */
 void __CPROVER_stand_in(const char *);
 _Bool __CPROVER_start_thread(void);

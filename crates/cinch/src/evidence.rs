@@ -24,25 +24,27 @@ pub fn exhibits(task: &Task, findings: &mut Findings) -> Vec<Exhibit> {
     findings.violations.iter_mut().map(exhibit_of).collect()
 }
 
-/// Absent for CIVL-C.
+/// Absent for CIVL-C, and if a contract or an option makes the inputs.
 pub fn native<'a>(program: &'a Program, task: &'a Task, entry: FunctionId) -> Option<Native<'a>> {
     let (clang, clang_version) = cinch_front::clang_in_use(&cinch_front::Options::default()).ok()?;
     let asserted = task.semantics.checks_any_assertion().then_some("reach_error");
-    (!program.plan.is_civl()).then(|| Native {
-        module: &task.module,
-        entry,
-        clang,
-        clang_version,
-        directory: std::env::current_dir().unwrap_or_default(),
-        units: &program.units,
-        client: program.plan.client.as_deref().map(|text| (text, &program.client_flags[..])),
-        flags: program.plan.clang_arguments.clone(),
-        headers: cinch_front::harness_headers().collect(),
-        is_arbitrary: cinch_semantics::is_arbitrary,
-        is_competition: crate::property::is_stated(&task.semantics),
-        error_function: task.semantics.policies.error_function().or(asserted),
-        stack_size_bytes: task.semantics.stack_size_bytes,
-    })
+    (!program.plan.is_civl() && !program.plan.nondet_static && program.reliance.enforced.is_empty()).then(
+        || Native {
+            module: &task.module,
+            entry,
+            clang,
+            clang_version,
+            directory: std::env::current_dir().unwrap_or_default(),
+            units: &program.units,
+            client: program.plan.client.as_deref().map(|text| (text, &program.client_flags[..])),
+            flags: program.plan.clang_arguments.clone(),
+            headers: cinch_front::harness_headers().collect(),
+            is_arbitrary: cinch_semantics::is_arbitrary,
+            is_competition: crate::property::is_stated(&task.semantics),
+            error_function: task.semantics.policies.error_function().or(asserted),
+            stack_size_bytes: task.semantics.stack_size_bytes,
+        },
+    )
 }
 
 pub fn competition_task<'a>(

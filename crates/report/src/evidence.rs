@@ -11,6 +11,10 @@ use crate::model::{Remark, Report, Step};
 use crate::native::Native;
 use crate::wording::Wording;
 
+/// The functions of `runtime/contracts.c` in which a run of the real code can fail.
+const CHECKS_OF_CLAUSES: [&str; 4] =
+    ["__cinch_broken", "__cinch_check_write", "__cinch_check_free", "__cinch_check_object"];
+
 impl Report {
     /// For the report of these findings, with an exhibit for each violation. There is no `native` for a program that no
     /// compiler takes.
@@ -30,11 +34,16 @@ impl Report {
         };
         for (violation, found, exhibit) in izip!(&mut self.violations, &findings.violations, exhibits) {
             violation.steps = exhibit.steps.iter().map(step_of).collect();
-            let reproducer =
-                native.and_then(|native| native.reproducer(violation, found.fault.kind(), exhibit));
+            let breaks_clause =
+                found.library_function.as_deref().is_some_and(|name| CHECKS_OF_CLAUSES.contains(&name));
+            let reproducer = native
+                .filter(|_| !breaks_clause)
+                .and_then(|native| native.reproducer(violation, found.fault.kind(), exhibit));
             if reproducer.is_none() {
                 let cause = if native.is_none() {
                     "a C compiler cannot build the program as it is"
+                } else if breaks_clause {
+                    "other compilers ignore contracts"
                 } else {
                     "the run has too many inputs"
                 };

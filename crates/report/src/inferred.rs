@@ -4,6 +4,8 @@ use crate::model::{Invariant, Report};
 
 pub struct Inferred<'r> {
     pub function: &'r str,
+    /// Its arguments came from the library, and not from a guess.
+    pub is_of_clients: bool,
     pub preconditions: Vec<&'r str>,
     /// Those of the function's own loops and recursion.
     pub invariants: Vec<&'r Invariant>,
@@ -15,6 +17,7 @@ impl Report {
         let entries = of_table.chain(self.entries.is_empty().then_some((self.entry.as_str(), self)));
         let inferred = entries.map(|(function, report)| Inferred {
             function,
+            is_of_clients: report.is_of_clients,
             preconditions: self
                 .preconditions
                 .iter()

@@ -13,6 +13,8 @@ use crate::{BinaryOp, Terms, linear};
 /// A term with more stays as it is.
 const MOST_CASES: usize = 32;
 const MOST_PAIRS: usize = 128;
+/// For one condition. The rest of it stays as it is.
+const MOST_NEW_TERMS: usize = 200_000;
 
 /// Each value, with the condition under which the term has it. Exactly one of those holds.
 type Cases = Rc<[(TermId, TermId)]>;
@@ -33,7 +35,7 @@ fn add(terms: &mut Terms, cases: &mut Vec<(TermId, TermId)>, value: TermId, cond
 impl Lifting {
     /// An equivalent condition.
     pub fn apply(&mut self, terms: &mut Terms, root: TermId) -> TermId {
-        let mut pending = vec![root];
+        let (mut pending, most_terms) = (vec![root], terms.len() + MOST_NEW_TERMS);
         while let Some(&term) = pending.last() {
             if !self.cases.contains_key(&term) {
                 let waiting = pending.len();
@@ -47,7 +49,11 @@ impl Lifting {
                 if pending.len() > waiting {
                     continue;
                 }
-                let cases = self.cases_of(terms, term);
+                let cases = if terms.len() < most_terms {
+                    self.cases_of(terms, term)
+                } else {
+                    vec![(term, terms.constant(1, 1))]
+                };
                 self.cases.insert(term, cases.into());
             }
             pending.pop();

@@ -11,6 +11,7 @@ use crate::{Answer, Incremental, SolverOptions, Substitution, Terms, linear, rea
 const FREE_BITS: u64 = 1 << 63;
 /// A circuit does well on narrower ones.
 const NARROWEST: u32 = 24;
+const WORK_PER_TERM: u64 = 50;
 
 pub struct Relaxation {
     solver: Incremental,
@@ -45,9 +46,16 @@ impl Relaxation {
 
     /// For a goal that is known to be impossible.
     pub fn exclude(&mut self, terms: &mut Terms, goal: TermId) {
-        let lifted = self.lifting.apply(terms, goal);
+        let lifted = self.lifted(terms, goal);
         let fact = terms.not(lifted);
         self.require(terms, fact);
+    }
+
+    fn lifted(&mut self, terms: &mut Terms, goal: TermId) -> TermId {
+        let before = terms.len();
+        let lifted = self.lifting.apply(terms, goal);
+        self.own_work += (terms.len() - before) as u64 * WORK_PER_TERM;
+        lifted
     }
 
     fn require(&mut self, terms: &mut Terms, fact: TermId) {
@@ -56,7 +64,7 @@ impl Relaxation {
 
     /// Whether it has shown, with about so much work, that the goal is impossible.
     pub fn refute(&mut self, terms: &mut Terms, goal: TermId, work: u64) -> bool {
-        let (goal, last_work) = (self.lifting.apply(terms, goal), self.work().saturating_add(work));
+        let (goal, last_work) = (self.lifted(terms, goal), self.work().saturating_add(work));
         let loose = loosened(terms, &mut self.loosening, goal, NARROWEST);
         let mut has_congruence = false;
         while self.work() < last_work {

@@ -22,12 +22,20 @@ const TIME_FOR_RESULT: Duration = Duration::from_secs(1);
 
 pub fn text(mut arguments: CheckArguments) -> Result<String, Error> {
     let report = check::check(&arguments, Setting::QUIET)?;
-    let inferred = report.inferred();
-    arguments.program.entry = inferred.iter().map(|own| own.function.to_owned()).collect();
-    let program = Program::load(Plan::new(&arguments.program, &[])?.0, every_core(), Arc::default())?;
+    let mut inferred = report.inferred();
+    let program = loop {
+        arguments.program.entry = inferred.iter().map(|own| own.function.to_owned()).collect();
+        match Program::load(Plan::new(&arguments.program, &[])?.0, every_core(), Arc::default()) {
+            // A header can declare a function that no file defines.
+            Err(Error::NoEntry(name)) if inferred.len() > 1 && arguments.program.entry.contains(&name) => {
+                inferred.retain(|own| own.function != name)
+            }
+            loaded => break loaded?,
+        }
+    };
     let unprepared = program.unprepared()?;
     let mut blocks = Vec::new();
-    for (Inferred { function: name, preconditions, invariants }, &entry) in
+    for (Inferred { function: name, is_of_clients, preconditions, invariants }, &entry) in
         inferred.into_iter().zip(&program.entries)
     {
         let Some(id) = function_named(&unprepared, name) else { continue };
@@ -36,7 +44,7 @@ pub fn text(mut arguments: CheckArguments) -> Result<String, Error> {
             format!("/* {what}, {}:{line} */\n", file.replace("*/", "* /"))
         };
         let of_kind = |kind| invariants.iter().filter(move |own| own.kind == kind);
-        let requires = draft::preconditions(&unprepared, &unprepared.functions[id])
+        let requires = draft::preconditions(&unprepared, &unprepared.functions[id], !is_of_clients)
             .into_iter()
             .chain(preconditions.into_iter().map(str::to_owned));
         let summary =
@@ -96,7 +104,7 @@ fn range_of_result(program: &Program, entry: FunctionId) -> Option<String> {
     ladder.analysis.watched.insert(start);
     let runs = std::iter::from_fn(|| ladder.climb(&|_, _| Instant::now() < deadline));
     let ranges = runs
-        .filter(|own| own.stops.is_empty())
+        .filter(|own| own.stops.is_empty() && own.checks.iter().all(|check| check.2))
         .filter_map(|own| own.invariants_of(&module, start).ranges.remove(call.results.first()?));
     let least = if may_be_signed(&module, ty) { -1 << (width.min(64) - 1) } else { 0 };
     let most = least + (1 << width.min(64)) - 1;

@@ -263,3 +263,17 @@ fn a_harness_of_cbmc_is_built_with_its_macro() {
     assert_eq!(folder.sh("cinch check main.c --out out").code, Some(1));
     assert!(folder.sh("sh out/reproduce.sh").err.contains("assertion failed"));
 }
+
+#[test]
+fn a_reproducer_ignores_contracts() {
+    let source = "#include <cinch.h>\nint half(int n) cinch_requires(n >= LEAST) { return 8 / n; }\nint main(void) { return half(cinch_any_range(0, 9)); }";
+    let folder = Folder::with(&[("half.c", source)]);
+    let run = folder.sh("cinch check half.c -DLEAST=0 --out out > /dev/null; sh out/reproduce.sh 2>&1");
+    assert!(run.out.contains("half.c:2") && run.out.contains("division by zero"), "{}", run.out);
+    let (_, report) = folder.json("cinch check half.c -DLEAST=1 --out other");
+    assert_eq!(
+        (report["violations"][0]["kind"].as_str(), folder.has("other/reproduce.sh")),
+        (Some("assertion"), false)
+    );
+    assert!(report["notes"].to_string().contains("other compilers ignore contracts"), "{report}");
+}

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::writes::{Analysis, Base, Region};
 
 /// The conditions, in an order in which each can be evaluated.
-pub fn preconditions(module: &Module, function: &Function) -> Vec<String> {
+pub fn preconditions(module: &Module, function: &Function, has_members: bool) -> Vec<String> {
     let mut conditions = Vec::new();
     for position in (0..function.parameters.len()).filter(|&at| function.parameters[at].ty == Type::Pointer) {
         let PointerParameter { name, pointee, length } =
@@ -21,7 +21,9 @@ pub fn preconditions(module: &Module, function: &Function) -> Vec<String> {
             }
         });
         conditions.extend(object_of(module, &name, pointee, count.clone()));
-        let members = pointee.filter(|_| count.is_none()).zip(pointee.and_then(|ty| size_of(module, ty)));
+        let members = pointee
+            .filter(|_| has_members && count.is_none())
+            .zip(pointee.and_then(|ty| size_of(module, ty)));
         for member in members.into_iter().flat_map(|(ty, size)| scalars_in(module, ty, 0..size)) {
             let Some((_, fields, _)) = member.member_of.filter(|_| !member.in_union) else { continue };
             let own = designator(&name, &member.path);
@@ -81,7 +83,7 @@ fn designator(pointer: &str, path: &str) -> String {
 pub fn targets(module: &Module, id: FunctionId, semantics: &Semantics) -> Option<Vec<String>> {
     let (none, function) = (FxHashSet::default(), &module.functions[id]);
     let writes = Some(Analysis::new(module, &none, semantics).summary(id)).filter(|own| own.is_complete)?;
-    let is_errno = |region: &&Region| matches!(region.base, Base::Global(id) if module.globals[id].name.contains("errno"));
+    let is_errno = |region: &&Region| matches!(region.base, Base::Global(id) if module.globals[id].name.starts_with("__errno_location."));
     let is_covered = |region: &&Region| {
         region.span.is_some()
             && writes.regions.iter().any(|other| other.base == region.base && other.span.is_none())

@@ -107,7 +107,7 @@ impl Script {
                 words([&path])
             };
             text.extend(format!("\"$CC\" $flags ${{CFLAGS-}} {USER_FLAGS} \\\n").bytes());
-            text.extend(b"  -include \"$CINCH_INPUTS/prelude.h\" -idirafter \"$CINCH_INPUTS/include\"");
+            text.extend(b"  -D__CINCH_NATIVE__ -include \"$CINCH_INPUTS/prelude.h\" -idirafter \"$CINCH_INPUTS/include\"");
             let flags = words(own_flags.iter().chain(&native.flags));
             text.extend([words(&self.flags), macros.clone(), flags, words(&renamings), input].concat());
             text.extend(format!(" -c -o \"$build/{position}.o\"\n").bytes());
