@@ -63,43 +63,32 @@ void __CPROVER_array_fill(void *, const void *, __CPROVER_size_t);
 _Bool __CPROVER_is_fresh(const void *, __CPROVER_size_t);
 _Bool __CPROVER_pointer_in_range_dfcc(const void *, const void *, const void *);
 _Bool __CPROVER_pointer_equals(const void *, const void *);
-_Bool __cinch_fresh(const void *, __SIZE_TYPE__, __SIZE_TYPE__ alignment, _Bool is_written);
+_Bool __cinch_fresh(const void *, __typeof__(sizeof 0), __typeof__(sizeof 0) alignment, _Bool is_written);
 _Bool __cinch_in_range(const void *, const void *, const void *);
 _Bool __CPROVER_is_freeable(const void *);
 _Bool __CPROVER_was_freed(const void *);
 _Bool __cinch_was_freed(const void *);
 
 /* What the C that stands for contracts and quantifiers uses. */
-enum { __cinch_range, __cinch_cursor, __cinch_whole_object, __cinch_rest_of_object, __cinch_block_to_free };
-enum { __cinch_most_targets = 32 };
-struct __cinch_listed { void *start, *before; __SIZE_TYPE__ size; const char *name; int extent; };
-struct __cinch_frame {
-    struct __cinch_frame *outer, *interrupted;
-    const char *message; /* For a write that it forbids. A loop has none. */
-    const void *birth; /* The objects that are newer than this one belong to the call or the iteration. */
-    _Bool is_modular, is_enforced, may_free, is_armed, is_broken, has_run, assumes;
-    __SIZE_TYPE__ target_count, claim_count, claimed_bytes[__cinch_most_targets];
-    struct __cinch_listed targets[__cinch_most_targets];
-    const void *claims[__cinch_most_targets];
-};
+struct __cinch_frame;
 void __CPROVER_contract(void), __cinch_subject(void *function, void *wrapper);
 _Bool __cinch_is_modular(void), __cinch_is_replaced(void), __cinch_is_enforced(void), __cinch_is_cut(void);
 _Bool __cinch_instantiates(int, ...);
 void __cinch_open_frame(struct __cinch_frame *, const char *, _Bool, _Bool, _Bool);
 void __cinch_arm(struct __cinch_frame *), __cinch_restart(struct __cinch_frame *), __cinch_close_frame(struct __cinch_frame *);
 void __cinch_begin_clauses(struct __cinch_frame *, _Bool), __cinch_end_clauses(struct __cinch_frame *);
-void __cinch_target(struct __cinch_frame *, void *, __SIZE_TYPE__, int, const char *);
+void __cinch_target(struct __cinch_frame *, void *, __typeof__(sizeof 0), int, const char *);
 void __cinch_infer_targets(struct __cinch_frame *), __cinch_infer_loop(struct __cinch_frame *, _Bool);
-void __cinch_replace(struct __cinch_frame *, void *, __SIZE_TYPE__, const char *);
+void __cinch_replace(struct __cinch_frame *, void *, __typeof__(sizeof 0), const char *);
 void __cinch_forget_targets(const struct __cinch_frame *);
-void __cinch_returned(struct __cinch_frame *, const void *, __SIZE_TYPE__);
-void __cinch_require_written(const struct __cinch_frame *, const void *, __SIZE_TYPE__);
+void __cinch_returned(struct __cinch_frame *, const void *, __typeof__(sizeof 0));
+void __cinch_require_written(const struct __cinch_frame *, const void *, __typeof__(sizeof 0));
 __attribute__((__noreturn__)) void __cinch_cut(struct __cinch_frame *, _Bool), __cinch_broken(_Bool, const char *);
-void __cinch_input(void *, __SIZE_TYPE__, const char *), __cinch_remember(void *, const void *, __SIZE_TYPE__);
+void __cinch_input(void *, __typeof__(sizeof 0), const char *), __cinch_remember(void *, const void *, __typeof__(sizeof 0));
 void *__cinch_copy_of_object(const void *), __cinch_decide(_Bool, _Bool);
 _Bool __cinch_is_readable(const void *), __cinch_for_all(_Bool, ...), __cinch_require_bounded(_Bool);
 _Bool __cinch_checks_conversions(void);
-long long __cinch_quantified_value(__SIZE_TYPE__);
+long long __cinch_quantified_value(__typeof__(sizeof 0));
 int __cinch_choose_int(void);
 
 #ifdef __CINCH_NATIVE__ /* A reproducer runs without contracts. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "frame.h"
 #include "primitives.h"
 
 typedef struct __cinch_frame Frame;

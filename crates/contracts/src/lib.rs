@@ -41,6 +41,8 @@ impl Selection {
     }
 }
 
+const FRAME_TYPES: &str = include_str!("../../../runtime/frame.h");
+
 /// Whether clang's errors, or what it has made of a file, show something that is rewritten here.
 pub fn may_be_in(text: &str) -> bool {
     let is_ours =
@@ -55,5 +57,8 @@ pub fn rewrite(text: &str, selection: &Selection) -> String {
     let text = Preprocessed::new(&text);
     let (mut edits, wrappers) = functions::rewrite(&text, selection);
     edits.extend(loops::edits(&text, selection));
+    if let Some(first) = text.trees.first().filter(|_| !edits.is_empty()) {
+        edits.insert(0, (text.start(first)..text.start(first), FRAME_TYPES.replace('\n', " ")));
+    }
     logic::rewrite(&(text.edited(&edits) + &wrappers))
 }

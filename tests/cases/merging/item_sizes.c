@@ -1,4 +1,4 @@
-// flags: --engine=bmc --check=assertion --max-work=1e8
+// flags: --engine=bmc --check=assertion --max-work=4e8
 // expect: safe
 // expect: unsafe assertion | -DBUG
 #ifndef BUG

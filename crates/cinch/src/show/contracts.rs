@@ -1,7 +1,6 @@
 //! `cinch show --contracts`: what a check has inferred about each entry, as clauses of `cinch.h`.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use cinch_absint::{Analysis, Ladder};
 use cinch_ir::uses::{calls, function_named};
@@ -17,8 +16,8 @@ use crate::error::Error;
 use crate::load::{Program, every_core};
 use crate::plan::Plan;
 
-/// For each function.
-const TIME_FOR_RESULT: Duration = Duration::from_secs(1);
+/// For each function, about a second.
+const WORK_FOR_RESULT: u64 = 100_000_000;
 
 pub fn text(mut arguments: CheckArguments) -> Result<String, Error> {
     let report = check::check(&arguments, Setting::QUIET)?;
@@ -95,14 +94,14 @@ fn condition(invariant: &str, old: &str) -> Option<String> {
 
 /// The bounds that say more than the result's type does.
 fn range_of_result(program: &Program, entry: FunctionId) -> Option<String> {
-    let ((module, start), deadline) = (program.starting_at(entry), Instant::now() + TIME_FOR_RESULT);
+    let (module, start) = program.starting_at(entry);
     let ty = module.functions[entry].result_type;
     let (Type::Int(width), _) = number_type(&module, ty?)? else { return None };
     let call =
         calls(module.functions[start].body.as_ref()?).find(|call| call.direct_callee() == Some(entry))?;
     let mut ladder = Ladder::new(Analysis::new(&module, start, &program.semantics));
     ladder.analysis.watched.insert(start);
-    let runs = std::iter::from_fn(|| ladder.climb(&|_, _| Instant::now() < deadline));
+    let runs = std::iter::from_fn(|| ladder.climb(&|_, work| work < WORK_FOR_RESULT));
     let ranges = runs
         .filter(|own| own.stops.is_empty() && own.checks.iter().all(|check| check.2))
         .filter_map(|own| own.invariants_of(&module, start).ranges.remove(call.results.first()?));

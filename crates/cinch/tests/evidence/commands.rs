@@ -57,11 +57,10 @@ fn a_draft_of_a_contract_holds_as_it_is_pasted() {
     };
     let folder = Folder::with(&[("stack.c", &source("", 1))]);
     let draft = folder.sh("cinch show --contracts stack.c --entry pop").out;
-    for clause in
-        ["cinch_assigns(pops, stack->used)", "cinch_ensures(cinch_result >= -1 && cinch_result <= 0)"]
-    {
-        assert!(draft.contains(clause), "{draft}");
-    }
+    assert!(draft.contains("cinch_assigns(pops, stack->used)"), "{draft}");
+    folder.write("sign.c", "int sign(int n) { if (n > 0) return 1; return n < 0 ? -1 : 0; }");
+    let range = folder.sh("cinch show --contracts sign.c --entry sign").out;
+    assert!(range.contains("cinch_ensures(cinch_result >= -1 && cinch_result <= 1)"), "{range}");
     let verdict = |step| {
         folder.write("stack.c", source(&draft.replace('\n', " "), step));
         let report = folder.json("cinch check stack.c --entry pop").1;

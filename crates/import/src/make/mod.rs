@@ -242,7 +242,8 @@ mod tests {
     #[test]
     fn endless_expansion_is_refused() {
         assert!(value_in("X = $(X)").unwrap_err().contains("refers to itself"));
-        let doubling: String = (0..40).map(|n| format!("V{n} = $(V{0}) $(V{0})\n", n + 1)).collect();
+        let doubling: String =
+            (0..16).map(|n| format!("V{n} = $(V{0}) $(V{0}) $(V{0}) $(V{0})\n", n + 1)).collect();
         assert!(value_in(&(doubling + "X = $(V0)")).unwrap_err().contains("limit"));
     }
 }

@@ -14,6 +14,25 @@ const SUPPORT: &str = "__cinch_contract_support";
 
 pub type Definitions<'b> = SecondaryMap<ValueId, Option<&'b Op>>;
 
+/// As in `runtime/frame.h`.
+pub const RANGE: u64 = 0;
+pub const CURSOR: u64 = 1;
+pub const WHOLE_OBJECT: u64 = 2;
+pub const BLOCK_TO_FREE: u64 = 4;
+
+/// Each with the position of its pointer, and the function of `runtime/contracts.c` that takes its address.
+pub const PREDICATES: [(&str, usize, &str); 5] = [
+    ("__CPROVER_is_fresh", 0, "__cinch_is_fresh"),
+    ("__cinch_fresh", 0, "__cinch_is_separate"),
+    ("__CPROVER_pointer_in_range_dfcc", 1, "__cinch_is_in_range"),
+    ("__cinch_in_range", 1, "__cinch_is_in_range"),
+    ("__CPROVER_pointer_equals", 0, "__cinch_is_equal"),
+];
+
+pub fn is_predicate(name: &str) -> bool {
+    PREDICATES.iter().any(|own| own.0 == name)
+}
+
 pub fn declare(module: &mut Module) {
     module.globals.push(Global {
         linkage: Linkage::External,
@@ -41,8 +60,7 @@ pub fn functions(module: &Module) -> FxHashSet<FunctionId> {
         Some(place) => function.in_runtime && module.files[place.file].path.ends_with("contracts.c"),
         None => {
             let markers = ["__cinch_is_", "__cinch_infer_", "__cinch_instantiates"];
-            super::predicates::is_predicate(&function.name)
-                || markers.iter().any(|start| function.name.starts_with(start))
+            is_predicate(&function.name) || markers.iter().any(|start| function.name.starts_with(start))
         }
     };
     module.functions.iter().filter(|(_, function)| is_ghost(function)).map(|(id, _)| id).collect()

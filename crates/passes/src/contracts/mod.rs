@@ -69,7 +69,7 @@ pub struct Unlinked {
 pub fn are_in(module: &Module) -> bool {
     let is_sign = |name: &str| {
         matches!(name, "__cinch_open_frame" | "__cinch_require_bounded" | "__cinch_choose_int")
-            || predicates::is_predicate(name)
+            || ghost::is_predicate(name)
     };
     module.functions.values().any(|function| is_sign(&function.name))
 }

@@ -9,24 +9,11 @@ use cinch_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ghost;
+use super::ghost::{self, PREDICATES};
 use crate::emit::{bits, rewrite_operations};
-
-/// Each with the position of its pointer, and the function of `runtime/contracts.c` that takes its address.
-const PREDICATES: [(&str, usize, &str); 5] = [
-    ("__CPROVER_is_fresh", 0, "__cinch_is_fresh"),
-    ("__cinch_fresh", 0, "__cinch_is_separate"),
-    ("__CPROVER_pointer_in_range_dfcc", 1, "__cinch_is_in_range"),
-    ("__cinch_in_range", 1, "__cinch_is_in_range"),
-    ("__CPROVER_pointer_equals", 0, "__cinch_is_equal"),
-];
 
 /// A function, and the position of a parameter.
 type Parameter = (FunctionId, usize);
-
-pub fn is_predicate(name: &str) -> bool {
-    PREDICATES.iter().any(|own| own.0 == name)
-}
 
 /// The address from which the argument was loaded.
 pub fn lvalue_of(definitions: &ghost::Definitions, argument: Operand) -> Option<Operand> {

@@ -5,15 +5,10 @@ use cinch_ir::{Constant, FunctionId, GlobalId, Module, Op, Operand, Symbol, Type
 use cinch_semantics::Semantics;
 use rustc_hash::FxHashSet;
 
+use super::ghost::{CURSOR, RANGE, WHOLE_OBJECT};
 use super::writes::{Analysis, Base, Region, Scope, Writes};
 use super::{Contract, ghost};
 use crate::emit::{Emitter, address_of, bits, int, rewrite_operations};
-
-/// As in `include/prelude.h`.
-pub const RANGE: u64 = 0;
-const CURSOR: u64 = 1;
-const WHOLE_OBJECT: u64 = 2;
-pub const BLOCK_TO_FREE: u64 = 4;
 
 pub struct Lister {
     target: Operand,

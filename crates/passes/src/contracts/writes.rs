@@ -224,8 +224,8 @@ impl<'m> Analysis<'m> {
                 && self.module.functions[callee].name == "__cinch_target"
             {
                 let write = match number(extent) {
-                    Some(super::targets::RANGE) => Write::Range { start, size, is_pointer: false },
-                    Some(super::targets::BLOCK_TO_FREE) => Write::Free(start),
+                    Some(ghost::RANGE) => Write::Range { start, size, is_pointer: false },
+                    Some(ghost::BLOCK_TO_FREE) => Write::Free(start),
                     _ => Write::Object(start),
                 };
                 scope.add(write, &mut writes);
