@@ -363,7 +363,10 @@ impl Program {
 
     /// Absent if the entry starts from the initial state, or no call can change what it finds.
     pub fn neighbourhood_of(&self, entry: FunctionId) -> Option<Neighbourhood> {
-        let (whole, survey, theirs) = self.in_whole(entry).filter(|_| !self.is_harness(entry))?;
+        // The proof of a contract starts with any value in what can change.
+        let has_contract = self.reliance.enforced.iter().any(|&id| self.name_of(id) == self.name_of(entry));
+        let (whole, survey, theirs) =
+            self.in_whole(entry).filter(|_| !has_contract && !self.is_harness(entry))?;
         survey.neighbourhood(whole, theirs, self.semantics.checks(Kind::MemoryLeak))
     }
 

@@ -2,18 +2,15 @@
 //!
 //! A folded fault becomes a check only if it is certain to be evaluated, in the initialiser of a variable.
 
-use std::path::{Component, Path};
-
 use cinch_clang::{Diagnostic, Effect, Variable};
 use cinch_csyntax::Lines;
 use cinch_ir::{
-    BlockId, Body, Check, FileId, Gap, Instruction, Kind, Module, Op, Place, SecondaryMap, SourceFile,
-    Terminator,
+    BlockId, Body, Check, FileId, Gap, Instruction, Kind, Module, Op, Place, SecondaryMap, Terminator,
 };
 use cinch_llvm::lower::{Context, add_initializer_function};
 
 use crate::Options;
-use crate::walk::{bodies, places};
+use crate::walk::{bodies, file_named, places};
 
 /// By the starts of their names, the functions whose meaning goes beyond their arguments and results.
 const UNMODELLED_FUNCTIONS: [(&str, &str); 4] = [
@@ -74,14 +71,6 @@ fn restore_one(
         };
         insert_on_every_path(body, &Instruction { op: Op::Gap(gap.clone()), place: Some(place) }, is_past);
     }
-}
-
-pub fn file_named(module: &mut Module, path: &str) -> FileId {
-    fn parts(path: &str) -> impl Iterator<Item = Component<'_>> {
-        Path::new(path).components().filter(|part| *part != Component::CurDir)
-    }
-    let known = module.files.iter().find(|file| parts(&file.1.path).eq(parts(path))).map(|file| file.0);
-    known.unwrap_or_else(|| module.files.push(SourceFile { path: path.into() }))
 }
 
 /// There is none for a `static` function that nothing uses.

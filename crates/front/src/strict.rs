@@ -6,8 +6,7 @@ use cinch_ir::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::discarded::file_named;
-use crate::walk::bodies;
+use crate::walk::{bodies, file_named};
 
 /// `asked` has the kinds that are on where no pragma speaks.
 pub fn settle(module: &mut Module, diagnostics: &[Diagnostic], asked: KindSet) {

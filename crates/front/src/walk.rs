@@ -1,6 +1,11 @@
 //! The walks over a module that linking and restoring share.
 
-use cinch_ir::{Block, Body, Function, FunctionId, Initializer, Piece, Place, PrimaryMap, Symbol};
+use std::path::{Component, Path};
+
+use cinch_ir::{
+    Block, Body, FileId, Function, FunctionId, Initializer, Module, Piece, Place, PrimaryMap, SourceFile,
+    Symbol,
+};
 
 pub fn bodies(functions: &mut PrimaryMap<FunctionId, Function>) -> impl Iterator<Item = &mut Body> {
     functions.values_mut().filter_map(|function| function.body.as_mut())
@@ -17,4 +22,12 @@ pub fn addresses(initializer: &mut Option<Initializer>) -> impl Iterator<Item = 
         Piece::Address { symbol, offset } => Some((symbol, offset)),
         Piece::Bytes(_) => None,
     })
+}
+
+pub fn file_named(module: &mut Module, path: &str) -> FileId {
+    fn parts(path: &str) -> impl Iterator<Item = Component<'_>> {
+        Path::new(path).components().filter(|part| *part != Component::CurDir)
+    }
+    let known = module.files.iter().find(|file| parts(&file.1.path).eq(parts(path))).map(|file| file.0);
+    known.unwrap_or_else(|| module.files.push(SourceFile { path: path.into() }))
 }
